@@ -1,0 +1,39 @@
+# One non-recursive build. Each folder adds its targets to these lists in its own Makefile.inc.
+ACLOCAL_AMFLAGS = -I m4
+
+# config.h is forced in, so that no #ifdef can silently miss a vendor.
+AM_CPPFLAGS = -include $(top_builddir)/config.h \
+  -I$(top_srcdir)/src -I$(top_srcdir)/include -I$(top_srcdir)/test $(MPI_CPPFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_FLAGS) $(OPTIMIZE_CFLAGS)
+AM_CXXFLAGS = -std=c++17 -pthread $(WARNING_FLAGS) $(OPTIMIZE_CXXFLAGS)
+AM_LDFLAGS =
+
+# Tests are built for a short compile. See configure.ac for TEST_LDFLAGS.
+TEST_CXXFLAGS = $(AM_CXXFLAGS) -Og -g0
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_HEADERS =
+nobase_include_HEADERS =
+pkginclude_HEADERS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = .clang-format .clang-tidy scripts \
+  test/ctest/add_test.cmake test/ctest/launch
+
+include src/Makefile.inc
+include src/tools/Makefile.inc
+include examples/Makefile.inc
+include test/unit/Makefile.inc
+include test/drivers/Makefile.inc
+include test/mpi/Makefile.inc
+include test/preload/Makefile.inc
+include test/tools/Makefile.inc
+
+check-local: all
+	$(CTEST) --output-on-failure $(CTESTFLAGS)
+
+distclean-local:
+	rm -rf Testing

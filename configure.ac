@@ -1,0 +1,43 @@
+AC_PREREQ([2.69])
+AC_INIT([gpuio], [0.1.0])
+AC_CONFIG_SRCDIR([test/ctest/launch])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+GPUIO_COMPILERS
+LT_INIT([disable-static])
+AC_LANG([C++])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+GPUIO_MPI
+GPUIO_CUDA
+GPUIO_LEVEL_ZERO
+GPUIO_GTEST
+AC_PATH_PROG([CTEST], [ctest], [ctest])
+# A test is a real program, not libtool's wrapper script, whose shell would get its LD_PRELOAD.
+AC_SUBST([TEST_LDFLAGS], [-no-install])
+
+AC_CONFIG_FILES([
+  Makefile
+  CTestTestfile.cmake:test/ctest/CTestTestfile.cmake.in
+  test/ctest/configured.sh
+])
+AC_OUTPUT
+
+cat <<SUMMARY
+
+$PACKAGE_STRING
+  prefix       $prefix
+  compiler     $CXX $OPTIMIZE_CXXFLAGS$CXXFLAGS $WARNING_FLAGS
+  MPI          $gpuio_mpi_summary
+  mpiexec      $MPIEXEC
+  CUDA         $gpuio_cuda_summary
+  Level Zero   $gpuio_ze_summary
+  GoogleTest   $gpuio_gtest_summary
+
+SUMMARY
+AS_IF([test "$gpuio_have_cuda$gpuio_have_ze" = nono],
+  [AC_MSG_WARN([found neither cuda.h nor ze_api.h: this build recognises no device memory])])
