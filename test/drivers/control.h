@@ -9,7 +9,6 @@
 #ifndef GPUIO_TEST_DRIVERS_CONTROL_H_
 #define GPUIO_TEST_DRIVERS_CONTROL_H_
 
-// NOLINTBEGIN(modernize-*): this header is also C.
 #include <stddef.h>
 #include <stdint.h>
 
@@ -58,8 +57,8 @@ typedef enum SoftgpuFaultKind {
   // That copy is accepted but writes nothing. The first wait or query that covers it (on its
   // stream, on an event recorded after it, or on its context) returns the code.
   SOFTGPU_FAIL_LATE,
-  // From that call on every call returns the code, and queued work is dropped. Error names and
-  // pointer queries still answer.
+  // From that call on every call returns the code, and queued work is dropped. Calls that never
+  // reach the device (pointer and device queries, the context stack) still answer.
   SOFTGPU_FAIL_STICKY,
 } SoftgpuFaultKind;
 
@@ -109,6 +108,5 @@ __attribute__((visibility("default"))) const SoftgpuControl* softgpu_control(voi
 #ifdef __cplusplus
 }
 #endif
-// NOLINTEND(modernize-*)
 
 #endif  // GPUIO_TEST_DRIVERS_CONTROL_H_

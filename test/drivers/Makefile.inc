@@ -1,0 +1,73 @@
+# The software GPU drivers. Each links a hidden copy of the engine.
+SOFTGPU_CPPFLAGS = -I$(top_srcdir)/test/drivers
+SOFTGPU_CXXFLAGS = $(AM_CXXFLAGS) -g1 -fvisibility=hidden -fvisibility-inlines-hidden
+# -rpath makes a noinst library shared. Its threads never end, so it may not be unloaded.
+SOFTGPU_LDFLAGS = $(AM_LDFLAGS) -shared -rpath /nowhere -Wl,-z,nodelete -Wl,-Bsymbolic-functions
+
+noinst_LTLIBRARIES += test/drivers/libengine.la
+test_drivers_libengine_la_SOURCES = \
+  test/drivers/control.h \
+  test/drivers/engine/arena.cc \
+  test/drivers/engine/arena.h \
+  test/drivers/engine/call.cc \
+  test/drivers/engine/call.h \
+  test/drivers/engine/control.cc \
+  test/drivers/engine/engine.cc \
+  test/drivers/engine/engine.h \
+  test/drivers/engine/faults.cc \
+  test/drivers/engine/faults.h \
+  test/drivers/engine/handles.h \
+  test/drivers/engine/memory.cc \
+  test/drivers/engine/memory.h \
+  test/drivers/engine/model.h \
+  test/drivers/engine/scheduler.cc \
+  test/drivers/engine/scheduler.h \
+  test/drivers/engine/sync.cc \
+  test/drivers/engine/sync.h \
+  test/drivers/engine/task.h \
+  test/drivers/engine/transfer.cc \
+  test/drivers/engine/transfer.h \
+  test/drivers/engine/watch.h
+test_drivers_libengine_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS)
+test_drivers_libengine_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+
+if HAVE_CUDA
+noinst_LTLIBRARIES += test/drivers/libcudabase.la \
+  test/drivers/cuda/libcuda.la test/drivers/cuda11/libcuda.la
+test_drivers_libcudabase_la_SOURCES = \
+  test/drivers/cuda/context.cc \
+  test/drivers/cuda/control.cc \
+  test/drivers/cuda/copy.cc \
+  test/drivers/cuda/device.cc \
+  test/drivers/cuda/device_memory.cc \
+  test/drivers/cuda/driver.h \
+  test/drivers/cuda/errors.cc \
+  test/drivers/cuda/event.cc \
+  test/drivers/cuda/fill.cc \
+  test/drivers/cuda/host_memory.cc \
+  test/drivers/cuda/module.cc \
+  test/drivers/cuda/per_thread.cc \
+  test/drivers/cuda/per_thread.h \
+  test/drivers/cuda/pointer.cc \
+  test/drivers/cuda/stream.cc \
+  test/drivers/cuda/symbols.cc \
+  test/drivers/cuda/symbols.h \
+  test/drivers/cuda/transfer.cc \
+  test/drivers/cuda/transfer.h \
+  test/drivers/cuda/virtual_memory.cc
+test_drivers_libcudabase_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
+test_drivers_libcudabase_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_libcudabase_la_LIBADD = test/drivers/libengine.la -ldl
+
+test_drivers_cuda_libcuda_la_SOURCES = test/drivers/cuda/batch.cc test/drivers/cuda/since_12.cc
+test_drivers_cuda_libcuda_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
+test_drivers_cuda_libcuda_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_cuda_libcuda_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 1
+test_drivers_cuda_libcuda_la_LIBADD = test/drivers/libcudabase.la
+
+test_drivers_cuda11_libcuda_la_SOURCES = test/drivers/cuda11/version.cc
+test_drivers_cuda11_libcuda_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
+test_drivers_cuda11_libcuda_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_cuda11_libcuda_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 1
+test_drivers_cuda11_libcuda_la_LIBADD = test/drivers/libcudabase.la
+endif

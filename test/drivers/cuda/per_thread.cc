@@ -1,0 +1,40 @@
+#include "cuda/per_thread.h"
+
+namespace softgpu::cuda {
+
+SOFTGPU_PER_THREAD(cuMemcpy, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemcpyHtoD, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemcpyDtoH, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemcpyDtoD, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemcpy2D, _ptds, 1)
+SOFTGPU_PER_THREAD(cuMemcpy2DUnaligned, _ptds, 1)
+SOFTGPU_PER_THREAD(cuMemcpy3D, _ptds, 1)
+SOFTGPU_PER_THREAD(cuMemsetD8, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemsetD16, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemsetD32, _ptds, 3)
+SOFTGPU_PER_THREAD(cuMemsetD2D8, _ptds, 5)
+
+SOFTGPU_PER_THREAD(cuMemcpyAsync, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemcpyHtoDAsync, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemcpyDtoHAsync, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemcpyDtoDAsync, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemcpy2DAsync, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuMemcpy3DAsync, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuMemsetD8Async, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemsetD16Async, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemsetD32Async, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemsetD2D8Async, _ptsz, 6)
+SOFTGPU_PER_THREAD(cuMemAllocAsync, _ptsz, 3)
+SOFTGPU_PER_THREAD(cuMemAllocFromPoolAsync, _ptsz, 4)
+SOFTGPU_PER_THREAD(cuMemFreeAsync, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuStreamGetFlags, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuStreamGetCtx, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuStreamQuery, _ptsz, 1)
+SOFTGPU_PER_THREAD(cuStreamSynchronize, _ptsz, 1)
+SOFTGPU_PER_THREAD(cuStreamWaitEvent, _ptsz, 3)
+SOFTGPU_PER_THREAD(cuStreamIsCapturing, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuEventRecord, _ptsz, 2)
+SOFTGPU_PER_THREAD(cuEventRecordWithFlags, _ptsz, 3)
+SOFTGPU_PER_THREAD(cuLaunchHostFunc, _ptsz, 3)
+
+}  // namespace softgpu::cuda
