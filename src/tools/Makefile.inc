@@ -1,0 +1,39 @@
+bin_PROGRAMS += src/tools/gpuio-run src/tools/gpuio-bench
+noinst_LTLIBRARIES += src/tools/libappgpu.la src/tools/libpreload.la
+noinst_HEADERS += src/tools/library.hpp src/tools/narrow.hpp
+
+src_tools_libappgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
+src_tools_libappgpu_la_SOURCES = \
+  src/tools/gpu/app_gpu.cpp src/tools/gpu/app_gpu.hpp src/tools/gpu/vendors.hpp
+if HAVE_CUDA
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/cuda.cpp
+endif
+if HAVE_ZE
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/level_zero.cpp
+endif
+
+src_tools_libpreload_la_CPPFLAGS = $(AM_CPPFLAGS) \
+  -DGPUIO_BINDIR='"$(bindir)"' -DGPUIO_LIBDIR='"$(libdir)"'
+src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preload.hpp
+
+src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp
+src_tools_gpuio_run_LDADD = src/tools/libpreload.la
+
+src_tools_gpuio_bench_SOURCES = \
+  src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
+  src/tools/bench/door.cpp src/tools/bench/door.hpp \
+  src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
+  src/tools/bench/json.cpp src/tools/bench/json.hpp \
+  src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
+  src/tools/bench/main.cpp \
+  src/tools/bench/methods.cpp src/tools/bench/methods.hpp \
+  src/tools/bench/mpi.cpp src/tools/bench/mpi.hpp \
+  src/tools/bench/options.cpp src/tools/bench/options.hpp \
+  src/tools/bench/proc.hpp \
+  src/tools/bench/results.cpp src/tools/bench/results.hpp \
+  src/tools/bench/scratch_file.cpp src/tools/bench/scratch_file.hpp \
+  src/tools/bench/table.cpp src/tools/bench/table.hpp \
+  src/tools/bench/timing.cpp src/tools/bench/timing.hpp \
+  src/tools/bench/verify.cpp src/tools/bench/verify.hpp \
+  src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp
+src_tools_gpuio_bench_LDADD = src/tools/libappgpu.la src/tools/libpreload.la $(MPI_LIBS)

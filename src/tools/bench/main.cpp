@@ -1,0 +1,96 @@
+// gpuio-bench: times gpuio against copying by hand. It links no part of gpuio.
+#include <mpi.h>
+
+#include <cstdio>
+#include <exception>
+#include <fstream>
+#include <stdexcept>
+
+#include "tools/bench/door.hpp"
+#include "tools/bench/json.hpp"
+#include "tools/bench/machine.hpp"
+#include "tools/bench/options.hpp"
+#include "tools/bench/table.hpp"
+#include "tools/bench/timing.hpp"
+
+namespace gpuio::bench {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+void write_file(const std::string& path, const std::string& text, std::ios::openmode mode) {
+  std::ofstream file(path, mode);
+  if (!(file << text << std::flush)) throw std::runtime_error("cannot write '" + path + "'");
+}
+
+void measure(const Options& options) {
+  const bool reports = world_rank() == 0;
+  const bool writes_json = reports && !options.json.empty();
+  const auto gpu = tools::open_app_gpu(options.gpu, world_rank());
+  const Machine machine = describe_machine(*gpu, options.dir);
+  // A bad path shows now, and an earlier run's results survive a failure of this one.
+  if (writes_json) write_file(options.json, "", std::ios::app);
+  if (reports) print_heading(machine, options);
+
+  Timer timer(options, *gpu);
+  std::vector<Result> results;
+  for (const Workload& workload : options.workloads) {
+    const std::vector<Result> directions = timer.measure(workload);
+    if (reports) print_workload(directions);
+    results.insert(results.end(), directions.begin(), directions.end());
+  }
+  if (reports) print_legend();
+  if (writes_json) write_file(options.json, to_json(machine, options, results), std::ios::trunc);
+}
+
+int report(const std::exception& error) {
+  std::fprintf(stderr, "gpuio-bench: %s\n", error.what());
+  return kFailure;
+}
+
+int measure_under_mpi(const Options& options) {
+  MPI_Init(nullptr, nullptr);
+  int status = 0;
+  try {
+    measure(options);
+  } catch (const std::exception& error) {
+    status = report(error);
+    if (world_size() > 1) MPI_Abort(MPI_COMM_WORLD, status);
+  }
+  MPI_Finalize();
+  return status;
+}
+
+int run(const Options& options, char** argv) {
+  switch (options.action) {
+    case Options::Action::kHelp:
+      print_help();
+      break;
+    case Options::Action::kVersion:
+      std::puts("gpuio-bench " PACKAGE_VERSION);
+      break;
+    case Options::Action::kPrintDevice:
+      std::puts(tools::open_app_gpu(options.gpu, 0)->name().c_str());
+      break;
+    case Options::Action::kMeasure:
+      if (options.preload) restart_with_gpuio(argv);
+      return measure_under_mpi(options);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace gpuio::bench
+
+int main(int argc, char** argv) {
+  namespace bench = gpuio::bench;
+  try {
+    return bench::run(bench::parse_options({argv + 1, argv + argc}), argv);
+  } catch (const bench::UsageError& error) {
+    std::fprintf(stderr, "gpuio-bench: %s; see gpuio-bench --help\n", error.what());
+    return bench::kBadUsage;
+  } catch (const std::exception& error) {
+    return bench::report(error);
+  }
+}

@@ -1,0 +1,96 @@
+#include "tools/bench/mpi.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <exception>
+#include <stdexcept>
+
+#include "tools/library.hpp"
+
+namespace gpuio::bench {
+
+struct FileCalls {
+  tools::Library library;
+  GPUIO_TOOL_SYMBOL(MPI_File_close);
+  GPUIO_TOOL_SYMBOL(MPI_File_open);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_at);
+};
+
+namespace {
+
+const FileCalls& calls_of(Route route) {
+  static const FileCalls ordinary{tools::Library::global_scope()};
+  static const FileCalls own{tools::Library(library_of(Route::kMpiOwn))};
+  return route == Route::kOrdinary ? ordinary : own;
+}
+
+void check(int code, const char* call) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw std::runtime_error(std::string(call) + " failed: " + text.data());
+}
+
+}  // namespace
+
+int world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
+
+double largest_over_ranks(double value) {
+  double largest = 0;
+  MPI_Allreduce(&value, &largest, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return largest;
+}
+
+std::string library_of(Route route) {
+  // gpuio defines the PMPI_File_ names too, so the MPI is found by a call that gpuio leaves alone.
+  const char* symbol = route == Route::kOrdinary ? "MPI_File_write_at" : "PMPI_Comm_rank";
+  Dl_info found{};
+  if (dladdr(dlsym(RTLD_DEFAULT, symbol), &found) == 0) {
+    throw std::runtime_error(std::string("no shared library defines ") + symbol);
+  }
+  return found.dli_fname;
+}
+
+Datatype::Datatype(MPI_Datatype derived) : type_(derived) { MPI_Type_commit(&type_); }
+
+Datatype::~Datatype() { MPI_Type_free(&type_); }
+
+File::File(Route route, const std::string& path, const Hints& hints) : calls_(calls_of(route)) {
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_create(&info);
+  for (const auto& [key, value] : hints) MPI_Info_set(info, key.c_str(), value.c_str());
+  const int code = calls_.MPI_File_open(MPI_COMM_WORLD, path.c_str(), MPI_MODE_RDWR, info, &file_);
+  MPI_Info_free(&info);
+  check(code, "MPI_File_open");
+}
+
+File::~File() {
+  // Closing is collective: a rank that has failed would wait for peers that are elsewhere.
+  if (std::uncaught_exceptions() == 0 || world_size() == 1) calls_.MPI_File_close(&file_);
+}
+
+void File::transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
+                    MPI_Datatype type) {
+  const auto at = static_cast<MPI_Offset>(offset);
+  MPI_Status status;
+  if (direction == Direction::kWrite) {
+    check(calls_.MPI_File_write_at(file_, at, buffer, count, type, &status), "MPI_File_write_at");
+  } else {
+    check(calls_.MPI_File_read_at(file_, at, buffer, count, type, &status), "MPI_File_read_at");
+  }
+}
+
+}  // namespace gpuio::bench

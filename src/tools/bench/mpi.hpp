@@ -1,0 +1,63 @@
+// The MPI as the benchmark uses it: checked calls and owned handles.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gpuio::bench {
+
+enum class Direction { kWrite, kRead };
+
+inline const char* to_string(Direction direction) {
+  return direction == Direction::kWrite ? "write" : "read";
+}
+
+// kOrdinary is what an application gets, which is gpuio. kMpiOwn goes around any preload.
+enum class Route { kOrdinary, kMpiOwn };
+
+using Hints = std::vector<std::pair<std::string, std::string>>;
+
+int world_rank();
+int world_size();
+double largest_over_ranks(double value);
+
+// The path of the library whose file calls a route reaches.
+std::string library_of(Route route);
+
+// Commits a derived datatype, and frees it at the end.
+class Datatype {
+ public:
+  explicit Datatype(MPI_Datatype derived);
+  Datatype(const Datatype&) = delete;
+  Datatype& operator=(const Datatype&) = delete;
+  ~Datatype();
+
+  MPI_Datatype get() const { return type_; }
+
+ private:
+  MPI_Datatype type_;
+};
+
+struct FileCalls;
+
+// An existing file, opened by all ranks.
+class File {
+ public:
+  File(Route route, const std::string& path, const Hints& hints);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
+                MPI_Datatype type);
+
+ private:
+  const FileCalls& calls_;
+  MPI_File file_ = MPI_FILE_NULL;
+};
+
+}  // namespace gpuio::bench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tools/bench/mpi.hpp"
+#include "tools/bench/workloads.hpp"
+
+namespace gpuio::bench {
+
+struct Options {
+  enum class Action { kMeasure, kHelp, kVersion, kPrintDevice };
+
+  Action action = Action::kMeasure;
+  std::string dir = ".";
+  int repeat = 9;
+  double scale = 1;
+  std::vector<Workload> workloads;
+  std::vector<Direction> directions = {Direction::kWrite, Direction::kRead};
+  std::string gpu = "auto";
+  bool preload = true;
+  Hints hints;
+  std::string json;
+};
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Throws UsageError. Makes no MPI call.
+Options parse_options(const std::vector<std::string>& arguments);
+
+void print_help();
+
+}  // namespace gpuio::bench

@@ -1,0 +1,68 @@
+#include "tools/bench/scratch_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "tools/bench/mpi.hpp"
+#include "tools/narrow.hpp"
+
+namespace gpuio::bench {
+namespace {
+
+[[noreturn]] void fail(int error, const std::string& what) {
+  throw std::system_error(error, std::generic_category(), what);
+}
+
+// Opens the file each time, since that is what makes NFS show others' writes.
+void transfer(Direction direction, const std::string& path, std::size_t start, Bytes& bytes) {
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) fail(errno, "cannot open " + path);
+  int error = 0;
+  for (std::size_t done = 0; done < bytes.size() && error == 0;) {
+    const auto at = static_cast<off_t>(start + done);
+    const ssize_t moved = direction == Direction::kWrite
+                              ? pwrite(file, &bytes[done], bytes.size() - done, at)
+                              : pread(file, &bytes[done], bytes.size() - done, at);
+    if (moved > 0) {
+      done += moved;
+    } else if (moved == 0 || errno != EINTR) {
+      error = moved == 0 ? ENODATA : errno;
+    }
+  }
+  close(file);
+  if (error != 0) fail(error, std::string("cannot ") + to_string(direction) + ' ' + path);
+}
+
+}  // namespace
+
+ScratchFile::ScratchFile(const std::string& folder, std::size_t region_bytes)
+    : path_(folder + "/gpuio-bench-XXXXXX"),
+      region_bytes_(region_bytes),
+      region_start_(world_rank() * region_bytes) {
+  if (world_rank() == 0) {
+    const int file = mkstemp(path_.data());
+    if (file < 0) fail(errno, "cannot create a file in " + folder);
+    close(file);
+  }
+  MPI_Bcast(path_.data(), tools::narrow<int>(path_.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+}
+
+// Every rank tries, since the one that fails may be the only one to get here.
+ScratchFile::~ScratchFile() { unlink(path_.c_str()); }
+
+void ScratchFile::randomize_region() const {
+  Bytes bytes = random_bytes(region_bytes_);
+  transfer(Direction::kWrite, path_, region_start_, bytes);
+}
+
+Bytes ScratchFile::read_region() const {
+  Bytes bytes(region_bytes_);
+  transfer(Direction::kRead, path_, region_start_, bytes);
+  return bytes;
+}
+
+}  // namespace gpuio::bench

@@ -1,0 +1,125 @@
+#include "tools/bench/timing.hpp"
+
+#include <chrono>
+#include <deque>
+#include <optional>
+#include <stdexcept>
+
+#include "tools/bench/buffer.hpp"
+#include "tools/bench/host_memory.hpp"
+#include "tools/bench/methods.hpp"
+#include "tools/bench/scratch_file.hpp"
+#include "tools/bench/verify.hpp"
+
+namespace gpuio::bench {
+
+// What all the methods of one workload share.
+struct Timer::Arena {
+  const Workload& workload;
+  const Options& options;
+  tools::AppGpu& gpu;
+  Job job = workload.plan(options.scale);
+  ScratchFile scratch{options.dir, job.file_bytes()};
+  Buffer host{nullptr, job.buffer_bytes()};
+  std::optional<Buffer> device =
+      job.on_device ? std::make_optional<Buffer>(&gpu, job.buffer_bytes()) : std::nullopt;
+};
+
+// One method with its own handle on the file.
+class Timer::Contender {
+ public:
+  Contender(Arena& arena, const Method& method, Direction direction)
+      : method(method),
+        direction(direction),
+        buffer(arena.device && !method.always_on_host ? *arena.device : arena.host),
+        arena_(arena),
+        file_(method.route, arena.scratch.path(), arena.options.hints) {}
+
+  void prepare() { call_ = method.prepare({arena_.job, direction, arena_.gpu, file_}); }
+
+  void run() const {
+    const Job& job = arena_.job;
+    for (std::size_t call = 0; call < job.calls; ++call) {
+      call_(buffer.data() + call * job.extent, arena_.scratch.region_start() + call * job.bytes);
+    }
+    arena_.gpu.synchronize();
+  }
+
+  double timed_run() const {
+    MPI_Barrier(MPI_COMM_WORLD);
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    return largest_over_ranks(elapsed.count());
+  }
+
+  const Method& method;
+  const Direction direction;
+  Buffer& buffer;
+
+ private:
+  const Arena& arena_;
+  File file_;
+  Call call_;
+};
+
+std::vector<Result> Timer::measure(const Workload& workload) {
+  Arena arena{workload, options_, gpu_};
+  std::vector<Result> results;
+  results.reserve(options_.directions.size());
+  for (const Direction direction : options_.directions) {
+    results.push_back({workload.name, arena.job.description, direction,
+                       arena.job.file_bytes() * world_size(), compare_methods(arena, direction)});
+  }
+  return results;
+}
+
+std::vector<Measurement> Timer::compare_methods(Arena& arena, Direction direction) {
+  std::deque<Contender> contenders;
+  std::vector<Measurement> measurements;
+  for (const Method& method : methods()) {
+    if (!method.applies_to(arena.job)) continue;
+    try {
+      measurements.push_back(warm_up(arena, contenders.emplace_back(arena, method, direction)));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(arena.workload.name + ", " + to_string(direction) + ", " +
+                               method.name + ": " + error.what());
+    }
+  }
+
+  // The checks have left the caches and malloc cold again.
+  for (const Contender& contender : contenders) contender.run();
+
+  // Each repetition starts with another method, so that none always runs first.
+  for (int repetition = 0; repetition < options_.repeat; ++repetition) {
+    for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
+      const std::size_t next = (repetition + turn) % contenders.size();
+      measurements[next].seconds.push_back(contenders[next].timed_run());
+    }
+  }
+  return measurements;
+}
+
+// A method's first run is the one that allocates, so it is the one whose memory is measured.
+Measurement Timer::warm_up(Arena& arena, Contender& contender) {
+  Measurement measurement;
+  measurement.method = contender.method.name;
+  std::optional<Growth> growth;
+  measurement.verified_bytes =
+      verify(arena.job, contender.direction, contender.buffer, arena.scratch, [&] {
+        growth = measure_growth([&] {
+          contender.prepare();
+          contender.run();
+        });
+      });
+
+  if (growth && contender.method.route == Route::kOrdinary && arena.job.on_device) {
+    growth->peak += kept_by_gpuio_;
+    kept_by_gpuio_ += growth->kept;
+  }
+  const double peak = largest_over_ranks(growth ? growth->peak : -1);
+  if (peak >= 0) measurement.peak_host_bytes = peak;
+  return measurement;
+}
+
+}  // namespace gpuio::bench

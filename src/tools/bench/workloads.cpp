@@ -1,0 +1,135 @@
+#include "tools/bench/workloads.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <random>
+
+#include "tools/narrow.hpp"
+
+namespace gpuio::bench {
+namespace {
+
+using tools::narrow;
+
+constexpr std::size_t kDouble = sizeof(double);
+constexpr std::size_t kMebi = std::size_t{1} << 20;
+
+std::size_t scaled(std::size_t number, double scale) {
+  return std::max<std::size_t>(1, std::llround(static_cast<double>(number) * scale));
+}
+
+Job doubles(std::size_t count) {
+  Job job;
+  job.extent = job.bytes = count * kDouble;
+  job.count = narrow<int>(count);
+  job.pieces = {{0, job.bytes}};
+  return job;
+}
+
+Job one_element_of(MPI_Datatype type, std::size_t extent, std::vector<Piece> pieces) {
+  Job job;
+  job.extent = extent;
+  for (const Piece& piece : pieces) job.bytes += piece.bytes;
+  job.count = 1;
+  job.derived_type = std::make_unique<Datatype>(type);
+  job.pieces = std::move(pieces);
+  return job;
+}
+
+Job boxed(MPI_Datatype type, std::size_t extent, std::size_t start, const tools::Box& box) {
+  std::vector<Piece> rows;
+  rows.reserve(box.slices * box.rows);
+  for (std::size_t slice = 0; slice < box.slices; ++slice) {
+    for (std::size_t row = 0; row < box.rows; ++row) {
+      rows.push_back({start + slice * box.slice_pitch + row * box.row_pitch, box.width});
+    }
+  }
+  Job job = one_element_of(type, extent, std::move(rows));
+  job.box = box;
+  return job;
+}
+
+Job contiguous(double scale) {
+  Job job = doubles(scaled(256 * kMebi / kDouble, scale));
+  job.description = "one contiguous buffer";
+  return job;
+}
+
+Job ghost_cells(double scale) {
+  constexpr std::size_t kGhosts = 2;
+  const std::size_t inner = scaled(192, std::cbrt(scale));
+  const std::size_t outer = inner + 2 * kGhosts;
+  const auto cube = [](std::size_t side) {
+    return std::array{narrow<int>(side), narrow<int>(side), narrow<int>(side)};
+  };
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_subarray(3, cube(outer).data(), cube(inner).data(), cube(kGhosts).data(),
+                           MPI_ORDER_C, MPI_DOUBLE, &type);
+
+  const std::size_t row = outer * kDouble;
+  const std::size_t slice = outer * row;
+  Job job = boxed(type, outer * slice, kGhosts * (slice + row + kDouble),
+                  {inner * kDouble, inner, inner, row, slice});
+  job.description = "the " + std::to_string(inner) + "^3 interior of an array of doubles with " +
+                    std::to_string(kGhosts) + " ghost cells";
+  return job;
+}
+
+Job small_device_calls(double scale) {
+  Job job = doubles(4096 / kDouble);
+  job.calls = scaled(8192, scale);
+  job.description = std::to_string(job.calls) + " calls of 4 KiB on device memory";
+  return job;
+}
+
+Job small_host_calls(double scale) {
+  Job job = small_device_calls(scale);
+  job.on_device = false;
+  job.description = std::to_string(job.calls) + " calls of 4 KiB on host memory";
+  return job;
+}
+
+Job struct_field(double scale) {
+  constexpr std::size_t kStruct = 32;
+  const std::size_t count = scaled(2 * kMebi, scale);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_hvector(narrow<int>(count), 1, kStruct, MPI_DOUBLE, &type);
+  Job job = boxed(type, count * kStruct, 0, {kDouble, count, 1, kStruct, count * kStruct});
+  job.description = "one double of each of " + std::to_string(count) + " structs of 32 bytes";
+  return job;
+}
+
+Job scattered(double scale) {
+  std::vector<int> indices(scaled(200000, scale));
+  std::vector<Piece> pieces;
+  pieces.reserve(indices.size());
+  std::minstd_rand random;  // The same layout in every run.
+  std::size_t next = 0;
+  for (int& index : indices) {
+    index = narrow<int>(next);
+    pieces.push_back({next * kDouble, kDouble});
+    next += 2 + random() % 13;
+  }
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_indexed_block(narrow<int>(indices.size()), 1, indices.data(), MPI_DOUBLE, &type);
+  Job job = one_element_of(type, next * kDouble, std::move(pieces));
+  job.description = std::to_string(indices.size()) + " doubles at irregular places, one in eight";
+  return job;
+}
+
+}  // namespace
+
+const std::vector<Workload>& workloads() {
+  static const std::vector<Workload> table = {
+      {"contiguous", "256 MiB in one call", contiguous},
+      {"ghost", "a 192^3 interior of doubles, 2 ghost cells", ghost_cells},
+      {"small-device", "4 KiB calls on device memory", small_device_calls},
+      {"small-host", "4 KiB calls on host memory", small_host_calls},
+      {"struct-field", "one double of each 32-byte struct", struct_field},
+      {"scattered", "200,000 irregularly scattered doubles", scattered},
+  };
+  return table;
+}
+
+}  // namespace gpuio::bench

@@ -1,0 +1,47 @@
+// What is transferred. A new workload is a function and a row in workloads.cpp.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/bench/mpi.hpp"
+#include "tools/gpu/app_gpu.hpp"
+
+namespace gpuio::bench {
+
+struct Piece {
+  std::size_t offset;
+  std::size_t bytes;
+};
+
+// One rank's share: `calls` equal calls, which step through the buffer and through the file.
+struct Job {
+  std::string description;
+  bool on_device = true;
+  std::size_t calls = 1;
+
+  // The rest describes one call.
+  std::size_t extent = 0;  // Bytes of buffer, gaps included.
+  std::size_t bytes = 0;   // Bytes of file.
+  int count = 0;
+  std::unique_ptr<Datatype> derived_type;  // If null, the type is MPI_DOUBLE.
+  std::vector<Piece> pieces;               // The data in file order, worked out without the MPI.
+  std::optional<tools::Box> box;           // Set if the pieces form one, which starts at the first.
+
+  MPI_Datatype type() const { return derived_type ? derived_type->get() : MPI_DOUBLE; }
+  std::size_t buffer_bytes() const { return calls * extent; }
+  std::size_t file_bytes() const { return calls * bytes; }
+};
+
+struct Workload {
+  std::string name;
+  std::string summary;
+  Job (*plan)(double scale);  // The bytes grow in proportion to `scale`.
+};
+
+const std::vector<Workload>& workloads();
+
+}  // namespace gpuio::bench
