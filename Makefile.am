@@ -32,6 +32,17 @@ include test/mpi/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
 
+# What scripts/demo needs: a fraction of the time that the tests take to build.
+.PHONY: demo-programs
+demo-programs: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(example_programs) $(demo_drivers)
+demo_drivers =
+if HAVE_CUDA
+demo_drivers += test/drivers/cuda/libcuda.la
+endif
+if HAVE_ZE
+demo_drivers += test/drivers/ze/libze_softgpu.la
+endif
+
 check-local: all
 	$(CTEST) --output-on-failure $(CTESTFLAGS)
 

@@ -1,0 +1,26 @@
+# Ordinary MPI programs, which do not link gpuio. Each is built once for each vendor.
+example_programs =
+noinst_PROGRAMS += $(example_programs)
+noinst_HEADERS += examples/device_memory.h
+example_cuda_cppflags = $(MPI_CPPFLAGS) $(CUDA_CPPFLAGS) -DUSE_CUDA
+example_ze_cppflags = $(MPI_CPPFLAGS) $(ZE_CPPFLAGS) -DUSE_LEVEL_ZERO
+
+if HAVE_CUDA_LIBS
+example_programs += examples/reproducer-cuda examples/checkpoint-cuda
+examples_reproducer_cuda_SOURCES = examples/reproducer.c
+examples_reproducer_cuda_CPPFLAGS = $(example_cuda_cppflags)
+examples_reproducer_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
+examples_checkpoint_cuda_SOURCES = examples/checkpoint.c
+examples_checkpoint_cuda_CPPFLAGS = $(example_cuda_cppflags)
+examples_checkpoint_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
+endif
+
+if HAVE_ZE_LIBS
+example_programs += examples/reproducer-ze examples/checkpoint-ze
+examples_reproducer_ze_SOURCES = examples/reproducer.c
+examples_reproducer_ze_CPPFLAGS = $(example_ze_cppflags)
+examples_reproducer_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
+examples_checkpoint_ze_SOURCES = examples/checkpoint.c
+examples_checkpoint_ze_CPPFLAGS = $(example_ze_cppflags)
+examples_checkpoint_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
+endif
