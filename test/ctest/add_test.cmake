@@ -1,11 +1,14 @@
 # gpuio_add_test(NAME <name> [DRIVER cuda|ze|gpu|none] [RANKS <n>] [PRELOAD <library>...]
-#                [TIMEOUT <seconds>] [LABELS <label>...] [ENV <A=B>...] COMMAND <program> <arg>...)
+#                [TIMEOUT <seconds>] [PROCESSORS <n>] [LABELS <label>...] [ENV <A=B>...]
+#                COMMAND <program> <argument>...)
 #
 # Runs the program through test/ctest/launch, which explains the options. Paths are absolute or
 # relative to the build folder. The driver is also a label, so `ctest -L cuda` selects by it.
+# PROCESSORS is for a test that starts its own ranks.
 # A file that combines several build folders sets GPUIO_TEST_PREFIX to keep their names apart.
 function(gpuio_add_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;DRIVER;RANKS;TIMEOUT" "PRELOAD;LABELS;ENV;COMMAND")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;DRIVER;RANKS;TIMEOUT;PROCESSORS"
+    "PRELOAD;LABELS;ENV;COMMAND")
   if(NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND OR DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "gpuio_add_test needs NAME and COMMAND, and was given: ${ARGV}")
   endif()
@@ -22,6 +25,9 @@ function(gpuio_add_test)
   if(DEFINED arg_RANKS)
     list(APPEND options --ranks ${arg_RANKS})
     set(processors ${arg_RANKS})
+  endif()
+  if(DEFINED arg_PROCESSORS)
+    set(processors ${arg_PROCESSORS})
   endif()
   foreach(library IN LISTS arg_PRELOAD)
     list(APPEND options --preload "${library}")
