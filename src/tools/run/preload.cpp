@@ -19,7 +19,7 @@ constexpr std::array kDoors{"libgpuio.so"};
 // Found from the running program, so that an installation can be moved.
 fs::path library_folder() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path in_build_tree = here.parent_path() / ".libs";
+  fs::path in_build_tree = here.parent_path() / ".libs";
   if (fs::exists(in_build_tree)) return in_build_tree;
   return (here / fs::path(GPUIO_LIBDIR).lexically_relative(GPUIO_BINDIR)).lexically_normal();
 }

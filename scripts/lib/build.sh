@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Each build has a name, which is its folder in $builds.
+
+# configure_build NAME [CONFIGURE_ARGUMENT]...
+# It configures every time, so that a newly installed package is noticed.
+configure_build() {
+  local folder=${builds:?}/$1
+  say "Configuring in $folder"
+  quietly "$builds/autoreconf.log" autoreconf --install "${root:?}"
+  quietly "$folder/configure.log" env --chdir="$folder" "$root/configure" "${@:2}"
+  sed -n '/^gpuio [0-9]/,/^$/p' "$folder/configure.log"
+  grep -q '^have_.*=yes' "$folder/test/ctest/configured.sh" ||
+    die "missing: libze-dev, or a CUDA Toolkit (set CUDA_HOME)"
+}
+
+# make_build NAME [TARGET]...
+make_build() {
+  say "Building with $JOBS jobs; the log is $builds/$1/make.log"
+  quietly "$builds/$1/make.log" make -C "$builds/$1" -j "$JOBS" "${@:2}"
+}

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What the scripts need, by Debian package. Each is tested by use, so one on PATH from a module or
+# from conda counts.
+
+has_command() {
+  command -v "$1" >/dev/null
+}
+
+# has_header HEADER [COMPILER]
+has_header() {
+  local compiler
+  read -ra compiler <<<"${2:-${CXX:-c++}} ${CPPFLAGS-}"
+  "${compiler[@]}" -E -x c++ - <<<"#include <$1>" &>/dev/null
+}
+
+is_present() {
+  case $1 in
+    cmake) has_command ctest ;;
+    g++) has_header filesystem ;;
+    libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
+    libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_header mpi.h "${MPICXX:-mpicxx}" ;;
+    libtool) has_command libtoolize ;;
+    libze-dev) has_header level_zero/ze_api.h ;;
+    mpich) [[ -n ${MPIEXEC-}${MPICXX-} ]] || has_command mpiexec ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+# provide PACKAGE...: installs what is absent if it can, and otherwise leaves the names in $missing.
+provide() {
+  local package
+  missing=()
+  for package; do is_present "$package" || missing+=("$package"); done
+  if ((${#missing[@]} == 0 || EUID != 0)) || ! has_command apt-get; then return; fi
+
+  say "Installing ${missing[*]}"
+  quietly "${builds:?}/apt.log" apt-get update
+  DEBIAN_FRONTEND=noninteractive quietly "$builds/apt.log" \
+    apt-get install --yes --no-install-recommends "${missing[@]}"
+  missing=()
+}
+
+require_packages() {
+  provide "$@"
+  ((${#missing[@]} == 0)) ||
+    die "missing: ${missing[*]}. Put them on PATH, or as root: apt-get install ${missing[*]}"
+}
+
+prefer_packages() {
+  provide "$@"
+  ((${#missing[@]} == 0)) || say "Going on without: ${missing[*]}"
+}
+
+require_build_packages() {
+  require_packages g++ make autoconf automake libtool libmpich-dev mpich
+  prefer_packages pkg-config libze-dev libgtest-dev
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What a file in scripts/stages calls to add its tests to the one CTest run of `scripts/test --all`.
+
+add_to_suite() {
+  printf '%s\n' "$@" >>"${builds:?}/CTestTestfile.cmake"
+}
+
+# add_build NAME [CONFIGURE_ARGUMENT]...: builds, and adds all of that build's tests.
+add_build() {
+  configure_build "$@"
+  make_build "$1"
+  add_to_suite "set(GPUIO_TEST_PREFIX $1/)" "include([[$builds/$1/CTestTestfile.cmake]])"
+}
+
+# add_check NAME COMMAND...: adds one test that has the machine to itself. Exit status 77 skips it.
+add_check() {
+  add_to_suite "add_test($1$(printf ' [[%s]]' "${@:2}"))" \
+    "set_tests_properties($1 PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 1800)"
+}
+
+# Each stage is sourced in a subshell, so that its environment stays its own.
+run_stages() {
+  local stage
+  mkdir -p "$builds"
+  echo 'cmake_policy(VERSION 3.13)' >"$builds/CTestTestfile.cmake"
+  for stage in "${root:?}"/scripts/stages/*.sh; do
+    # shellcheck source=/dev/null
+    (source "$stage")
+  done
+}
