@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# bench.sh CASE: tests of gpuio-bench, at sizes too small for its times to mean anything.
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+# bench RANKS [VARIABLE=VALUE | gpuio-run] -- OPTION...
+bench() {
+  local ranks=$1 prefix=()
+  while shift && [[ $1 != -- ]]; do prefix+=("$1"); done
+  mkdir -p files
+  launch --ranks "$ranks" env "${prefix[@]}" gpuio-bench --gpu "$vendor" --dir "$scratch/files" \
+    --scale 0.002 --repeat 3 "${@:2}"
+}
+
+expect_no_file_left() {
+  [[ -z $(ls -A files) ]] || fail "a scratch file was left behind"
+}
+
+expect_json() {
+  jq --exit-status "$@" results.json || fail "results.json does not satisfy: $*"
+}
+
+case_results() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  expect 0 bench 1 -- --json "$scratch/results.json"
+  expect_in_output "$(gpuio-bench --gpu "$vendor" --print-device)"
+  expect_in_output ' x pinned'
+  expect_json --from-file "$here/bench_results.jq"
+  expect_no_file_left
+}
+
+case_options() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  expect 0 bench 2 gpuio-run -- --json="$scratch/results.json" --only=small-host,ghost \
+    --direction read --hint cb_buffer_size=4096 --hint $'note="a\\b"\t='
+  expect_json '[.results[] | .workload + " " + .direction] == ["small-host read", "ghost read"]'
+  expect_json '.ranks == 2 and .results[0].bytes == 2 * 16 * 4096'
+  expect_json '.hints == {cb_buffer_size: "4096", note: "\"a\\b\"\t="}'
+  expect_no_file_left
+}
+
+case_memory() {
+  command -v jq >/dev/null || skip "no jq"
+  [[ -w /proc/self/clear_refs ]] || skip "this kernel cannot reset the peak of a process's memory"
+  find_vendor
+  expect 0 bench 1 -- --json "$scratch/results.json" --only contiguous --direction write \
+    --scale 0.125 --repeat 1
+  expect_json '.results[0].methods | map_values(.peak_host_bytes / 1048576)
+    | .host < 4 and .swap > 28 and .swap < 40 and .pinned > 28 and .pinned < 40'
+}
+
+case_wrong_data() {
+  find_vendor
+  local idle=LD_PRELOAD=$build/test/tools/.libs/libidle_door.so
+  expect 1 bench 1 "$idle" -- --door=none --direction write
+  expect_in_output 'contiguous, write, gpuio: wrong data in the file'
+  expect 1 bench 1 "$idle" -- --door=none --direction read
+  expect_in_output 'contiguous, read, gpuio: wrong data in the buffer'
+  expect_no_file_left
+}
+
+case_bad_paths() {
+  find_vendor
+  expect 1 bench 1 -- --dir "$scratch/absent"
+  expect_in_output 'is not a folder'
+  expect 1 bench 1 -- --json "$scratch/absent/results.json"
+  expect_in_output 'cannot write'
+}
+
+case_usage() {
+  expect 0 gpuio-bench --help
+  expect_in_output struct-field
+  expect 0 gpuio-bench --version
+  [[ $output =~ ^gpuio-bench\ [0-9]+\.[0-9]+ ]] || fail "no version"
+  expect 2 gpuio-bench --frobnicate
+  expect_in_output "unknown option '--frobnicate'"
+  local bad
+  for bad in --repeat --repeat=0 --repeat=2.5 --scale=-1 --scale=nan --scale=1x --only=ghost,nope \
+    --gpu=metal --door=back --direction=up --hint=key --hint==value --hint=key= --help=me; do
+    expect 2 gpuio-bench "$bad"
+    expect_in_output "${bad%%=*} takes"
+  done
+}
+
+"case_$1"

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# run.sh CASE: tests of gpuio-run.
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/common.sh"
+unset LD_PRELOAD
+door=$build/src/.libs/libgpuio.so
+
+case_usage() {
+  expect 0 gpuio-run --help
+  expect_in_output 'mpiexec -n 2 gpuio-run'
+  expect 0 gpuio-run --version
+  [[ $output =~ ^gpuio-run\ [0-9]+\.[0-9]+ ]] || fail "no version"
+  expect 125 gpuio-run
+  expect_in_output 'no program'
+  expect 125 gpuio-run --
+  expect 125 gpuio-run -n 2 true
+  expect_in_output "unknown option '-n'"
+}
+
+case_exec() {
+  expect 0 gpuio-run printf '[%s]' 'a b' '' --help
+  expect_output '[a b][][--help]'
+  expect 42 gpuio-run -- sh -c 'exit 42'
+
+  expect 127 gpuio-run ./absent
+  expect_in_output "cannot run './absent'"
+  touch not-executable
+  expect 126 gpuio-run ./not-executable
+  install /dev/null only-in-this-folder
+  expect 127 gpuio-run only-in-this-folder
+  expect_in_output 'did you mean ./only-in-this-folder?'
+}
+
+case_preload() {
+  expect 0 gpuio-run grep -c libgpuio.so /proc/self/maps
+  expect 0 gpuio-run printenv LD_PRELOAD
+  expect_output "$door"
+  expect 0 env LD_PRELOAD=libm.so.6 gpuio-run printenv LD_PRELOAD
+  expect_output "$door:libm.so.6"
+  expect 0 gpuio-run gpuio-run printenv LD_PRELOAD
+  expect_output "$door"
+  expect 0 env LD_PRELOAD="libm.so.6 $door" gpuio-run printenv LD_PRELOAD
+  expect_output "libm.so.6 $door"
+}
+
+case_installed() {
+  [[ -f $build/Makefile ]] || skip "no Makefile to install with"
+  expect 0 make -s -C "$build" install DESTDIR="$scratch/staged"
+  mv staged moved
+  local run library
+  run=$(find "$scratch/moved" -name gpuio-run -type f)
+  library=$(find "$scratch/moved" -name libgpuio.so)
+
+  ln -s "$run" link
+  expect 0 ./link printenv LD_PRELOAD
+  expect_output "$library"
+
+  mv moved 'with space'
+  expect 125 "${run/"$scratch/moved"/"$scratch/with space"}" true
+  expect_in_output 'no way to quote a space'
+  mv 'with space' moved
+
+  rm "$library"
+  expect 125 "$run" true
+  expect_in_output "cannot find $library"
+}
+
+"case_$1"

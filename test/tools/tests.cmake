@@ -1,0 +1,20 @@
+set(here "${GPUIO_SOURCE_DIR}/test/tools")
+
+foreach(case usage exec preload installed)
+  gpuio_add_test(NAME tools.run.${case} LABELS tools COMMAND "${here}/run.sh" ${case})
+endforeach()
+gpuio_add_test(NAME tools.bench.usage LABELS tools COMMAND "${here}/bench.sh" usage)
+
+# These start their own ranks.
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
+  foreach(example reproducer checkpoint)
+    foreach(way stock gpuio-run preload linked)
+      gpuio_add_test(NAME examples.${example}.${way}.${driver} DRIVER ${driver} PROCESSORS 2
+        LABELS examples COMMAND "${here}/example.sh" ${example} ${way})
+    endforeach()
+  endforeach()
+  foreach(case results options memory wrong_data bad_paths)
+    gpuio_add_test(NAME tools.bench.${case}.${driver} DRIVER ${driver} PROCESSORS 2
+      LABELS tools COMMAND "${here}/bench.sh" ${case})
+  endforeach()
+endforeach()
