@@ -1,0 +1,122 @@
+LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden
+
+# The core without its C interface, so that the unit tests can link it too.
+noinst_LTLIBRARIES += src/libinternal.la
+src_libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
+src_libinternal_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+src_libinternal_la_LIBADD = $(MPI_LIBS) -ldl
+src_libinternal_la_SOURCES = \
+  src/collective/collective.cpp \
+  src/collective/collective.hpp \
+  src/collective/delegate.cpp \
+  src/collective/delegate.hpp \
+  src/device/backends.cpp \
+  src/device/device.cpp \
+  src/device/device.hpp \
+  src/device/shelf.hpp \
+  src/file/file.cpp \
+  src/file/file.hpp \
+  src/file/group.cpp \
+  src/file/group.hpp \
+  src/file/hints.cpp \
+  src/file/hints.hpp \
+  src/file/view.cpp \
+  src/file/view.hpp \
+  src/layout/arrays.cpp \
+  src/layout/arrays.hpp \
+  src/layout/contents.cpp \
+  src/layout/contents.hpp \
+  src/layout/datatype.cpp \
+  src/layout/datatype.hpp \
+  src/layout/external32.cpp \
+  src/layout/external32.hpp \
+  src/layout/layout.cpp \
+  src/layout/layout.hpp \
+  src/layout/predefined.cpp \
+  src/layout/predefined.hpp \
+  src/layout/signature.cpp \
+  src/layout/signature.hpp \
+  src/layout/type_cache.cpp \
+  src/layout/walk.cpp \
+  src/layout/walk.hpp \
+  src/pipeline/independent.cpp \
+  src/pipeline/independent.hpp \
+  src/pipeline/job.cpp \
+  src/pipeline/job.hpp \
+  src/pipeline/pipeline.cpp \
+  src/pipeline/pipeline.hpp \
+  src/pipeline/pointer_claim.hpp \
+  src/pipeline/stage.cpp \
+  src/pipeline/stage.hpp \
+  src/request/nonblocking_collective.cpp \
+  src/request/nonblocking_collective.hpp \
+  src/request/request.cpp \
+  src/request/request.hpp \
+  src/staging/buffer.cpp \
+  src/staging/buffer.hpp \
+  src/staging/host_copy.hpp \
+  src/staging/mover.cpp \
+  src/staging/mover.hpp \
+  src/staging/pool.cpp \
+  src/staging/pool.hpp \
+  src/staging/spans.cpp \
+  src/staging/spans.hpp \
+  src/storage/descriptor.cpp \
+  src/storage/descriptor.hpp \
+  src/storage/descriptor_storage.hpp \
+  src/storage/file_ops.h \
+  src/storage/mpi_file.cpp \
+  src/storage/mpi_file.hpp \
+  src/storage/storage.hpp \
+  src/support/box.hpp \
+  src/support/bytes.hpp \
+  src/support/error.cpp \
+  src/support/error.hpp \
+  src/support/failure.cpp \
+  src/support/failure.hpp \
+  src/support/function_ref.hpp \
+  src/support/immortal.hpp \
+  src/support/pages.cpp \
+  src/support/pages.hpp \
+  src/support/parse.cpp \
+  src/support/parse.hpp \
+  src/support/settings.cpp \
+  src/support/settings.hpp \
+  src/support/shared_library.cpp \
+  src/support/shared_library.hpp \
+  src/core/dispatch.cpp \
+  src/core/dispatch.hpp
+if HAVE_CUDA
+src_libinternal_la_SOURCES += \
+  src/device/cuda.cpp \
+  src/device/cuda_driver.hpp \
+  src/device/cuda_queue.cpp \
+  src/device/cuda_queue.hpp
+endif
+if HAVE_ZE
+src_libinternal_la_SOURCES += \
+  src/device/level_zero.cpp \
+  src/device/level_zero_driver.hpp
+endif
+
+lib_LTLIBRARIES += src/libgpuio-core.la
+src_libgpuio_core_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h
+src_libgpuio_core_la_LIBADD = src/libinternal.la
+src_libgpuio_core_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/core/exports.map
+
+lib_LTLIBRARIES += src/libgpuio.la
+src_libgpuio_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+src_libgpuio_la_SOURCES = \
+  src/pmpi/data_calls.cpp \
+  src/pmpi/file_calls.cpp \
+  src/pmpi/handles.cpp \
+  src/pmpi/handles.hpp \
+  src/pmpi/mpi_ops.cpp \
+  src/pmpi/mpi_ops.hpp \
+  src/pmpi/next.cpp \
+  src/pmpi/next.hpp
+src_libgpuio_la_LIBADD = src/libgpuio-core.la $(MPI_LIBS) -ldl
+src_libgpuio_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pmpi/exports.map
+
+EXTRA_DIST += src/core/exports.map src/pmpi/exports.map

@@ -1,0 +1,114 @@
+#include "collective/collective.hpp"
+
+#include <algorithm>
+
+#include "collective/delegate.hpp"
+#include "layout/walk.hpp"
+#include "pipeline/independent.hpp"
+#include "pipeline/pointer_claim.hpp"
+
+namespace gpuio {
+namespace {
+
+Bytes flag(bool value) { return value ? 1 : 0; }
+
+// Runs `step` here, and fails on every rank if it has failed on one.
+Bytes on_every_rank(const Group& group, FunctionRef<Bytes()> step) {
+  std::optional<Failure> failure;
+  Bytes result = 0;
+  attempt(failure, [&] { result = step(); });
+  group.share(failure);
+  return result;
+}
+
+// One ROMIO round. With more, an aggregator whose write fails leaves while its peers wait.
+Bytes window_of(const Hints& hints) {
+  return std::min(hints.cb_buffer_size, 4 * kGiB) * std::min(hints.cb_nodes, kMiB);
+}
+
+// Chooses how placed jobs move, from what all ranks hold, and moves them.
+Bytes run_placed(File& file, Job& job) {
+  const Group& group = file.group();
+  std::optional<Failure> failure;
+  Range span;
+  bool atomic = false;
+  attempt(failure, [&] {
+    if (job.direction() == Direction::read && job.etypes() > 0)
+      job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
+    span = bounds_of(job.places(), job.in_view(job.all()));
+    atomic = file.atomic();
+  });
+  const Hints& hints = job.setup().hints;
+  const auto buffering = hints.buffering(job.direction());
+  const Bytes end_before = group.reduce_before(MPI_MAX, span.end);
+  const bool unfit = !span.empty() && (job.view().misplaced || !job.places().ascending());
+  const auto [votes, any_unfit, overlapping, holes, forced, any_atomic, minus_window] =
+      group.reduce<7>(MPI_MAX, {group.vote(failure), flag(unfit || buffering == false),
+                                flag(!span.empty() && span.begin < end_before),
+                                flag(span.size() != job.all().stored()), flag(buffering == true),
+                                flag(atomic), -window_of(hints)});
+  group.throw_if_failed(votes, failure);
+
+  const bool interleaved = overlapping != 0 && holes != 0;
+  if (any_unfit != 0 || (!interleaved && forced == 0)) {
+    return on_every_rank(group, [&] { return run_independent(file, job); });
+  }
+  return run_delegated(file, job, any_atomic != 0 ? kNoLimit : -minus_window);
+}
+
+// A sequential file's pointer can be neither read nor set, so the ranks use it in turn.
+Bytes run_in_turn(File& file, Job& job) {
+  const Group& group = file.group();
+  int earlier_failed = 0;
+  if (group.rank() > 0) {
+    check_mpi(PMPI_Recv(&earlier_failed, 1, MPI_INT, group.rank() - 1, 0, group.comm(),
+                        MPI_STATUS_IGNORE));
+  }
+  std::optional<Failure> failure;
+  Bytes moved = 0;
+  if (earlier_failed == 0) attempt(failure, [&] { moved = run_shared(file, job, true); });
+  const int failed = earlier_failed != 0 || failure ? 1 : 0;
+  if (group.rank() + 1 < group.size())
+    check_mpi(PMPI_Send(&failed, 1, MPI_INT, group.rank() + 1, 0, group.comm()));
+  group.share(failure);
+  return moved;
+}
+
+Bytes run_ordered(File& file, Job& job) {
+  if (file.has_mode(MPI_MODE_SEQUENTIAL)) return run_in_turn(file, job);
+  const Group& group = file.group();
+  const Bytes own_pointer = on_every_rank(
+      group, [&] { return group.rank() == 0 ? file.mpi().get(GPUIO_SHARED_POINTER) : 0; });
+  const auto [pointer, total] = group.reduce<2>(MPI_SUM, {own_pointer, job.etypes()});
+  const Bytes offset = pointer + group.reduce_before(MPI_SUM, job.etypes());
+  on_every_rank(group, [&] {
+    job.place_at(offset);
+    return Bytes{0};
+  });
+  const Bytes moved = run_placed(file, job);
+  file.mpi().seek_shared(pointer + total);
+  return moved;
+}
+
+}  // namespace
+
+std::optional<Bytes> run_collective(File& file, const gpuio_access& access, Classified own) {
+  const Group& group = file.group();
+  if (group.reduce<1>(MPI_MAX, {flag(own.on_device)})[0] == 0) return std::nullopt;
+
+  std::optional<Job> job;
+  std::optional<PointerClaim> claim;
+  attempt(own.failure, [&] {
+    job.emplace(
+        file, access,
+        own.memory ? std::move(*own.memory) : Memory::of(access.buffer, access.count, access.type));
+    claim.emplace(file, access, *job);
+  });
+  group.share(own.failure);
+  const Bytes moved =
+      access.position == GPUIO_AT_SHARED_POINTER ? run_ordered(file, *job) : run_placed(file, *job);
+  claim->keep();
+  return moved;
+}
+
+}  // namespace gpuio

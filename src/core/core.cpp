@@ -1,0 +1,119 @@
+// Exceptions become MPI error codes here.
+#include "core/core.h"
+
+#include <mutex>
+
+#include "core/dispatch.hpp"
+#include "request/request.hpp"
+#include "staging/pool.hpp"
+#include "support/immortal.hpp"
+
+struct gpuio_file : gpuio::File {
+  using File::File;
+};
+
+namespace gpuio {
+namespace {
+
+template <class Body>
+gpuio_result guarded(Body body) {
+  std::optional<Failure> failure;
+  attempt(failure, body);
+  if (!failure) return {MPI_SUCCESS, 0};
+  return {failure->code(), failure->reported() ? 1 : 0};
+}
+
+int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
+  return guarded([] {
+           drain(nullptr);
+           release_devices();
+           immortal<Pool>().release();
+         })
+      .error;
+}
+
+// MPI_Finalize deletes the attributes of MPI_COMM_SELF first, whichever binding calls it.
+void watch_finalize() {
+  static std::once_flag once;
+  int initialized = 0;  // Not so in a program that uses only sessions.
+  PMPI_Initialized(&initialized);
+  if (initialized == 0) return;
+  std::call_once(once, [] {
+    int key = MPI_KEYVAL_INVALID;
+    check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr));
+    check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr));
+    PMPI_Comm_free_keyval(&key);
+  });
+}
+
+}  // namespace
+}  // namespace gpuio
+
+using gpuio::guarded;
+
+gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm comm,
+                             const char* name, int mode, MPI_Info info, gpuio_file** file) {
+  return guarded([&] {
+    gpuio::watch_finalize();
+    auto opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
+                                               gpuio::File::Opened{comm, name, mode},
+                                               gpuio::settings_from_environment());
+    opened->changed(info);
+    *file = opened.release();
+  });
+}
+
+void gpuio_core_close(gpuio_file* file) {
+  gpuio_core_drain(file);
+  delete file;
+}
+
+void gpuio_core_drain(gpuio_file* file) {
+  guarded([&] { gpuio::drain(file); });
+}
+
+gpuio_result gpuio_core_sync(gpuio_file* file) {
+  return guarded([&] {
+    gpuio::drain(file);
+    file->sync();
+  });
+}
+
+gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
+  return guarded([&] { file->changed(info); });
+}
+
+int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
+                      MPI_Request* request, gpuio_result* result) {
+  gpuio::Started ended;
+  bool passed = false;
+  *result = guarded([&] {
+    const auto started = gpuio::dispatch(*file, *access);
+    passed = !started;
+    if (passed) return;
+    ended = *started;
+    if (access->nonblocking != 0 && ended.request == MPI_REQUEST_NULL) {
+      ended.request = gpuio::finished_request(ended.moved);
+    }
+  });
+  if (passed) return 0;
+  if (access->nonblocking != 0) {
+    *request = ended.request;
+  } else if (status != MPI_STATUS_IGNORE && status != nullptr) {
+    gpuio::set_count(*status, ended.moved);
+    status->MPI_ERROR = result->error;
+  }
+  return 1;
+}
+
+void gpuio_core_hold_pointer(gpuio_file* file, int hold) {
+  if (hold != 0) {
+    file->pointer_mutex().lock();
+  } else {
+    file->pointer_mutex().unlock();
+  }
+}
+
+int gpuio_core_error(int error_class, const char* message) {
+  return guarded([&] { throw gpuio::Failure(error_class, message); }).error;
+}

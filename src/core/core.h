@@ -1,0 +1,53 @@
+/* What libgpuio-core exports to the doors. Private to gpuio: it changes between releases. */
+#ifndef GPUIO_CORE_CORE_H_
+#define GPUIO_CORE_CORE_H_
+
+#include "storage/file_ops.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct gpuio_file;
+
+/* How a call has ended. The door runs the error handler unless it has been `reported`. */
+struct gpuio_result {
+  int error;
+  int reported;
+};
+
+/* Collective, once the MPI has opened the file. */
+struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* handle, MPI_Comm comm,
+                                    const char* name, int mode, MPI_Info info,
+                                    struct gpuio_file** file);
+
+/* Before the MPI closes the file. */
+void gpuio_core_close(struct gpuio_file* file);
+
+/* Waits for the file's nonblocking transfers. */
+void gpuio_core_drain(struct gpuio_file* file);
+
+/* Before the MPI's own sync. */
+struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
+
+/* After the view or the hints have been set. */
+struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);
+
+/* Returns 0 if the door is to pass the call on as it is. Otherwise the core has run or started it,
+ * and has filled `result`, and `request` or `status`. */
+int gpuio_core_access(struct gpuio_file* file, const struct gpuio_access* access,
+                      MPI_Status* status, MPI_Request* request, struct gpuio_result* result);
+
+/* Around a call that is passed on and uses the individual pointer, while other threads may too. */
+void gpuio_core_hold_pointer(struct gpuio_file* file, int hold);
+
+/* An error code of this class whose string gives the message. */
+int gpuio_core_error(int error_class, const char* message);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

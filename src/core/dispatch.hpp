@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "file/file.hpp"
+
+namespace gpuio {
+
+struct Started {
+  Bytes moved = 0;
+  MPI_Request request = MPI_REQUEST_NULL;  // Null if the transfer is over.
+};
+
+// Runs or starts a data-access call. Returns nothing if it is the MPI's to run.
+std::optional<Started> dispatch(File& file, const gpuio_access& access);
+
+}  // namespace gpuio

@@ -1,0 +1,190 @@
+#include <map>
+#include <mutex>
+
+#include "device/cuda_queue.hpp"
+#include "device/shelf.hpp"
+#include "support/pages.hpp"
+
+namespace gpuio {
+namespace {
+
+// Every result has a zeroed eight-byte slot, since the widths of some are undocumented.
+template <std::size_t N>
+std::array<std::uint64_t, N> query(const CudaDriver& driver, Bytes address,
+                                   std::array<CUpointer_attribute, N> attributes) {
+  std::array<std::uint64_t, N> values{};
+  std::array<void*, N> slots{};
+  for (std::size_t i = 0; i < N; ++i) slots[i] = &values[i];
+  const CUresult result =
+      driver.cuPointerGetAttributes(N, attributes.data(), slots.data(), address);
+  if (result == CUDA_SUCCESS) return values;
+  // Whatever the reason (not started, no device, a forked child), host memory stays usable.
+  const bool unknown = result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_INVALID_VALUE;
+  if (!unknown && !cpu_can_read(address)) driver.check(result, "classifying the buffer");
+  return {};
+}
+
+// Registered pages where possible: they outlive a device reset, and can be huge.
+class CudaPinned final : public PinnedMemory {
+ public:
+  CudaPinned(const CudaDriver& driver, CUcontext context, Bytes size)
+      : driver_(driver), context_(context) {
+    const CudaScope scope(driver, context);
+    if (driver.cuMemHostRegister_v2 != nullptr && driver.cuMemHostUnregister != nullptr) {
+      pages_ = allocate_pages(size);
+      if (driver.cuMemHostRegister_v2(pages_.get(), size, CU_MEMHOSTREGISTER_PORTABLE) !=
+          CUDA_SUCCESS) {
+        pages_.reset();
+      }
+    }
+    data_ = pages_.get();
+    if (!pages_ && driver.cuMemHostAlloc(&data_, size, CU_MEMHOSTALLOC_PORTABLE) != CUDA_SUCCESS) {
+      data_ = nullptr;
+    }
+    if (data_ != nullptr) identity_ = identity();
+  }
+
+  ~CudaPinned() override {
+    try {
+      if (data_ == nullptr || !intact()) return;
+      const CudaScope scope(driver_, context_);
+      (pages_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_);
+    } catch (const Error&) {
+      // The context is gone, and the pinning with it.
+    }
+  }
+
+  std::byte* data() const override { return static_cast<std::byte*>(data_); }
+  bool intact() const override { return identity() == identity_; }
+
+ private:
+  std::array<std::uint64_t, 2> identity() const {
+    return query<2>(driver_, address_of(data_),
+                    {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_BUFFER_ID});
+  }
+
+  const CudaDriver& driver_;
+  CUcontext context_;
+  Pages pages_;
+  void* data_ = nullptr;
+  std::array<std::uint64_t, 2> identity_{};
+};
+
+class CudaDevice final : public Device {
+ public:
+  // An H100 takes 1.3 ns a row from the device, and 2.2 ns to it.
+  CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch)
+      : Device({max_pitch, kNoLimit, 2.0, &driver}), driver_(driver), context_(context) {}
+
+  std::unique_ptr<Queue> take_queue() override {
+    while (auto queue = idle_.take()) {
+      if (static_cast<CudaQueue&>(*queue).context().known_alive()) return queue;
+    }
+    return std::make_unique<CudaQueue>(CudaContext(driver_, context_));
+  }
+
+  void keep_queue(std::unique_ptr<Queue> queue) override {
+    if (static_cast<CudaQueue&>(*queue).context().life) idle_.put(std::move(queue));
+  }
+
+  void release_queues() override { idle_.clear(); }
+
+  std::unique_ptr<PinnedMemory> pin(Bytes size) override {
+    auto memory = std::make_unique<CudaPinned>(driver_, context_, size);
+    return memory->data() == nullptr ? nullptr : std::move(memory);
+  }
+
+ private:
+  const CudaDriver& driver_;
+  CUcontext context_;
+  Shelf idle_;
+};
+
+class Cuda final : public Vendor {
+ public:
+  explicit Cuda(SharedLibrary library) : driver_{std::move(library)} {}
+
+  std::optional<Allocation> locate(Bytes address) override {
+    const auto [type, owner, ordinal, managed, start, size] =
+        query<6>(driver_, address,
+                 {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
+                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE});
+    const Range bounds{static_cast<Bytes>(start), static_cast<Bytes>(start + size)};
+    if (type == 0 && managed == 0) {
+      // An unmapped part of a reservation has no type, but has its range.
+      if (!bounds.contains(address)) return std::nullopt;
+      return Allocation{bounds, {}, nullptr};
+    }
+    // Pinned memory has a context. Virtual memory placed on the host has none, and faults on
+    // the CPU unless the application has asked for access.
+    if (type == CU_MEMORYTYPE_HOST && managed == 0 && (owner != 0 || cpu_can_read(address))) {
+      return std::nullopt;
+    }
+    const int index = static_cast<int>(ordinal);
+    if (owner != 0)
+      return Allocation{bounds, bounds, &device(reinterpret_cast<CUcontext>(owner), index)};
+
+    CUcontext context = context_for(index);
+    const CudaScope scope(driver_, context);
+    CUdeviceptr mapping = 0;
+    size_t length = 0;
+    Range usable = bounds;
+    if (driver_.cuMemGetAddressRange(&mapping, &length, address) == CUDA_SUCCESS) {
+      usable = {static_cast<Bytes>(mapping), static_cast<Bytes>(mapping + length)};
+    }
+    return Allocation{bounds, usable, &device(context, index)};
+  }
+
+  void release_queues() override {
+    const std::lock_guard lock(mutex_);
+    for (auto& [context, device] : devices_) device->release_queues();
+  }
+
+ private:
+  CUdevice handle_of(int ordinal) const {
+    CUdevice handle = 0;
+    driver_.check(driver_.cuDeviceGet(&handle, ordinal), "finding the buffer's GPU");
+    return handle;
+  }
+
+  // Pools and virtual memory belong to a GPU but to no context.
+  CUcontext context_for(int ordinal) const {
+    CUcontext context = nullptr;
+    CUdevice current = 0;
+    driver_.check(driver_.cuCtxGetCurrent(&context), "finding the current context");
+    if (context != nullptr && driver_.cuCtxGetDevice(&current) == CUDA_SUCCESS &&
+        current == handle_of(ordinal)) {
+      return context;
+    }
+    // Never released: the last release would destroy the context under our kept queues.
+    driver_.check(driver_.cuDevicePrimaryCtxRetain(&context, handle_of(ordinal)),
+                  "opening the buffer's GPU");
+    return context;
+  }
+
+  Device& device(CUcontext context, int ordinal) {
+    const std::lock_guard lock(mutex_);
+    const auto known = devices_.find(context);
+    if (known != devices_.end()) return *known->second;
+    int max_pitch = 0;
+    driver_.check(
+        driver_.cuDeviceGetAttribute(&max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, handle_of(ordinal)),
+        "asking for the GPU's limits");
+    return *devices_.emplace(context, std::make_unique<CudaDevice>(driver_, context, max_pitch))
+                .first->second;
+  }
+
+  CudaDriver driver_;
+  std::mutex mutex_;
+  std::map<CUcontext, std::unique_ptr<CudaDevice>> devices_;
+};
+
+}  // namespace
+
+std::unique_ptr<Vendor> open_cuda() {
+  auto library = SharedLibrary::if_loaded("libcuda.so.1");
+  return library ? std::make_unique<Cuda>(std::move(*library)) : nullptr;
+}
+
+}  // namespace gpuio

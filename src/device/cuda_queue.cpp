@@ -1,0 +1,181 @@
+#include "device/cuda_queue.hpp"
+
+namespace gpuio {
+namespace {
+
+std::optional<unsigned long long> life_of(const CudaDriver& driver, CUcontext context) {
+  unsigned long long id = 0;
+  if (driver.cuCtxGetId == nullptr || driver.cuCtxGetId(context, &id) != CUDA_SUCCESS)
+    return std::nullopt;
+  return id;
+}
+
+// The fields that 2D and 3D copies share.
+template <class Parameters>
+Parameters strided(Direction direction, const Box& box) {
+  Parameters copy{};
+  if (direction == Direction::write) {
+    copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.srcDevice = box.at;
+    copy.srcPitch = box.rows.step;
+    copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+    copy.dstHost = pointer_to(box.packed);
+    copy.dstPitch = box.rows.packed_step;
+  } else {
+    copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+    copy.srcHost = pointer_to(box.packed);
+    copy.srcPitch = box.rows.packed_step;
+    copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.dstDevice = box.at;
+    copy.dstPitch = box.rows.step;
+  }
+  copy.WidthInBytes = box.width;
+  copy.Height = box.rows.count;
+  return copy;
+}
+
+const char* copying(Direction direction) {
+  return direction == Direction::write ? "copying from the GPU" : "copying to the GPU";
+}
+
+}  // namespace
+
+CudaContext::CudaContext(const CudaDriver& cuda, CUcontext context)
+    : driver(cuda), handle(context), life(life_of(cuda, context)) {}
+
+bool CudaContext::known_alive() const { return life && life_of(driver, handle) == life; }
+
+CudaQueue::~CudaQueue() {
+  // Without a life to compare, a queue lasts one transfer, which no reset may interrupt.
+  if (context_.life && !context_.known_alive()) return;
+  try {
+    const CudaScope scope(driver_, context_.handle);
+    if (busy_) driver_.cuStreamSynchronize(stream_);
+    for (CUevent event : events_) {
+      if (event != nullptr) driver_.cuEventDestroy(event);
+    }
+    if (own_stream_ != nullptr) driver_.cuStreamDestroy(own_stream_);
+  } catch (const Error&) {
+    // The context is gone, and has taken them with it.
+  }
+}
+
+CUevent CudaQueue::event(int index) {
+  CUevent& event = events_.at(index);
+  if (event == nullptr) {
+    CUevent created = nullptr;
+    driver_.check(driver_.cuEventCreate(&created, CU_EVENT_DISABLE_TIMING), "creating an event");
+    event = created;
+  }
+  return event;
+}
+
+void CudaQueue::begin(Sync sync, bool one_copy) {
+  constexpr const char* kWaiting = "waiting for the application's GPU work";
+  const CudaScope scope(driver_, context_.handle);
+  if (sync != Sync::none && scope.other_context() != nullptr) {
+    // A cudaMemcpy would have waited for the current GPU, whose kernels may write to this one.
+    const CudaScope application(driver_, scope.other_context());
+    driver_.check(sync == Sync::device ? driver_.cuCtxSynchronize()
+                                       : driver_.cuStreamSynchronize(CU_STREAM_LEGACY),
+                  kWaiting);
+  }
+  if (sync == Sync::device) driver_.check(driver_.cuCtxSynchronize(), kWaiting);
+  if (sync != Sync::none && one_copy) {
+    stream_ = CU_STREAM_LEGACY;
+    return;
+  }
+  if (own_stream_ == nullptr) {
+    CUstream created = nullptr;
+    driver_.check(driver_.cuStreamCreate(&created, CU_STREAM_NON_BLOCKING), "creating a stream");
+    own_stream_ = created;
+  }
+  stream_ = own_stream_;
+  if (sync == Sync::default_stream) {
+    driver_.check(driver_.cuEventRecord(event(kMarks), CU_STREAM_LEGACY), kWaiting);
+    driver_.check(driver_.cuStreamWaitEvent(stream_, event(kMarks), 0), kWaiting);
+  }
+}
+
+CUresult CudaQueue::copy_linear(Direction direction, const Box& box) {
+  std::byte* host = pointer_to(box.packed);
+  if (stream_ == CU_STREAM_LEGACY) {
+    // One call where the asynchronous form takes two. From pageable memory it may return early.
+    if (direction == Direction::read) return driver_.cuMemcpyHtoD(box.at, host, box.width);
+    const CUresult result = driver_.cuMemcpyDtoH(host, box.at, box.width);
+    busy_ = result != CUDA_SUCCESS;
+    return result;
+  }
+  return direction == Direction::write
+             ? driver_.cuMemcpyDtoHAsync(host, box.at, box.width, stream_)
+             : driver_.cuMemcpyHtoDAsync(box.at, host, box.width, stream_);
+}
+
+void CudaQueue::copy(Direction direction, const Box& box) {
+  const CudaScope scope(driver_, context_.handle);
+  busy_ = true;
+  newest_mark_ = -1;
+  if (box.rows.count == 1) {
+    driver_.check(copy_linear(direction, box), copying(direction));
+  } else if (box.slices.count == 1) {
+    const auto copy = strided<CUDA_MEMCPY2D>(direction, box);
+    driver_.check(driver_.cuMemcpy2DAsync(&copy, stream_), copying(direction));
+  } else {
+    auto copy = strided<CUDA_MEMCPY3D>(direction, box);
+    copy.srcHeight = box.slices.step / box.rows.step;
+    copy.dstHeight = box.slices.packed_step / box.rows.packed_step;
+    if (direction == Direction::read) std::swap(copy.srcHeight, copy.dstHeight);
+    copy.Depth = box.slices.count;
+    driver_.check(driver_.cuMemcpy3DAsync(&copy, stream_), copying(direction));
+  }
+}
+
+void CudaQueue::copy_pieces(Direction direction, const std::vector<Piece>& pieces) {
+#if CUDA_VERSION >= 12080
+  if (driver_.batch_copy != nullptr && pieces.size() > 1) {
+    std::vector<CUdeviceptr> to(pieces.size());
+    std::vector<CUdeviceptr> from(pieces.size());
+    std::vector<size_t> sizes(pieces.size());
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      to[i] = pieces[i].at;
+      from[i] = pieces[i].packed;
+      sizes[i] = pieces[i].width;
+    }
+    if (direction == Direction::write) to.swap(from);
+    CUmemcpyAttributes attributes{};
+    attributes.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
+    size_t first = 0;
+    size_t failed = 0;
+    const CudaScope scope(driver_, context_.handle);
+    busy_ = true;
+    newest_mark_ = -1;
+    const CUresult result = driver_.batch_copy(to.data(), from.data(), sizes.data(), pieces.size(),
+                                               &attributes, &first, 1, &failed, stream_);
+    if (result != CUDA_ERROR_NOT_SUPPORTED) return driver_.check(result, copying(direction));
+  }
+#endif
+  Queue::copy_pieces(direction, pieces);
+}
+
+void CudaQueue::set(int mark) {
+  newest_mark_ = mark;
+  if (stream_ == CU_STREAM_LEGACY) return;
+  const CudaScope scope(driver_, context_.handle);
+  driver_.check(driver_.cuEventRecord(event(mark), stream_), "recording an event");
+}
+
+void CudaQueue::wait(int mark) {
+  if (stream_ == CU_STREAM_LEGACY) return finish();
+  const CudaScope scope(driver_, context_.handle);
+  driver_.check(driver_.cuEventSynchronize(event(mark)), "waiting for a copy");
+  if (mark == newest_mark_) busy_ = false;
+}
+
+void CudaQueue::finish() {
+  if (!busy_) return;
+  const CudaScope scope(driver_, context_.handle);
+  driver_.check(driver_.cuStreamSynchronize(stream_), "waiting for a copy");
+  busy_ = false;
+}
+
+}  // namespace gpuio

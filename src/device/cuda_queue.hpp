@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+
+#include "device/cuda_driver.hpp"
+#include "device/device.hpp"
+
+namespace gpuio {
+
+// A context, and which life of it: a device reset keeps the handle and destroys all it held.
+struct CudaContext {
+  CudaContext(const CudaDriver& cuda, CUcontext context);
+  // False too where the driver is too old to tell.
+  bool known_alive() const;
+
+  const CudaDriver& driver;
+  CUcontext handle;
+  std::optional<unsigned long long> life;
+};
+
+class CudaQueue final : public Queue {
+ public:
+  explicit CudaQueue(const CudaContext& context) : context_(context), driver_(context.driver) {}
+  ~CudaQueue() override;
+
+  const CudaContext& context() const { return context_; }
+
+  void begin(Sync sync, bool one_copy) override;
+  void copy(Direction direction, const Box& box) override;
+  void copy_pieces(Direction direction, const std::vector<Piece>& pieces) override;
+  void set(int mark) override;
+  void wait(int mark) override;
+  void finish() override;
+
+ private:
+  CUevent event(int index);
+  CUresult copy_linear(Direction direction, const Box& box);
+
+  CudaContext context_;
+  const CudaDriver& driver_;
+  CUstream own_stream_ = nullptr;
+  CUstream stream_ = nullptr;
+  std::array<CUevent, kMarks + 1> events_{};  // The last one orders us after the default stream.
+  bool busy_ = false;
+  int newest_mark_ = -1;  // The mark that nothing was queued after.
+};
+
+}  // namespace gpuio

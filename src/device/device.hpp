@@ -1,0 +1,114 @@
+// The interface to a vendor's driver. Failures are Errors that give the driver's name for them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/box.hpp"
+#include "support/settings.hpp"
+
+namespace gpuio {
+
+// Copies on one device, for one thread at a time. Boxes and pieces hold device addresses in
+// `at` and host addresses in `packed`.
+class Queue {
+ public:
+  static constexpr int kMarks = 16;
+
+  virtual ~Queue() = default;
+
+  // Orders the copies that follow after the application's work. With `one_copy`, the caller
+  // waits as soon as it has queued a single copy, so nothing is gained by a stream of our own.
+  virtual void begin(Sync sync, bool one_copy) = 0;
+
+  // The box's steps are positive and nest on both sides, as `Device::accepts` checks.
+  virtual void copy(Direction direction, const Box& box) = 0;
+
+  // Many small pieces that do not overlap where they land.
+  virtual void copy_pieces(Direction direction, const std::vector<Piece>& pieces);
+
+  // wait(mark) returns when all that was queued before set(mark) is complete.
+  virtual void set(int mark) = 0;
+  virtual void wait(int mark) = 0;
+
+  // Waits for everything, and forgets the marks.
+  virtual void finish() = 0;
+};
+
+// Page-aligned host memory that a copy engine reaches directly.
+class PinnedMemory {
+ public:
+  virtual ~PinnedMemory() = default;
+  virtual std::byte* data() const = 0;
+  // False once the application has reset the device, which unpins or even frees it.
+  virtual bool intact() const { return true; }
+};
+
+// One GPU, as seen through one context.
+class Device {
+ public:
+  struct Traits {
+    Bytes max_pitch;
+    Bytes max_strided_reach;  // From the first byte of a 2D or 3D copy to its last.
+    double row_nanoseconds;   // The least time the copy engine spends on a row.
+    const void* pin_domain;   // Devices with the same value can use each other's pinned memory.
+  };
+
+  virtual ~Device() = default;
+  const Traits& traits() const { return traits_; }
+
+  // Whether the box is one copy command.
+  bool accepts(const Box& box) const;
+
+  // Queues are costly to make, so finished ones are kept.
+  virtual std::unique_ptr<Queue> take_queue() = 0;
+  virtual void keep_queue(std::unique_ptr<Queue> queue) = 0;
+  virtual void release_queues() = 0;
+
+  // Null if the driver refuses.
+  virtual std::unique_ptr<PinnedMemory> pin(Bytes size) = 0;
+
+ protected:
+  explicit Device(Traits traits) : traits_(traits) {}
+
+ private:
+  Traits traits_;
+};
+
+// Memory that the CPU cannot reach, or should not.
+struct Allocation {
+  Range bounds;  // For virtual memory, the reservation.
+  Range usable;  // The part around the address that is known to be backed. Empty if it is not.
+  Device* device = nullptr;
+};
+
+class Vendor {
+ public:
+  virtual ~Vendor() = default;
+
+  // Null for host memory, and while the application has not started the driver.
+  virtual std::optional<Allocation> locate(Bytes address) = 0;
+
+  virtual void release_queues() = 0;
+};
+
+// One row per back end. `open` returns null until the application has loaded the driver.
+struct Backend {
+  const char* name;
+  std::unique_ptr<Vendor> (*open)();
+};
+
+// The back ends that were built.
+const std::vector<Backend>& backends();
+
+// Looks for newly loaded drivers, and says whether there is any. `locate` asks those found here.
+bool any_driver_loaded();
+
+std::optional<Allocation> locate(Bytes address);
+
+// Gives the kept queues back to their drivers.
+void release_devices();
+
+}  // namespace gpuio

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "file/group.hpp"
+#include "file/hints.hpp"
+#include "file/view.hpp"
+#include "storage/descriptor.hpp"
+
+namespace gpuio {
+
+// What a transfer needs to know of its file. A new view or new hints replace it as a whole.
+struct Setup {
+  View view;
+  Hints hints;
+  Settings settings;
+};
+
+class File {
+ public:
+  struct Opened {
+    MPI_Comm comm;
+    std::string name;
+    int mode;
+  };
+
+  File(const MpiFile& mpi, const Opened& opened, const Settings& settings);  // Collective.
+
+  const MpiFile& mpi() const { return mpi_; }
+  const Group& group() const { return group_; }
+  bool has_mode(int flag) const { return (mode_ & flag) != 0; }
+  bool atomic() const { return mpi_.get(GPUIO_ATOMICITY) != 0; }
+  Settings settings();
+
+  // Worked out at the first transfer that needs it, so host-only programs never pay for it.
+  std::shared_ptr<const Setup> setup();
+
+  // The view or the hints have changed.
+  void changed(MPI_Info info);
+
+  // Opened at the first call. Null where going round the MPI is impossible or unsafe.
+  Descriptor* descriptor();
+
+  // Makes what went through the descriptor durable.
+  void sync();
+
+  // Held while the individual pointer is read and moved.
+  std::recursive_mutex& pointer_mutex() { return pointer_mutex_; }
+
+ private:
+  MpiFile mpi_;
+  Group group_;
+  int mode_;
+  FileIdentity identity_;
+  std::recursive_mutex pointer_mutex_;
+
+  std::mutex mutex_;  // For the rest.
+  Settings settings_;
+  std::shared_ptr<const Setup> setup_;
+  std::optional<std::unique_ptr<Descriptor>> descriptor_;
+};
+
+}  // namespace gpuio

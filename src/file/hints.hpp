@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <string>
+
+#include "support/bytes.hpp"
+#include "support/settings.hpp"
+
+namespace gpuio {
+
+// The MPI's own hints that gpuio follows too.
+struct Hints {
+  // Takes the values that `lookup` has and that make sense.
+  void update(HintLookup lookup);
+
+  // Empty for "automatic".
+  std::optional<bool> buffering(Direction direction) const {
+    return direction == Direction::write ? cb_write : cb_read;
+  }
+
+  Bytes cb_buffer_size = 16 * kMiB;
+  Bytes cb_nodes = 1;
+  Bytes striping_unit = 0;
+  Bytes striping_factor = 0;
+  std::optional<bool> cb_write;
+  std::optional<bool> cb_read;
+};
+
+std::optional<std::string> info_value(MPI_Info info, const std::string& key);
+
+}  // namespace gpuio

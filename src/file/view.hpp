@@ -1,0 +1,27 @@
+#pragma once
+
+#include "layout/datatype.hpp"
+#include "storage/mpi_file.hpp"
+
+namespace gpuio {
+
+struct View {
+  static View of(const MpiFile& file);
+
+  // Where the first `size` bytes of the view lie in the file. May cover more.
+  Layout places(Bytes size) const;
+  bool contiguous() const {
+    return filetype.layout.contiguous() && filetype.layout.size() == filetype.extent.size();
+  }
+
+  Bytes displacement = 0;
+  Bytes etype_size = 1;  // In the file.
+  Datatype filetype;
+  bool external32 = false;
+
+  // Whether the MPI puts this view's bytes somewhere else than the standard does. ROMIO flattens
+  // some filetypes wrongly, and uses native sizes under external32.
+  bool misplaced = false;
+};
+
+}  // namespace gpuio

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mpi.h>
+
+#include "layout/layout.hpp"
+#include "layout/signature.hpp"
+
+namespace gpuio {
+
+// All that gpuio needs of an MPI datatype. It outlives the handle.
+struct Datatype {
+  Layout layout;
+  Range extent;  // The lower and the upper bound.
+  Signature signature;
+
+  Layout times(Bytes count) const { return layout.repeated(count, extent.size()); }
+};
+
+// In a file, external32 changes the size of some scalars and the strides counted in them.
+enum class Representation { native, external32 };
+
+// Deeper types are refused.
+constexpr int kMaxNesting = 1000;
+
+Datatype decode(MPI_Datatype type, Representation representation);
+
+// The same, in memory, decoding each handle once.
+Datatype memory_type(MPI_Datatype type);
+
+}  // namespace gpuio

@@ -1,0 +1,63 @@
+// memory_type: a derived type carries its decoded form as an attribute, which dies with it.
+#include <mutex>
+
+#include "layout/contents.hpp"
+#include "layout/datatype.hpp"
+#include "support/failure.hpp"
+#include "support/immortal.hpp"
+
+namespace gpuio {
+namespace {
+
+struct Cache {
+  std::mutex mutex;
+  int key = MPI_KEYVAL_INVALID;
+};
+
+int forget(MPI_Datatype /*type*/, int /*key*/, void* value, void* /*state*/) {
+  delete static_cast<Datatype*>(value);
+  return MPI_SUCCESS;
+}
+
+Datatype derived_type(MPI_Datatype type) {
+  auto& cache = immortal<Cache>();
+  const std::lock_guard lock(cache.mutex);
+  if (cache.key == MPI_KEYVAL_INVALID) {
+    check_mpi(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &cache.key, nullptr));
+  }
+  void* value = nullptr;
+  int found = 0;
+  check_mpi(PMPI_Type_get_attr(type, cache.key, &value, &found));
+  if (found != 0) return *static_cast<const Datatype*>(value);
+  auto decoded = std::make_unique<Datatype>(decode(type, Representation::native));
+  check_mpi(PMPI_Type_set_attr(type, cache.key, decoded.get()));
+  return *decoded.release();
+}
+
+}  // namespace
+
+Datatype memory_type(MPI_Datatype type) {
+  // Small calls repeat one predefined type, and for them a few MPI calls count. This has no
+  // destructor, so it is still there for calls from exit handlers.
+  struct Simple {
+    bool known;
+    MPI_Datatype type;
+    Scalar scalar;
+    Bytes scalars;
+  };
+  thread_local Simple last{};
+  if (last.known && last.type == type) {
+    const Bytes size = last.scalar.packed * last.scalars;
+    return {Layout::run(size), {0, size}, Signature(last.scalar).repeated(last.scalars)};
+  }
+  if (!is_predefined(type)) return derived_type(type);
+
+  Datatype decoded = decode(type, Representation::native);
+  const Bytes size = decoded.layout.size();
+  decoded.signature.for_each({0, size}, [&](const Scalar& scalar, Bytes count) {
+    if (scalar.packed * count == size) last = {true, type, scalar, count};
+  });
+  return decoded;
+}
+
+}  // namespace gpuio

@@ -1,0 +1,121 @@
+#include "layout/walk.hpp"
+
+namespace gpuio {
+namespace {
+
+// Descends the tree with `box` holding the place of the subtree and the axes of the repeats
+// above it. With `kMerge` off no axis is ever added, which keeps the packed order.
+template <bool kMerge, class Visit>
+class Walker {
+ public:
+  explicit Walker(const Visit& visit) : visit_(visit) {}
+
+  void walk(const Node* node, Range range, Box box) const {
+    if (node == nullptr) {
+      box.at += range.begin;
+      box.width = range.size();
+      visit_(box);
+    } else if (node->is_repeat()) {
+      walk_repeat(*node, range, box);
+    } else {
+      walk_list(*node, range, box);
+    }
+  }
+
+ private:
+  static Box moved(Box box, Bytes distance, Bytes packed_distance) {
+    box.at += distance;
+    box.packed += packed_distance;
+    return box;
+  }
+
+  void walk_list(const Node& node, Range range, const Box& box) const {
+    for (std::size_t i = node.entry_at(range.begin);
+         i < node.entries.size() && node.entries[i].packed < range.end; ++i) {
+      const Bytes start = node.entries[i].packed;
+      const Range part{std::max<Bytes>(range.begin - start, 0),
+                       std::min(range.end - start, node.entry_size(i))};
+      walk(node.entry_node(i), part,
+           moved(box, node.entries[i].origin, start + part.begin - range.begin));
+    }
+  }
+
+  void walk_repeat(const Node& node, Range range, const Box& box) const {
+    const Bytes size = node.element.size();
+    for (Bytes next = range.begin; next < range.end;) {
+      const Bytes inside = next % size;
+      const Box here = moved(box, next / size * node.stride, next - range.begin);
+      const Bytes whole = inside == 0 ? (range.end - next) / size : 0;
+      if (whole > 1) {
+        walk_whole(node.element, {whole, node.stride, size}, here);
+        next += whole * size;
+      } else {
+        const Bytes length = std::min(size - inside, range.end - next);
+        walk(node.element.node(), {inside, inside + length}, here);
+        next += length;
+      }
+    }
+  }
+
+  void walk_whole(const Layout& element, Axis axis, Box box) const {
+    if (kMerge) {
+      // The new axis becomes the rows. If that makes three, the shortest is looped over.
+      std::swap(axis, box.rows);
+      std::swap(axis, box.slices);
+      if (box.slices.count < axis.count) std::swap(axis, box.slices);
+      if (box.rows.count < axis.count) {
+        std::swap(axis, box.rows);
+        std::swap(box.rows, box.slices);
+      }
+    }
+    for (Bytes i = 0; i < axis.count; ++i) {
+      walk(element.node(), {0, element.size()}, moved(box, i * axis.step, i * axis.packed_step));
+    }
+  }
+
+  const Visit& visit_;
+};
+
+template <bool kMerge, class Visit>
+void walk(const Layout& layout, Range packed, const Visit& visit) {
+  if (packed.empty()) return;
+  Box box;
+  box.at = layout.origin();
+  Walker<kMerge, Visit>(visit).walk(layout.node(), packed, box);
+}
+
+}  // namespace
+
+void for_each_box(const Layout& layout, Range packed, FunctionRef<void(const Box&)> visit) {
+  walk<true>(layout, packed, visit);
+}
+
+void for_each_piece(const Layout& layout, Range packed, FunctionRef<void(const Piece&)> visit) {
+  walk<false>(layout, packed, [&](const Box& box) { visit({box.at, box.packed, box.width}); });
+}
+
+Bytes packed_below(const Layout& layout, Range packed, Bytes limit) {
+  if (packed.empty() || bounds_of(layout, packed).end <= limit) return packed.size();
+  Bytes below = 0;
+  Bytes beyond = packed.size();
+  while (beyond - below > 1) {
+    const Bytes middle = below + (beyond - below) / 2;
+    const Range added{packed.begin + below, packed.begin + middle};
+    (bounds_of(layout, added).end <= limit ? below : beyond) = middle;
+  }
+  return below;
+}
+
+Range bounds_of(const Layout& layout, Range packed) {
+  if (packed.empty()) return {};
+  if (layout.ascending()) {
+    return {layout.offset_of(packed.begin), layout.offset_of(packed.end - 1) + 1};
+  }
+  Range all{kNoLimit, -kNoLimit};
+  for_each_box(layout, packed, [&](const Box& box) {
+    all = {std::min(all.begin, box.bounds().begin), std::max(all.end, box.bounds().end)};
+  });
+  return all;
+}
+
+}  // namespace gpuio

@@ -1,0 +1,84 @@
+#include "pipeline/independent.hpp"
+
+#include "layout/walk.hpp"
+#include "pipeline/pipeline.hpp"
+#include "storage/descriptor_storage.hpp"
+
+namespace gpuio {
+namespace {
+
+[[noreturn]] void refuse_misplaced(const char* reason) {
+  throw Error(
+      Cause::unsupported,
+      std::string("this MPI would put the view's bytes in the wrong places, and ") + reason);
+}
+
+// A read at the shared pointer through a view with holes. The MPI's count ignores the end of the
+// file, and it does not say where the read began, so that is taken from the pointer's movement.
+class SharedStridedRead final : public Storage {
+ public:
+  SharedStridedRead(File& file, const View& view) : file_(file), view_(view) {}
+
+  Bytes transfer(Direction direction, Bytes /*offset*/, std::byte* data, Bytes size) override {
+    std::optional<Descriptor::Turn> turn;
+    if (Descriptor* descriptor = file_.descriptor()) turn.emplace(*descriptor);
+    const Bytes earliest = pointer();
+    MpiStorage(file_.mpi(), view_.etype_size, GPUIO_AT_SHARED_POINTER)
+        .transfer(direction, 0, data, size);
+    const Bytes latest = std::max(pointer() - size, earliest);
+    const Bytes file_size = file_.mpi().get(GPUIO_SIZE);
+    const auto in_file = [&](Bytes start) {
+      return packed_below(view_.places(start + size), {start, start + size}, file_size);
+    };
+    if (in_file(earliest) != in_file(latest)) {
+      throw Error(Cause::io,
+                  "cannot tell how much of this read lies before the end of the file: "
+                  "another rank moved the shared pointer during it");
+    }
+    return in_file(latest);
+  }
+
+ private:
+  Bytes pointer() const { return file_.mpi().get(GPUIO_SHARED_POINTER) * view_.etype_size; }
+
+  File& file_;
+  const View& view_;
+};
+
+}  // namespace
+
+Bytes run_independent(File& file, Job& job) {
+  if (job.all().stored() == 0) return 0;
+  const View& view = job.view();
+  if (job.direction() == Direction::read && !view.contiguous())
+    job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
+  // One call is one indivisible access, and the MPI locks a call at a time.
+  const bool atomic = file.atomic();
+  const Slots slots = atomic ? Slots::whole(job) : Slots::for_pipeline(job);
+  if (!view.misplaced) {
+    MpiStorage storage(file.mpi(), view.etype_size);
+    return run_pipeline(job, storage, slots);
+  }
+  Descriptor* descriptor = file.descriptor();
+  if (descriptor == nullptr) refuse_misplaced("gpuio cannot reach the file without it");
+  DescriptorStorage storage(*descriptor, job.places(), atomic);
+  return run_pipeline(job, storage, slots);
+}
+
+Bytes run_shared(File& file, Job& job, bool exclusive) {
+  if (job.all().stored() == 0) return 0;
+  const View& view = job.view();
+  if (view.misplaced) refuse_misplaced("only it can move the shared pointer");
+  job.place_at(0);
+  const Slots slots = exclusive && !file.atomic() ? Slots::for_pipeline(job) : Slots::whole(job);
+  // A sequential file's view may have no holes, and its pointer may not be read.
+  if (job.direction() == Direction::read && !view.contiguous() &&
+      !file.has_mode(MPI_MODE_SEQUENTIAL)) {
+    SharedStridedRead storage(file, view);
+    return run_pipeline(job, storage, slots);
+  }
+  MpiStorage storage(file.mpi(), view.etype_size, GPUIO_AT_SHARED_POINTER);
+  return run_pipeline(job, storage, slots);
+}
+
+}  // namespace gpuio

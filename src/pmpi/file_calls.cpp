@@ -1,0 +1,65 @@
+// The file calls that move no data but change what the core must know.
+#include <new>
+
+#include "pmpi/handles.hpp"
+#include "pmpi/next.hpp"
+
+namespace gpuio::pmpi {
+namespace {
+
+int opened(int code, MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
+  if (code != MPI_SUCCESS) return code;
+  try {
+    code = add_handle(*file, comm, name, mode, info);
+  } catch (const std::bad_alloc&) {
+    code = MPI_ERR_NO_MEM;
+  }
+  if (code == MPI_SUCCESS) return code;
+  GPUIO_NEXT(PMPI_File_close)(file);
+  PMPI_File_call_errhandler(MPI_FILE_NULL, code);
+  return code;
+}
+
+MPI_File* closing(MPI_File* file) {
+  if (file != nullptr) remove_handle(*file);
+  return file;
+}
+
+MPI_File drained(MPI_File file) {
+  if (const Handle* handle = find_handle(file)) gpuio_core_drain(handle->core);
+  return file;
+}
+
+// A call that fails may still have changed the view.
+int changed(int code, MPI_File file, MPI_Info info) {
+  const Handle* handle = find_handle(file);
+  if (handle == nullptr) return code;
+  const gpuio_result result =
+      gpuio_core_changed(handle->core, code == MPI_SUCCESS ? info : MPI_INFO_NULL);
+  return code == MPI_SUCCESS ? handle->conclude(result) : code;
+}
+
+int sync(int (*next)(MPI_File), MPI_File file) {
+  const Handle* handle = find_handle(file);
+  if (handle == nullptr) return next(file);
+  const gpuio_result result = gpuio_core_sync(handle->core);
+  const int code = next(file);  // Collective, so it is called whatever has happened here.
+  return code == MPI_SUCCESS ? handle->conclude(result) : code;
+}
+
+}  // namespace
+}  // namespace gpuio::pmpi
+
+namespace pmpi = gpuio::pmpi;
+
+GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file),
+             pmpi::opened(next(comm, name, mode, info, file), comm, name, mode, info, file))
+GPUIO_DEFINE(File_close, (MPI_File * file), next(pmpi::closing(file)))
+GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
+GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info),
+             pmpi::changed(next(file, info), file, info))
+GPUIO_DEFINE(File_set_view,
+             (MPI_File file, MPI_Offset start, MPI_Datatype etype, MPI_Datatype filetype,
+              const char* datarep, MPI_Info info),
+             pmpi::changed(next(pmpi::drained(file), start, etype, filetype, datarep, info), file,
+                           info))

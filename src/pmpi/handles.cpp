@@ -1,0 +1,75 @@
+#include "pmpi/handles.hpp"
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "pmpi/mpi_ops.hpp"
+#include "support/immortal.hpp"
+
+namespace gpuio::pmpi {
+namespace {
+
+struct Handles {
+  std::mutex mutex;
+  std::unordered_map<MPI_File, std::unique_ptr<Handle>> open;
+};
+
+// Counts opens and closes, so that a thread can tell whether its last lookup still holds.
+std::atomic<unsigned long long> changes{1};
+
+}  // namespace
+
+int Handle::conclude(gpuio_result result) const {
+  if (result.error != MPI_SUCCESS && result.reported == 0)
+    PMPI_File_call_errhandler(file, result.error);
+  return result.error;
+}
+
+int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info) {
+  if (find_handle(file) != nullptr) return MPI_SUCCESS;
+  auto handle = std::make_unique<Handle>();
+  handle->file = file;
+  int level = MPI_THREAD_MULTIPLE;
+  int initialized = 0;
+  PMPI_Initialized(&initialized);
+  if (initialized != 0) PMPI_Query_thread(&level);
+  handle->threaded = level == MPI_THREAD_MULTIPLE;
+  const gpuio_result result =
+      gpuio_core_open(&kMpiOps, &handle->file, comm, name, mode, info, &handle->core);
+  if (handle->core == nullptr) return result.error;
+
+  auto& handles = immortal<Handles>();
+  const std::lock_guard lock(handles.mutex);
+  handles.open[file] = std::move(handle);
+  ++changes;
+  return MPI_SUCCESS;
+}
+
+void remove_handle(MPI_File file) {
+  const Handle* handle = find_handle(file);
+  if (handle == nullptr) return;
+  gpuio_core_close(handle->core);
+  auto& handles = immortal<Handles>();
+  const std::lock_guard lock(handles.mutex);
+  handles.open.erase(file);
+  ++changes;
+}
+
+Handle* find_handle(MPI_File file) {
+  struct Lookup {
+    unsigned long long changes;
+    MPI_File file;
+    Handle* handle;
+  };
+  thread_local Lookup last{};
+  if (last.changes == changes && last.file == file) return last.handle;
+  auto& handles = immortal<Handles>();
+  const std::lock_guard lock(handles.mutex);
+  const auto found = handles.open.find(file);
+  last = {changes, file, found == handles.open.end() ? nullptr : found->second.get()};
+  return last.handle;
+}
+
+}  // namespace gpuio::pmpi

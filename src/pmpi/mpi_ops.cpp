@@ -1,0 +1,90 @@
+#include "pmpi/mpi_ops.hpp"
+
+#include <array>
+#include <climits>
+#include <cstring>
+
+#include "pmpi/next.hpp"
+
+namespace gpuio::pmpi {
+namespace {
+
+MPI_File file_of(void* handle) { return *static_cast<MPI_File*>(handle); }
+
+int get_view(void* handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
+             int* external32) {
+  std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
+  const int code = PMPI_File_get_view(file_of(handle), displacement, etype, filetype, name.data());
+  *external32 = strcasecmp(name.data(), "external32") == 0 ? 1 : 0;
+  return code;
+}
+
+int get_info(void* handle, MPI_Info* info) {
+  return GPUIO_NEXT(PMPI_File_get_info)(file_of(handle), info);
+}
+
+int get(void* handle, gpuio_quantity quantity, MPI_Offset* value) {
+  MPI_File file = file_of(handle);
+  switch (quantity) {
+    case GPUIO_SIZE:
+      return GPUIO_NEXT(PMPI_File_get_size)(file, value);
+    case GPUIO_POINTER:
+      return PMPI_File_get_position(file, value);
+    case GPUIO_SHARED_POINTER:
+      return PMPI_File_get_position_shared(file, value);
+    case GPUIO_ATOMICITY:
+      break;
+  }
+  int atomic = 0;
+  const int code = PMPI_File_get_atomicity(file, &atomic);
+  *value = atomic;
+  return code;
+}
+
+int get_byte_offset(void* handle, MPI_Offset offset, MPI_Offset* byte) {
+  return PMPI_File_get_byte_offset(file_of(handle), offset, byte);
+}
+
+int seek(void* handle, MPI_Offset offset) {
+  return PMPI_File_seek(file_of(handle), offset, MPI_SEEK_SET);
+}
+
+int seek_shared(void* handle, MPI_Offset offset) {
+  return PMPI_File_seek_shared(file_of(handle), offset, MPI_SEEK_SET);
+}
+
+int report(void* handle, int error) { return PMPI_File_call_errhandler(file_of(handle), error); }
+
+int transfer(void* handle, const gpuio_access* access, MPI_Status* status, MPI_Request* request) {
+  if (access->count > INT_MAX) {
+    report(handle, MPI_ERR_COUNT);
+    return MPI_ERR_COUNT;
+  }
+  const auto call = [&](auto write, auto read, auto* result, auto... offset) {
+    MPI_File file = file_of(handle);
+    void* buffer = const_cast<void*>(access->buffer);
+    const auto count = static_cast<int>(access->count);
+    return access->direction == GPUIO_WRITE
+               ? write(file, offset..., buffer, count, access->type, result)
+               : read(file, offset..., buffer, count, access->type, result);
+  };
+#define GPUIO_PAIR(prefix, suffix) \
+  GPUIO_NEXT(PMPI_File_##prefix##write##suffix), GPUIO_NEXT(PMPI_File_##prefix##read##suffix)
+  const bool collective = access->collective != 0;
+  if (access->position == GPUIO_AT_SHARED_POINTER) return call(GPUIO_PAIR(, _shared), status);
+  if (access->position == GPUIO_AT_POINTER) return call(GPUIO_PAIR(i, ), request);
+  if (access->nonblocking != 0) {
+    return collective ? call(GPUIO_PAIR(i, _at_all), request, access->offset)
+                      : call(GPUIO_PAIR(i, _at), request, access->offset);
+  }
+  return collective ? call(GPUIO_PAIR(, _at_all), status, access->offset)
+                    : call(GPUIO_PAIR(, _at), status, access->offset);
+#undef GPUIO_PAIR
+}
+
+}  // namespace
+
+const gpuio_file_ops kMpiOps{1,    get_view,    get_info, get,   get_byte_offset,
+                             seek, seek_shared, transfer, report};
+
+}  // namespace gpuio::pmpi

@@ -1,0 +1,24 @@
+#include "pmpi/next.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace gpuio::pmpi {
+
+void* next_symbol(const char* name) {
+  void* found = dlsym(RTLD_NEXT, name);
+  if (found != nullptr) return found;
+  // The MPI comes before us in the search order, and a caller has asked for us by handle.
+  Dl_info mpi{};
+  if (dladdr(reinterpret_cast<void*>(&PMPI_Comm_rank), &mpi) != 0) {
+    if (void* library = dlopen(mpi.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
+      found = dlsym(library, name);
+  }
+  if (found != nullptr) return found;
+  std::fprintf(stderr, "gpuio: this MPI has no %s; gpuio was built for another one\n", name);
+  std::abort();
+}
+
+}  // namespace gpuio::pmpi

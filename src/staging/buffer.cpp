@@ -1,0 +1,169 @@
+#include "staging/buffer.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "layout/walk.hpp"
+#include "support/pages.hpp"
+
+namespace gpuio {
+namespace {
+
+std::string hex(Bytes address) {
+  std::string text(sizeof "0x0123456789abcdef", '\0');
+  text.resize(
+      std::snprintf(text.data(), text.size(), "0x%llx", static_cast<unsigned long long>(address)));
+  return text;
+}
+
+[[noreturn]] void throw_overrun(Range wanted, Range allocation) {
+  throw Error(Cause::buffer, "the buffer overruns its device allocation: it spans " +
+                                 std::to_string(wanted.size()) + " bytes from offset " +
+                                 std::to_string(wanted.begin - allocation.begin) +
+                                 " of an allocation of " + std::to_string(allocation.size()));
+}
+
+}  // namespace
+
+// Counts and strides in elements stay inside one object, so such a subtree takes a query or two
+// and is an overrun if it leaves its allocation. Only displacements in bytes can name several.
+class Buffer::Classifier {
+ public:
+  void classify(const Layout& layout) {
+    const Range bounds = layout.bounds();
+    if (inside_known(bounds)) return;
+    const auto first = locate(bounds.begin);
+    if (first && first->bounds.contains(bounds)) return add_allocation(layout, *first);
+    if (!layout.separable()) return add_host(bounds, first);
+    if (layout.contiguous()) return classify_neighbours(bounds);
+
+    const Node& node = *layout.node();
+    for (Bytes i = 0; i < node.count; ++i) {
+      classify(node.element.shifted(layout.origin() + i * node.stride));
+    }
+    for (std::size_t i = 0; i < node.entries.size(); ++i) {
+      classify(node.entry(i).shifted(layout.origin()));
+    }
+  }
+
+  // An address that no driver knows is host memory, or the void beside a device allocation.
+  void check_host_parts() const {
+    for (const Range part : host_) {
+      for (const Bytes address : {part.begin, part.end - 1}) {
+        if (cpu_can_read(address)) continue;
+        throw Error(Cause::buffer, "the buffer overruns its device allocation: it reaches " +
+                                       hex(address) + ", which is neither device nor host memory");
+      }
+    }
+  }
+
+  const std::map<Bytes, Region>& regions() const { return regions_; }
+
+ private:
+  bool inside_known(Range bounds) const {
+    if (!host_.empty() &&
+        Range{round_down(host_.back().begin, kPage), round_up(host_.back().end, kPage)}.contains(
+            bounds)) {
+      return true;
+    }
+    const auto after = regions_.upper_bound(bounds.begin);
+    return after != regions_.begin() && std::prev(after)->second.range.contains(bounds);
+  }
+
+  void add_host(Range bounds, std::optional<Allocation> touched) {
+    if (!touched && bounds.end > round_down(bounds.begin, kPage) + kPage)
+      touched = locate(bounds.end - 1);
+    if (touched) throw_overrun(bounds, touched->bounds);
+    host_.push_back(bounds);
+  }
+
+  // Separate parts that happened to touch.
+  void classify_neighbours(Range rest) {
+    while (!rest.empty()) {
+      const auto found = locate(rest.begin);
+      if (!found) return add_host(rest, found);
+      const Bytes length = std::min(rest.end, found->bounds.end) - rest.begin;
+      add_allocation(Layout::run(length).shifted(rest.begin), *found);
+      rest.begin += length;
+    }
+  }
+
+  // A reservation may have holes. The buffer may step over them, but no copy may.
+  void add_allocation(const Layout& layout, Allocation allocation) {
+    const Range bounds = layout.bounds();
+    if (add_mappings(bounds, allocation) == bounds.end) return;
+    for_each_piece(layout, {0, layout.size()}, [&](const Piece& piece) {
+      const Range wanted{piece.at, piece.at + piece.width};
+      if (inside_known(wanted)) return;
+      const Bytes reached = add_mappings(wanted, locate(piece.at).value_or(Allocation{}));
+      if (reached == wanted.end) return;
+      throw Error(Cause::buffer, "the buffer reaches " + hex(reached) +
+                                     ", which is reserved on the device but not mapped");
+    });
+  }
+
+  // Adds the mapped start of `wanted` as one region, and returns where that ends.
+  Bytes add_mappings(Range wanted, const Allocation& first) {
+    if (first.usable.empty()) return wanted.begin;
+    Region region{first.usable, first.device};
+    while (region.range.end < wanted.end) {
+      const auto next = locate(region.range.end);
+      if (!next || next->usable.empty()) break;
+      region.range.end = next->usable.end;
+    }
+    // Mappings found before may overlap this run of them.
+    auto other = regions_.upper_bound(region.range.begin);
+    if (other != regions_.begin() && std::prev(other)->second.range.end > region.range.begin)
+      --other;
+    while (other != regions_.end() && other->first < region.range.end) {
+      region.range = {std::min(region.range.begin, other->first),
+                      std::max(region.range.end, other->second.range.end)};
+      other = regions_.erase(other);
+    }
+    regions_[region.range.begin] = region;
+    return std::min(region.range.end, wanted.end);
+  }
+
+  std::map<Bytes, Region> regions_;
+  std::vector<Range> host_;
+};
+
+Buffer::Buffer(const void* base, const Layout& layout) : layout_(layout.shifted(address_of(base))) {
+  if (layout_.size() == 0) return;
+  const Range bounds = layout_.bounds();
+  const auto first = locate(bounds.begin);
+  if (first && first->usable.contains(bounds)) {
+    first_ = {first->usable, first->device};
+    return;
+  }
+  if (!first && layout_.contiguous() && !layout_.separable() && layout.origin() == 0) return;
+
+  Classifier classifier;
+  classifier.classify(layout_);
+  const auto& regions = classifier.regions();
+  // A displacement may have carried the whole buffer out of the allocation that `base` is in.
+  if (!regions.empty() ||
+      (base != nullptr && address_of(base) != bounds.begin && locate(address_of(base)))) {
+    classifier.check_host_parts();
+  }
+  if (!regions.empty()) first_ = regions.begin()->second;
+  if (regions.size() > 1) {
+    for (const auto& [begin, region] : regions) sorted_.push_back(region);
+  }
+}
+
+Region Buffer::region_at(Bytes address) const {
+  if (first_.range.contains(address)) return first_;
+  if (first_.device == nullptr) return {{0, kNoLimit}, nullptr};
+  if (address < first_.range.begin) return {{0, first_.range.begin}, nullptr};
+  if (sorted_.empty()) return {{first_.range.end, kNoLimit}, nullptr};
+  const auto after =
+      std::upper_bound(sorted_.begin(), sorted_.end(), address,
+                       [](Bytes at, const Region& region) { return at < region.range.begin; });
+  const Region& before = *std::prev(after);
+  if (before.range.contains(address)) return before;
+  return {{before.range.end, after == sorted_.end() ? kNoLimit : after->range.begin}, nullptr};
+}
+
+}  // namespace gpuio

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "device/device.hpp"
+#include "layout/layout.hpp"
+
+namespace gpuio {
+
+// Addresses that one copy command may span: an allocation, or the host memory between two.
+struct Region {
+  Range range;
+  Device* device = nullptr;
+};
+
+// The application's bytes, and the memory that each of them is in.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  // Classifies what `layout` reaches from `base`. Throws if it runs out of a device allocation.
+  Buffer(const void* base, const Layout& layout);
+
+  // In addresses.
+  const Layout& layout() const { return layout_; }
+
+  // One of the devices, or null if every byte is host memory.
+  Device* device() const { return first_.device; }
+
+  Region region_at(Bytes address) const;
+
+ private:
+  class Classifier;
+
+  Layout layout_;
+  Region first_;                // Nearly always the only one, so it takes no allocation.
+  std::vector<Region> sorted_;  // All of them, if there are several.
+};
+
+}  // namespace gpuio

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "staging/buffer.hpp"
+#include "staging/pool.hpp"
+
+namespace gpuio {
+
+// Copies packed ranges of a buffer to host memory (for a write) or from it (for a read), by
+// whichever commands cost least. It never writes a byte of the buffer that the layout skips.
+// Destroy it before the host memory: it waits for the copies still running.
+class Mover {
+ public:
+  // The marks that are the caller's to use.
+  static constexpr int kMarks = Queue::kMarks - 2;
+
+  struct Options {
+    Sync sync = Sync::default_stream;
+    Bytes max_pinned = 0;
+    Bytes scratch = 0;       // The pinned memory it may take for spans.
+    bool one_range = false;  // Whether a single range will be moved, and waited for at once.
+    bool pinned = true;      // Whether the caller's host memory is.
+  };
+
+  Mover(const Buffer& buffer, Direction direction, const Options& options)
+      : buffer_(buffer), direction_(direction), options_(options) {}
+
+  void start(Range packed, std::byte* host);
+
+  // wait(mark) returns when all that was started before set(mark) is complete.
+  void set(int mark);
+  void wait(int mark);
+
+  // Waits for everything. Without this call the queues are destroyed, not kept.
+  void finish();
+
+ private:
+  struct Lane {
+    Device* device = nullptr;
+    std::unique_ptr<Queue> queue;
+  };
+
+  Queue& queue_for(Device& device);
+  template <class Visit>
+  void for_each_queue(Visit visit);
+
+  void route(const Box& box);
+  void route_across_regions(const Box& box);
+  bool better_in_pieces(const Box& box, const Device& device) const;
+  void submit(const Box& box, Device& device);
+  void collect(const Box& box, const Region& region);
+  void flush_pieces();
+  void fetch_spans(Queue& queue);
+
+  const Buffer& buffer_;
+  Direction direction_;
+  Options options_;
+  std::vector<Piece> pieces_;  // Waiting to be copied together, all from `pieces_region_`.
+  Region pieces_region_;
+  Pool::Lease scratch_;
+  Lane lane_;  // Nearly always the only one, so it takes no allocation.
+  std::vector<Lane> other_lanes_;
+};
+
+}  // namespace gpuio

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "device/device.hpp"
+#include "support/pages.hpp"
+
+namespace gpuio {
+
+// The process's bounce buffers. Pinning is slow and unpinning waits for running kernels, so they
+// are kept for reuse. Taking one never waits for another thread, which could be in a collective.
+class Pool {
+ public:
+  struct Block {
+    Bytes size = 0;
+    const void* domain = nullptr;  // Null if it is not pinned.
+    std::unique_ptr<PinnedMemory> pinned;
+    Pages pageable;
+
+    std::byte* data() const { return pinned ? pinned->data() : pageable.get(); }
+  };
+
+  struct Return {
+    Pool* pool = nullptr;
+    void operator()(Block* block) const noexcept { pool->keep(std::unique_ptr<Block>(block)); }
+  };
+  using Lease = std::unique_ptr<Block, Return>;
+
+  // At least `size` bytes, pinned for `device` unless there is none, it refuses, or the process
+  // would then have more than `cap` bytes pinned.
+  Lease take(Device* device, Bytes size, Bytes cap);
+
+  Bytes pinned_bytes() const;
+
+  // Frees the buffers that are not in use.
+  void release();
+
+ private:
+  using Blocks = std::vector<std::unique_ptr<Block>>;
+
+  std::unique_ptr<Block> reuse(const void* domain, Bytes size);
+  std::unique_ptr<Block> pin(Device& device, Bytes size, Bytes cap);
+  void discard(std::unique_ptr<Block> block);
+  void keep(std::unique_ptr<Block> block) noexcept;
+
+  mutable std::mutex mutex_;
+  Blocks idle_;
+  Bytes pinned_ = 0;
+};
+
+}  // namespace gpuio

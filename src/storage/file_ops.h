@@ -1,0 +1,46 @@
+/* What a door gives the core: the MPI's own file, for host buffers only. Private to gpuio. */
+#ifndef GPUIO_STORAGE_FILE_OPS_H_
+#define GPUIO_STORAGE_FILE_OPS_H_
+
+#include <mpi.h>
+
+enum gpuio_direction { GPUIO_WRITE, GPUIO_READ };
+enum gpuio_position { GPUIO_AT_OFFSET, GPUIO_AT_POINTER, GPUIO_AT_SHARED_POINTER };
+
+/* One data-access call. A collective at the shared pointer is an ordered call. */
+struct gpuio_access {
+  enum gpuio_direction direction;
+  enum gpuio_position position;
+  int collective;
+  int nonblocking;
+  MPI_Offset offset; /* In etypes. */
+  const void* buffer;
+  MPI_Count count;
+  MPI_Datatype type;
+};
+
+enum gpuio_quantity { GPUIO_SIZE, GPUIO_ATOMICITY, GPUIO_POINTER, GPUIO_SHARED_POINTER };
+
+/* Each returns an MPI error code. Offsets are in etypes of the view. */
+struct gpuio_file_ops {
+  /* Whether a call that fails has already run the file's error handler. */
+  int reports_errors;
+
+  /* The core frees the types, unless they are predefined, and the info. */
+  int (*get_view)(void* file, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
+                  int* external32);
+  int (*get_info)(void* file, MPI_Info* info);
+  int (*get)(void* file, enum gpuio_quantity quantity, MPI_Offset* value);
+  int (*get_byte_offset)(void* file, MPI_Offset offset, MPI_Offset* byte);
+  int (*seek)(void* file, MPI_Offset offset);
+  int (*seek_shared)(void* file, MPI_Offset offset); /* Collective. */
+
+  /* Fills `request` if the access is nonblocking, else `status`. */
+  int (*transfer)(void* file, const struct gpuio_access* access, MPI_Status* status,
+                  MPI_Request* request);
+
+  /* Runs the file's error handler. */
+  int (*report)(void* file, int error);
+};
+
+#endif

@@ -1,0 +1,103 @@
+#include "storage/mpi_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "support/failure.hpp"
+
+namespace gpuio {
+namespace {
+
+// `size` bytes as one element. The large-count calls of MPICH 4.0 abort above INT_MAX.
+OwnedType large_bytes(Bytes size) {
+  MPI_Datatype handle = MPI_DATATYPE_NULL;
+  check_mpi(PMPI_Type_contiguous(static_cast<int>(kGiB), MPI_BYTE, &handle));
+  const OwnedType gibibyte(handle);
+  const std::array<int, 2> lengths{narrow<int>(size / kGiB), static_cast<int>(size % kGiB)};
+  const std::array<MPI_Aint, 2> displacements{0, round_down(size, kGiB)};
+  const std::array<MPI_Datatype, 2> types{gibibyte.get(), MPI_BYTE};
+  check_mpi(PMPI_Type_create_struct(lengths[1] == 0 ? 1 : 2, lengths.data(), displacements.data(),
+                                    types.data(), &handle));
+  OwnedType all(handle);
+  check_mpi(PMPI_Type_commit(&handle));
+  return all;
+}
+
+}  // namespace
+
+void MpiFile::check(int code) const {
+  if (code != MPI_SUCCESS) throw MpiError(code, ops_.reports_errors != 0);
+}
+
+MpiFile::ViewTypes MpiFile::view() const {
+  MPI_Offset displacement = 0;
+  MPI_Datatype etype = MPI_DATATYPE_NULL;
+  MPI_Datatype filetype = MPI_DATATYPE_NULL;
+  int external32 = 0;
+  check(ops_.get_view(handle_, &displacement, &etype, &filetype, &external32));
+  return {displacement, OwnedType(etype), OwnedType(filetype), external32 != 0};
+}
+
+MPI_Info MpiFile::info() const {
+  MPI_Info info = MPI_INFO_NULL;
+  check(ops_.get_info(handle_, &info));
+  return info;
+}
+
+Bytes MpiFile::get(gpuio_quantity quantity) const {
+  MPI_Offset value = 0;
+  check(ops_.get(handle_, quantity, &value));
+  return value;
+}
+
+Bytes MpiFile::byte_offset(Bytes offset) const {
+  MPI_Offset byte = 0;
+  check(ops_.get_byte_offset(handle_, offset, &byte));
+  return byte;
+}
+
+Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Request* request) const {
+  const bool large = size > INT_MAX;
+  const OwnedType type = large ? large_bytes(size) : OwnedType();
+  how.buffer = data;
+  how.count = large ? 1 : size;
+  how.type = large ? type.get() : MPI_BYTE;
+  how.nonblocking = request != nullptr ? 1 : 0;
+  MPI_Status status{};
+  check(ops_.transfer(handle_, &how, &status, request));
+  if (request != nullptr || size == 0) return size;
+  MPI_Count moved = 0;
+  check_mpi(PMPI_Get_elements_x(&status, MPI_BYTE, &moved));
+  return std::clamp<Bytes>(moved, 0, size);
+}
+
+MPI_Request MpiFile::start(const gpuio_access& access) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(ops_.transfer(handle_, &access, nullptr, &request));
+  return request;
+}
+
+gpuio_access access_for(Direction direction, gpuio_position position, bool collective,
+                        Bytes offset) {
+  return {direction == Direction::write ? GPUIO_WRITE : GPUIO_READ,
+          position,
+          collective ? 1 : 0,
+          0,
+          offset,
+          nullptr,
+          0,
+          MPI_BYTE};
+}
+
+Bytes MpiStorage::transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) {
+  const Bytes moved =
+      file_.transfer(access_for(direction, position_, false, offset / etype_size_), data, size);
+  if (direction == Direction::write && moved != size) {
+    throw Error(Cause::io, "the MPI wrote only " + std::to_string(moved) + " of " +
+                               std::to_string(size) + " bytes");
+  }
+  return moved;
+}
+
+}  // namespace gpuio

@@ -1,0 +1,43 @@
+#include "support/pages.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace gpuio {
+
+void Unmap::operator()(std::byte* data) const noexcept { munmap(data, size); }
+
+Pages allocate_pages(Bytes size) {
+  constexpr Bytes kHugePage = 2 * kMiB;
+  size = round_up(size, sysconf(_SC_PAGESIZE));
+  const Bytes slack = size >= kHugePage ? kHugePage : 0;
+  void* mapped =
+      mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw system_error("cannot allocate " + std::to_string(size) + " bytes to stage in", errno);
+  }
+  Bytes start = address_of(mapped);
+  if (slack > 0) {
+    const Bytes head = round_up(start, kHugePage) - start;
+    if (head > 0) munmap(mapped, head);
+    start += head;
+    munmap(pointer_to(start + size), slack - head);
+    madvise(pointer_to(start), size, MADV_HUGEPAGE);
+  }
+  return {pointer_to(start), Unmap{size}};
+}
+
+bool cpu_can_read(Bytes address) {
+  // The kernel reads the eight-byte mask before it rejects the operation, so nothing changes.
+  constexpr Bytes kMaskSize = 8;
+  constexpr int kNoOperation = -1;
+  const Bytes aligned = round_down(address, kMaskSize);
+  if (aligned <= 0) return false;
+  return syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskSize) == 0 ||
+         errno != EFAULT;
+}
+
+}  // namespace gpuio

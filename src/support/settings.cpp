@@ -1,0 +1,95 @@
+#include "support/settings.hpp"
+
+#include <array>
+#include <cctype>
+#include <cstdlib>
+
+#include "support/parse.hpp"
+
+namespace gpuio {
+namespace {
+
+template <Bytes Settings::*member>
+Setting size(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "a size such as 8388608, 8M or 8 MiB",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_size(text);
+            if (value) into.*member = *value;
+            return value.has_value();
+          },
+          [](const Settings& from) { return format_size(from.*member); }};
+}
+
+// `words` are in the order of the member's enum.
+template <auto member, const auto& words>
+Setting choice(const char* name, const char* default_value, const char* help) {
+  std::string accepts = words.front();
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    accepts += (i + 1 == words.size() ? " or " : ", ") + std::string(words[i]);
+  }
+  return {name,
+          default_value,
+          accepts,
+          help,
+          [](std::string_view text, Settings& into) {
+            const std::string word = fold(text);
+            for (std::size_t i = 0; i < words.size(); ++i) {
+              if (word != words[i]) continue;
+              into.*member = static_cast<std::decay_t<decltype(into.*member)>>(i);
+              return true;
+            }
+            return false;
+          },
+          [](const Settings& from) -> std::string {
+            return words[static_cast<std::size_t>(from.*member)];
+          }};
+}
+
+constexpr std::array kSyncWords{"default", "device", "none"};
+
+void apply(const Setting& setting, const std::string& source, std::string_view text,
+           Settings& settings) {
+  if (setting.parse(text, settings)) return;
+  warn_once(source + "=\"" + std::string(text) + "\" is ignored: it accepts " + setting.accepts +
+            ". Using " + setting.format(settings) + ".");
+}
+
+}  // namespace
+
+std::string Setting::hint() const { return std::string("gpuio_") + name; }
+
+std::string Setting::variable() const {
+  std::string text = hint();
+  for (char& letter : text) letter = static_cast<char>(std::toupper(letter));
+  return text;
+}
+
+const std::vector<Setting>& setting_table() {
+  static const auto* const table = new std::vector<Setting>{
+      choice<&Settings::sync, kSyncWords>("sync", "default",
+                                          "the application's GPU work that a transfer waits for"),
+      size<&Settings::max_pinned>("max_pinned", "64M", "the most host memory a process pins"),
+  };
+  return *table;
+}
+
+Settings settings_from_environment() {
+  Settings settings;
+  for (const Setting& setting : setting_table()) {
+    setting.parse(setting.default_value, settings);
+    const char* text = std::getenv(setting.variable().c_str());
+    if (text != nullptr && *text != '\0') apply(setting, setting.variable(), text, settings);
+  }
+  return settings;
+}
+
+void apply_hints(Settings& settings, HintLookup lookup) {
+  for (const Setting& setting : setting_table()) {
+    if (const auto text = lookup(setting.hint())) apply(setting, setting.hint(), *text, settings);
+  }
+}
+
+}  // namespace gpuio

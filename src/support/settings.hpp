@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/bytes.hpp"
+#include "support/function_ref.hpp"
+
+namespace gpuio {
+
+// The application's work that a transfer waits for.
+enum class Sync { default_stream, device, none };
+
+// gpuio's own settings. Their defaults are in the table.
+struct Settings {
+  Sync sync{};
+  Bytes max_pinned{};
+};
+
+// One row gives the hint gpuio_NAME, the variable GPUIO_NAME and their documentation.
+struct Setting {
+  const char* name;
+  const char* default_value;
+  std::string accepts;
+  const char* help;
+  bool (*parse)(std::string_view text, Settings& into);
+  std::string (*format)(const Settings& from);
+
+  std::string hint() const;
+  std::string variable() const;
+};
+
+const std::vector<Setting>& setting_table();
+
+using HintLookup = FunctionRef<std::optional<std::string>(const std::string& key)>;
+
+// The defaults, overridden by the environment.
+Settings settings_from_environment();
+
+// A bad value draws one message and changes nothing.
+void apply_hints(Settings& settings, HintLookup lookup);
+
+}  // namespace gpuio
