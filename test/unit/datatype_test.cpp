@@ -1,0 +1,101 @@
+#include "layout/datatype.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <climits>
+#include <cstring>
+
+#include "layout/contents.hpp"
+#include "layout/external32.hpp"
+#include "layout/walk.hpp"
+
+namespace gpuio {
+namespace {
+
+void expect_packs_like_mpi(MPI_Datatype type, int count) {
+  std::vector<unsigned char> memory(1 << 16);
+  for (std::size_t i = 0; i < memory.size(); ++i)
+    memory[i] = static_cast<unsigned char>(i * 131 + i / 256);
+  const Layout layout = memory_type(type).times(count);
+  std::vector<unsigned char> expected(memory.size());
+  int size = 0;
+  MPI_Pack(memory.data(), count, type, expected.data(), static_cast<int>(expected.size()), &size,
+           MPI_COMM_SELF);
+  expected.resize(size);
+  std::vector<unsigned char> packed;
+  for_each_piece(layout, {0, layout.size()}, [&](const Piece& piece) {
+    packed.insert(packed.end(), &memory.at(piece.at), &memory.at(piece.at + piece.width));
+  });
+  EXPECT_EQ(packed, expected);
+}
+
+TEST(Decode, PairTypesSkipTheirPadding) {
+  for (MPI_Datatype type : {MPI_SHORT_INT, MPI_DOUBLE_INT, MPI_LONG_INT, MPI_LONG_DOUBLE_INT,
+                            MPI_FLOAT_INT, MPI_2INT}) {
+    expect_packs_like_mpi(type, 5);
+    expect_packs_like_mpi(type, 3);
+  }
+}
+
+TEST(Decode, EveryRankOfADarray) {
+  const std::array sizes{7, 11, 4};
+  const std::array<int, 3> distributions{MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC,
+                                         MPI_DISTRIBUTE_NONE};
+  const std::array<int, 3> blocks{MPI_DISTRIBUTE_DFLT_DARG, 2, MPI_DISTRIBUTE_DFLT_DARG};
+  const std::array grid{2, 3, 1};
+  for (const int order : {MPI_ORDER_C, MPI_ORDER_FORTRAN}) {
+    for (int rank = 0; rank < 6; ++rank) {
+      MPI_Datatype type = MPI_DATATYPE_NULL;
+      MPI_Type_create_darray(6, rank, 3, sizes.data(), distributions.data(), blocks.data(),
+                             grid.data(), order, MPI_INT, &type);
+      MPI_Type_commit(&type);
+      expect_packs_like_mpi(OwnedType(type).get(), 2);
+    }
+  }
+}
+
+TEST(Decode, External32ScalesStridesCountedInElements) {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_vector(3, 1, 5, MPI_LONG, &type);
+  const Datatype stored = decode(OwnedType(type).get(), Representation::external32);
+  EXPECT_EQ(stored.layout.size(), 12);
+  EXPECT_EQ(stored.layout.offset_of(4), 20);
+  EXPECT_EQ(stored.extent.size(), 44);
+}
+
+TEST(External32, MixedScalarsConvertInPlace) {
+  const Signature signature =
+      Signature::sequence({memory_type(MPI_LONG).signature, memory_type(MPI_SHORT).signature,
+                           memory_type(MPI_LONG_DOUBLE).signature});
+  const long integer = -2;
+  const short small = 0x1234;
+  const long double real = -1.5L;
+  std::array<std::byte, 26> bytes{};
+  std::memcpy(&bytes[0], &integer, 8);
+  std::memcpy(&bytes[8], &small, 2);
+  std::memcpy(&bytes[10], &real, 16);
+  encode_external32(signature, {0, 26}, bytes.data(), bytes.data());
+  const std::array<unsigned char, 22> expected{0xff, 0xff, 0xff, 0xfe, 0x12,
+                                               0x34, 0xbf, 0xff, 0x80};
+  ASSERT_EQ(signature.size().stored, 22);
+  EXPECT_EQ(std::memcmp(bytes.data(), expected.data(), expected.size()), 0);
+
+  std::memcpy(&bytes[4], expected.data(), expected.size());
+  decode_external32(signature, {0, 26}, &bytes[4], bytes.data());
+  long double real_back = 0;
+  std::memcpy(&real_back, &bytes[10], 16);
+  EXPECT_EQ(std::memcmp(&bytes[0], &integer, 8), 0);
+  EXPECT_EQ(std::memcmp(&bytes[8], &small, 2), 0);
+  EXPECT_EQ(real_back, real);
+}
+
+TEST(External32, ALongThatDoesNotFitIsRefused) {
+  for (long value : {INT_MAX + 1L, INT_MIN - 1L}) {
+    auto* bytes = reinterpret_cast<std::byte*>(&value);
+    EXPECT_THROW(encode_external32(memory_type(MPI_LONG).signature, {0, 8}, bytes, bytes), Error);
+  }
+}
+
+}  // namespace
+}  // namespace gpuio
