@@ -70,4 +70,58 @@ test_drivers_cuda11_libcuda_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
 test_drivers_cuda11_libcuda_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_cuda11_libcuda_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 1
 test_drivers_cuda11_libcuda_la_LIBADD = test/drivers/libcudabase.la
+
+if HAVE_GTEST
+noinst_PROGRAMS += test/drivers/cuda_driver_test
+test_drivers_cuda_driver_test_SOURCES = \
+  test/drivers/tests/fixture.h \
+  test/drivers/tests/main.cc \
+  test/drivers/tests/cuda_faults.cc \
+  test/drivers/tests/cuda_fixture.h \
+  test/drivers/tests/cuda_lifetime.cc \
+  test/drivers/tests/cuda_memory.cc \
+  test/drivers/tests/cuda_order.cc
+test_drivers_cuda_driver_test_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS) $(GTEST_CFLAGS)
+test_drivers_cuda_driver_test_CXXFLAGS = $(TEST_CXXFLAGS)
+test_drivers_cuda_driver_test_LDFLAGS = $(AM_LDFLAGS) -no-install
+test_drivers_cuda_driver_test_LDADD = test/drivers/cuda/libcuda.la $(GTEST_LIBS) -ldl
 endif
+endif
+
+if HAVE_ZE
+noinst_LTLIBRARIES += test/drivers/ze/libze_softgpu.la
+test_drivers_ze_libze_softgpu_la_SOURCES = \
+  test/drivers/ze/commands.cc \
+  test/drivers/ze/context.cc \
+  test/drivers/ze/control.cc \
+  test/drivers/ze/device.cc \
+  test/drivers/ze/driver.h \
+  test/drivers/ze/event.cc \
+  test/drivers/ze/list.cc \
+  test/drivers/ze/memory.cc \
+  test/drivers/ze/queue.cc \
+  test/drivers/ze/tables.cc \
+  test/drivers/ze/transfer.cc
+test_drivers_ze_libze_softgpu_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(ZE_CPPFLAGS)
+test_drivers_ze_libze_softgpu_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_ze_libze_softgpu_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -avoid-version
+test_drivers_ze_libze_softgpu_la_LIBADD = test/drivers/libengine.la
+
+if HAVE_ZE_LIBS
+if HAVE_GTEST
+noinst_PROGRAMS += test/drivers/ze_driver_test
+test_drivers_ze_driver_test_SOURCES = \
+  test/drivers/tests/fixture.h \
+  test/drivers/tests/main.cc \
+  test/drivers/tests/ze_fixture.h \
+  test/drivers/tests/ze_memory.cc \
+  test/drivers/tests/ze_order.cc
+test_drivers_ze_driver_test_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(ZE_CPPFLAGS) $(GTEST_CFLAGS)
+test_drivers_ze_driver_test_CXXFLAGS = $(TEST_CXXFLAGS)
+test_drivers_ze_driver_test_LDFLAGS = $(AM_LDFLAGS) -no-install
+test_drivers_ze_driver_test_LDADD = $(ZE_LIBS) $(GTEST_LIBS) -ldl
+endif
+endif
+endif
+
+EXTRA_DIST += test/drivers/tests.cmake

@@ -83,7 +83,8 @@ typedef struct SoftgpuControl {
   // Queues the application's "kernel": it holds up its stream for delay_us, then sets the bytes
   // (device, managed or pinned memory) to value. `stream` is a CUstream, where null is the legacy
   // stream of the current context, or a Level Zero command list, where null is a queue of the
-  // driver's own that nothing is ordered with. Returns 0 or the vendor's code.
+  // driver's own that nothing is ordered with. A list handle that the loader has wrapped
+  // (ZE_ENABLE_LOADER_INTERCEPT) is refused. Returns 0 or the vendor's code.
   int (*fill_later)(void* stream, void* address, int value, size_t bytes, uint64_t delay_us);
   // Ends the delay of every fill queued so far.
   void (*release_work)(void);

@@ -42,10 +42,12 @@ int admit(const char* symbol, CallType type) {
   return fault->code;
 }
 
+int take_late_code() { return std::exchange(current_late_code, 0); }
+
 Task copy_task(Transfer copy) {
   Task task;
   task.transfer = std::move(copy);
-  task.late_code = std::exchange(current_late_code, 0);
+  task.late_code = take_late_code();
   return task;
 }
 

@@ -29,7 +29,8 @@ inline void require(bool condition, int code, const char* rule) {
 // Counts the call. Returns the code of the fault that it meets, or 0.
 int admit(const char* symbol, CallType type);
 
-// A task for the current call's copy, carrying the late fault that the call met, if any.
+// The code of the late fault that the current call met, or 0. Only one copy gets it.
+int take_late_code();
 Task copy_task(Transfer copy);
 
 // Both wait, and return the code of the fault that they find, or 0. An event keeps its fault,

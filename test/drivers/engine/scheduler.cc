@@ -52,7 +52,11 @@ void Scheduler::unblock(TaskPtr task) {
 
 void Scheduler::enqueue(Lane& lane, TaskPtr task) {
   const bool released = task->kernel && task->serial <= released_serial_;
-  if (task->delay.count() > 0 && !released && sticky_ == 0) {
+  if (sticky_ != 0) {
+    finished_.push_back(std::move(task));
+    return;
+  }
+  if (task->delay.count() > 0 && !released) {
     const auto due = deadline_after(task->delay);
     lane.delayed.emplace(due, std::move(task));
   } else {
@@ -173,7 +177,12 @@ void Scheduler::release_kernels() {
 
 void Scheduler::set_sticky(int code) {
   sticky_ = code;
-  if (code != 0) release_kernels();
+  if (code == 0) return;
+  for (Lane* lane : {&copies_, &callbacks_}) {
+    for (TaskPtr& task : std::exchange(lane->ready, {})) finished_.push_back(std::move(task));
+    for (auto& [due, task] : std::exchange(lane->delayed, {})) finished_.push_back(std::move(task));
+  }
+  complete_finished();
 }
 
 }  // namespace softgpu

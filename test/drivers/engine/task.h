@@ -25,6 +25,10 @@ struct Signal {
   std::shared_ptr<LateFault> fault;
   std::vector<TaskPtr> followers;
 
+  void reset() {
+    set = false;
+    fault.reset();
+  }
   bool has_unreported_fault() const { return fault && !fault->reported; }
   // Nothing more can be learnt from it.
   bool spent() const { return set && !has_unreported_fault(); }
