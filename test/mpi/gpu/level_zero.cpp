@@ -1,0 +1,160 @@
+#include <level_zero/ze_api.h>
+
+#include <cstdlib>
+
+#include "mpi/gpu/gpu.h"
+#include "mpi/gpu/library.h"
+
+namespace suite {
+namespace {
+
+constexpr const char* kLoader = "libze_loader.so.1";
+
+struct ZeApi {
+  void* library;
+  SUITE_SYMBOL(zeInit);
+  SUITE_SYMBOL(zeDriverGet);
+  SUITE_SYMBOL(zeDeviceGet);
+  SUITE_SYMBOL(zeDeviceGetSubDevices);
+  SUITE_SYMBOL(zeContextCreate);
+  SUITE_SYMBOL(zeMemAllocDevice);
+  SUITE_SYMBOL(zeMemAllocShared);
+  SUITE_SYMBOL(zeMemAllocHost);
+  SUITE_SYMBOL(zeMemFree);
+  SUITE_SYMBOL(zeCommandListCreateImmediate);
+  SUITE_SYMBOL(zeCommandListAppendMemoryCopy);
+  SUITE_SYMBOL(zeCommandListDestroy);
+};
+
+const ZeApi& ze() {
+  static const ZeApi api{dlopen(kLoader, RTLD_NOW)};
+  return api;
+}
+
+template <class Description>
+Description described(ze_structure_type_t type) {
+  Description description{};
+  description.stype = type;
+  return description;
+}
+
+class ZeBuffer final : public Buffer {
+ public:
+  ZeBuffer(ze_context_handle_t context, ze_device_handle_t device, Memory memory, size_t bytes)
+      : context_(context), device_(device), size_(bytes) {
+    const auto on_device =
+        described<ze_device_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+    const auto on_host = described<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+    if (memory == Memory::kPinned) {
+      SUITE_DRIVER(ze().zeMemAllocHost(context, &on_host, bytes, 0, &data_));
+    } else if (memory == Memory::kManaged) {
+      SUITE_DRIVER(ze().zeMemAllocShared(context, &on_device, &on_host, bytes, 0, device, &data_));
+    } else {
+      SUITE_DRIVER(ze().zeMemAllocDevice(context, &on_device, bytes, 0, device, &data_));
+    }
+  }
+  ~ZeBuffer() override { ze().zeMemFree(context_, data_); }
+
+  std::byte* data() const override { return static_cast<std::byte*>(data_); }
+  size_t size() const override { return size_; }
+  void upload(size_t offset, const void* from, size_t bytes) override {
+    copy(data() + offset, from, bytes);
+  }
+  void download(size_t offset, void* to, size_t bytes) const override {
+    copy(to, data() + offset, bytes);
+  }
+
+ private:
+  // A list keeps its mapping of pageable memory, so each copy has its own.
+  void copy(void* to, const void* from, size_t bytes) const {
+    auto queue = described<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+    queue.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    ze_command_list_handle_t list = nullptr;
+    SUITE_DRIVER(ze().zeCommandListCreateImmediate(context_, device_, &queue, &list));
+    SUITE_DRIVER(ze().zeCommandListAppendMemoryCopy(list, to, from, bytes, nullptr, 0, nullptr));
+    SUITE_DRIVER(ze().zeCommandListDestroy(list));
+  }
+
+  ze_context_handle_t context_;
+  ze_device_handle_t device_;
+  size_t size_;
+  void* data_ = nullptr;
+};
+
+// Every allocation belongs to a context of the application's, as with SYCL.
+class LevelZero final : public Gpu {
+ public:
+  std::string vendor() const override { return "ze"; }
+
+  bool initialised() const override {
+    uint32_t count = 0;
+    return ze().zeDriverGet(&count, nullptr) == ZE_RESULT_SUCCESS && count > 0;
+  }
+
+  bool start() override {
+    if (ze().zeInit(ZE_INIT_FLAG_GPU_ONLY) != ZE_RESULT_SUCCESS || !initialised()) return false;
+    uint32_t count = 1;
+    ze_driver_handle_t driver = nullptr;
+    SUITE_DRIVER(ze().zeDriverGet(&count, &driver));
+    devices_ = list(ze().zeDeviceGet, driver);
+    if (devices_.empty()) return false;
+    sub_devices_ = list(ze().zeDeviceGetSubDevices, devices_[0]);
+    const auto description = described<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+    SUITE_DRIVER(ze().zeContextCreate(driver, &description, &context_));
+    SUITE_DRIVER(ze().zeContextCreate(driver, &description, &other_context_));
+    return true;
+  }
+
+  bool offers(Memory memory) const override {
+    if (memory == Memory::kSecondGpu) return devices_.size() > 1;
+    if (memory == Memory::kSubDevice) return !sub_devices_.empty();
+    return memory != Memory::kPool && memory != Memory::kVirtual;
+  }
+
+  std::unique_ptr<Buffer> allocate(Memory memory, size_t bytes) override {
+    ze_device_handle_t device = devices_.at(memory == Memory::kSecondGpu ? 1 : 0);
+    if (memory == Memory::kSubDevice) device = sub_devices_.back();
+    return std::make_unique<ZeBuffer>(memory == Memory::kOtherContext ? other_context_ : context_,
+                                      device, memory, bytes);
+  }
+
+  bool has_default_stream() const override { return false; }
+  void fill_later(Stream, Buffer&, int, uint64_t) override { throw no_streams(); }
+  void finish_fills() override { throw no_streams(); }
+
+  const SoftgpuControl* control() const override {
+    const char* driver = std::getenv("ZE_ENABLE_ALT_DRIVERS");
+    return driver ? control_of(dlopen(driver, RTLD_NOW)) : nullptr;
+  }
+
+  DriverError crash_error() const override {
+    return {ZE_RESULT_ERROR_DEVICE_LOST, "ZE_RESULT_ERROR_DEVICE_LOST"};
+  }
+
+ private:
+  static std::logic_error no_streams() {
+    return std::logic_error("nothing is ordered with a Level Zero queue");
+  }
+
+  template <class Getter, class Parent>
+  static std::vector<ze_device_handle_t> list(Getter get, Parent parent) {
+    uint32_t count = 0;
+    SUITE_DRIVER(get(parent, &count, nullptr));
+    std::vector<ze_device_handle_t> devices(count);
+    if (count > 0) SUITE_DRIVER(get(parent, &count, devices.data()));
+    return devices;
+  }
+
+  std::vector<ze_device_handle_t> devices_;
+  std::vector<ze_device_handle_t> sub_devices_;
+  ze_context_handle_t context_ = nullptr;
+  ze_context_handle_t other_context_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Gpu> load_level_zero() {
+  return dlopen(kLoader, RTLD_NOW) ? std::make_unique<LevelZero>() : nullptr;
+}
+
+}  // namespace suite

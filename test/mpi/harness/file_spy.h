@@ -1,0 +1,30 @@
+// The test's side of test/preload/file_spy.h.
+#ifndef GPUIO_TEST_MPI_HARNESS_FILE_SPY_H_
+#define GPUIO_TEST_MPI_HARNESS_FILE_SPY_H_
+
+#include "mpi/gpu/library.h"
+#include "mpi/harness/file.h"
+#include "preload/file_spy.h"
+
+namespace suite {
+
+class FileSpy {
+ public:
+  explicit FileSpy(const Scratch& scratch, uint64_t room = UINT64_MAX) {
+    file_spy_watch(scratch.path().c_str(), room);
+  }
+  FileSpy(const FileSpy&) = delete;
+  FileSpy& operator=(const FileSpy&) = delete;
+  ~FileSpy() { file_spy_watch(nullptr, 0); }
+
+  FileSpyReport report() const { return file_spy_report(); }
+
+ private:
+  void* library = RTLD_DEFAULT;
+  SUITE_SYMBOL(file_spy_watch);
+  SUITE_SYMBOL(file_spy_report);
+};
+
+}  // namespace suite
+
+#endif  // GPUIO_TEST_MPI_HARNESS_FILE_SPY_H_

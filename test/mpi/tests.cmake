@@ -1,0 +1,100 @@
+# gpuio_add_mpi_suite(NAME <prefix> DRIVER <driver> [PRELOAD <library>] [ENV <A=B>...]
+#                     [LABELS <label>...])
+#
+# Registers the whole suite for one driver and one way of reaching gpuio. Leave PRELOAD out for an
+# MPI that has it built in.
+function(gpuio_add_mpi_suite)
+  cmake_parse_arguments(PARSE_ARGV 0 suite "" "NAME;DRIVER;PRELOAD" "ENV;LABELS")
+  set(preloads ${suite_PRELOAD} test/preload/.libs/libyield.so test/preload/.libs/libfile_spy.so)
+
+  gpuio_add_test(NAME ${suite_NAME}.late_load DRIVER ${suite_DRIVER} RANKS 2 PRELOAD ${preloads}
+    ENV ${suite_ENV} LABELS mpi ${suite_LABELS}
+    COMMAND test/mpi/late_loader test/mpi/.libs/late_module.so)
+  if(DEFINED suite_PRELOAD)
+    foreach(script host_parity inherited_preload)
+      gpuio_add_test(NAME ${suite_NAME}.${script} ENV ${suite_ENV}
+        LABELS mpi ${suite_DRIVER} ${suite_LABELS}
+        COMMAND "${GPUIO_SOURCE_DIR}/test/mpi/programs/${script}" ${suite_DRIVER} ${suite_PRELOAD})
+    endforeach()
+  endif()
+  if(NOT GPUIO_HAVE_GTEST)
+    gpuio_add_test(NAME ${suite_NAME}.suite LABELS mpi ${suite_DRIVER} ${suite_LABELS}
+      COMMAND sh -c "echo 'skipped: built without GoogleTest' && exit 77")
+    return()
+  endif()
+
+  set(claimed "")
+  _gpuio_mpi_run(calls 2 "Calls.*")
+  _gpuio_mpi_run(datatypes 2 "Datatypes.*:External32.*")
+  _gpuio_mpi_run(collectives 2 "Collectives.*")
+  _gpuio_mpi_run(bad_input 2 "BadInput.*:Overrun.*")
+  _gpuio_mpi_run(faults 2 "Faults.*")
+  _gpuio_mpi_run(full_disk 2 "FullDisk.*")
+  _gpuio_mpi_run(ordering 2 "Ordering.*")
+  _gpuio_mpi_run(copy_counts 1 "CopyCounts.*")
+  _gpuio_mpi_run(threads 2 "Threads.*" OPTIONS --threads)
+
+  _gpuio_mpi_run(random.1_rank 1 "Random.*" ENV TEST_SEED=10000)
+  _gpuio_mpi_run(random.2_ranks 2 "Random.Calls*" ENV TEST_SEED=20000)
+  _gpuio_mpi_run(random.3_ranks 3 "Random.Calls*" ENV TEST_SEED=30000 TEST_CASES=112)
+  _gpuio_mpi_run(random.long 2 "Random.*" SLOW ENV TEST_SEED=100000 TEST_CASES=5600)
+  foreach(ranks 4 5 8)
+    _gpuio_mpi_run(random.${ranks}_ranks ${ranks} "Random.Calls*" SLOW
+      ENV TEST_SEED=${ranks}0000 TEST_CASES=168)
+  endforeach()
+  _gpuio_mpi_run(collectives.3_ranks 3 "Collectives.*:FullDisk.*:Faults.OneRank*" SLOW)
+
+  _gpuio_mpi_run(large 1 "Large.*" SLOW)
+  _gpuio_mpi_run(growth.meter 1 "Growth.Meter*")
+  _gpuio_mpi_run(growth.Independent 1 "Growth.Independent")
+  _gpuio_mpi_run(growth.Nonblocking 1 "Growth.Nonblocking" SLOW)
+  foreach(test Collective InterleavedCollective SplitCollective Ordered)
+    _gpuio_mpi_run(growth.${test} 2 "Growth.${test}" SLOW)
+  endforeach()
+
+  _gpuio_mpi_run(pinned.bounce_buffer 1 "Fresh.BounceBufferIsNoLargerThanCbBufferSize")
+  _gpuio_mpi_run(pinned.default_cap 1 "Fresh.PoolIsCappedByDefault")
+  _gpuio_mpi_run(pinned.hint 2 "Fresh.PoolIsCappedByAHint")
+  _gpuio_mpi_run(pinned.environment 2 "Fresh.PoolIsCappedByTheEnvironment"
+    ENV GPUIO_MAX_PINNED=131072)
+  _gpuio_mpi_run(pinned.refused 2 "Fresh.EveryCallWorksWhenNothingCanBePinned")
+  _gpuio_mpi_run(sync_environment 1 "Fresh.SyncIsReadFromTheEnvironment" ENV GPUIO_SYNC=device)
+  if(GPUIO_HAVE_CUDA)
+    _gpuio_mpi_run(second_gpu 1 "Fresh.UsingGpu1LeavesGpu0Alone")
+  endif()
+
+  _gpuio_mpi_run(startup.host_only 2 "Startup.HostBuffers*" OPTIONS --no-gpu-yet)
+  _gpuio_mpi_run(startup.fork 1 "Startup.AChildForked*" OPTIONS --no-gpu-yet)
+  _gpuio_mpi_run(startup.rank_without_gpu 2 "Startup.ARankWithout*" OPTIONS --no-gpu-yet)
+
+  set(tool test/preload/.libs/libpmpi_tool.so)
+  _gpuio_mpi_run(other_tool.first 2 "OtherTool.*" PRELOAD ${tool} ${preloads})
+  _gpuio_mpi_run(other_tool.last 2 "OtherTool.*" PRELOAD ${preloads} ${tool})
+
+  # Whatever no line above names, so that a new test cannot be forgotten.
+  list(JOIN claimed ":" claimed)
+  _gpuio_mpi_run(others 2 "-${claimed}")
+endfunction()
+
+# _gpuio_mpi_run(<name> <ranks> <gtest filter> [SLOW] [ENV ...] [PRELOAD ...] [OPTIONS ...])
+# Uses the variables of gpuio_add_mpi_suite.
+function(_gpuio_mpi_run name ranks filter)
+  cmake_parse_arguments(PARSE_ARGV 3 run "SLOW" "" "ENV;PRELOAD;OPTIONS")
+  if(NOT DEFINED run_PRELOAD)
+    set(run_PRELOAD ${preloads})
+  endif()
+  set(labels mpi ${suite_LABELS})
+  set(timeout 120)
+  if(run_SLOW)
+    list(APPEND labels slow)
+    set(timeout 600)
+  endif()
+  gpuio_add_test(NAME ${suite_NAME}.${name} DRIVER ${suite_DRIVER} RANKS ${ranks}
+    PRELOAD ${run_PRELOAD} TIMEOUT ${timeout} LABELS ${labels} ENV ${suite_ENV} ${run_ENV}
+    COMMAND test/mpi/suite "--gtest_filter=${filter}" ${run_OPTIONS})
+  set(claimed ${claimed} "${filter}" PARENT_SCOPE)
+endfunction()
+
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
+  gpuio_add_mpi_suite(NAME mpi.${driver} DRIVER ${driver} PRELOAD src/.libs/libgpuio.so)
+endforeach()

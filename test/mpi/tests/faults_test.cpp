@@ -1,0 +1,127 @@
+// A GPU or a disk that fails in mid-call.
+#include "mpi/harness/expect.h"
+#include "mpi/harness/failing_call.h"
+#include "mpi/harness/file_spy.h"
+#include "mpi/harness/software_driver.h"
+
+namespace suite {
+namespace {
+
+void expect_names_the_driver_error(const Outcome& outcome) {
+  EXPECT_EQ(error_class(outcome.error), MPI_ERR_IO);
+  EXPECT_NE(error_string(outcome.error).find(gpu().crash_error().name), std::string::npos)
+      << error_string(outcome.error);
+}
+
+Outcome perform_with_fault(FailingCall& attempt, uint64_t nth, SoftgpuFaultKind kind) {
+  const DriverFault fault(SOFTGPU_ANY_COPY, nth, kind);
+  return attempt.perform();
+}
+
+std::vector<Arrangement> arrangements_for(const Call& call) {
+  if (call.shared()) return {Arrangement::kApart};
+  return {Arrangement::kApart, Arrangement::kInterleaved};
+}
+
+void check_driver_fault(SoftgpuFaultKind kind) {
+  for (const Call& call : all_calls()) {
+    for (const uint64_t nth : {1, 3}) {
+      SCOPED_TRACE(call.name + ", copy " + std::to_string(nth));
+      FailingCall attempt(call, Arrangement::kApart, MPI_COMM_SELF);
+      const DriverMeter meter;
+      const Outcome outcome = perform_with_fault(attempt, nth, kind);
+      // A call that is staged whole may make only one copy.
+      if (nth > 1 && meter.read().faults_injected == 0) {
+        EXPECT_MPI_SUCCESS(outcome.error);
+        continue;
+      }
+      attempt.expect_reported(outcome);
+      expect_names_the_driver_error(outcome);
+      attempt.expect_nothing_stale();
+      attempt.expect_recovery();
+    }
+  }
+}
+
+TEST(Faults, ACopyIsRefused) {
+  SKIP_ON_REAL_GPU();
+  check_driver_fault(SOFTGPU_FAIL_ONCE);
+}
+
+TEST(Faults, AnErrorSurfacesInTheWaitForACopy) {
+  SKIP_ON_REAL_GPU();
+  check_driver_fault(SOFTGPU_FAIL_LATE);
+}
+
+TEST(Faults, AKernelsCrashFailsEveryLaterDriverCall) {
+  SKIP_ON_REAL_GPU();
+  check_driver_fault(SOFTGPU_FAIL_STICKY);
+}
+
+TEST(Faults, OneRanksGpuFailsInACollective) {
+  SKIP_ON_REAL_GPU();
+  SKIP_ON_ONE_RANK();
+  for (const Call& call : calls_where([](const Call& call) { return call.collective; })) {
+    for (const Arrangement arrangement : arrangements_for(call)) {
+      for (const int guilty : {0, ranks() - 1}) {
+        SCOPED_TRACE(call.name + (arrangement == Arrangement::kApart ? "" : ", interleaved") +
+                     ", rank " + std::to_string(guilty));
+        FailingCall attempt(call, arrangement);
+        const Outcome outcome = rank() == guilty ? perform_with_fault(attempt, 1, SOFTGPU_FAIL_LATE)
+                                                 : attempt.perform();
+        if (rank() == guilty) expect_names_the_driver_error(outcome);
+        // A nonblocking collective has no agreement, so the other ranks need only return.
+        if (rank() == guilty || !call.nonblocking()) attempt.expect_reported(outcome);
+        attempt.expect_nothing_stale();
+        attempt.expect_recovery();
+      }
+    }
+  }
+}
+
+// Whether a write of any rank was refused.
+bool perform_on_full_disk(FailingCall& attempt, bool full_here, Outcome& outcome) {
+  const FileSpy spy(attempt.scratch(), full_here ? FailingCall::kBytes / 2 : UINT64_MAX);
+  outcome = attempt.perform();
+  return on_any_rank(spy.report().refused_writes > 0);
+}
+
+TEST(FullDisk, FailsAnIndependentWrite) {
+  for (const Call& call : calls_named({"write_at", "write", "write_shared"})) {
+    SCOPED_TRACE(call.name);
+    FailingCall attempt(call, Arrangement::kApart, MPI_COMM_SELF);
+    Outcome outcome;
+    EXPECT_TRUE(perform_on_full_disk(attempt, true, outcome));
+    attempt.expect_reported(outcome);
+    attempt.expect_nothing_stale();
+    attempt.expect_recovery();
+  }
+}
+
+TEST(FullDisk, OnOneRankFailsTheCollectiveOnAll) {
+  for (const Call& call : calls_where([](const Call& call) {
+         return call.writes && call.collective && !call.nonblocking();
+       })) {
+    for (const Arrangement arrangement : arrangements_for(call)) {
+      SCOPED_TRACE(call.name + (arrangement == Arrangement::kApart ? "" : ", interleaved"));
+      // Which ranks write depends on the strategy, but one of them must.
+      int failures = 0;
+      for (int guilty = 0; guilty < ranks(); ++guilty) {
+        FailingCall attempt(call, arrangement);
+        Outcome outcome;
+        if (perform_on_full_disk(attempt, rank() == guilty, outcome)) {
+          ++failures;
+          attempt.expect_reported(outcome);
+        } else {
+          EXPECT_MPI_SUCCESS(outcome.error);
+        }
+        attempt.expect_nothing_stale();
+        attempt.expect_recovery();
+      }
+      EXPECT_GT(failures, 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace suite

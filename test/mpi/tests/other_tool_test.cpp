@@ -1,0 +1,40 @@
+// With test/preload/libpmpi_tool.so in LD_PRELOAD too, before or after gpuio.
+#include "mpi/gpu/library.h"
+#include "mpi/harness/expect.h"
+#include "mpi/harness/scenario.h"
+#include "preload/pmpi_tool.h"
+
+namespace suite {
+namespace {
+
+struct Tool {
+  void* library = RTLD_DEFAULT;
+  SUITE_SYMBOL(pmpi_tool_calls);
+};
+
+class OtherTool : public testing::Test {
+  void SetUp() override {
+    SKIP_IF(!dlsym(RTLD_DEFAULT, "pmpi_tool_calls"), "needs libpmpi_tool.so preloaded");
+  }
+};
+
+std::vector<Call> profiled_calls() {
+  return calls_named({"write_at", "read_at", "write_at_all", "read_at_all"});
+}
+
+TEST_F(OtherTool, DeviceDataIsRight) {
+  for (const Call& call : profiled_calls())
+    check(interleaved(call, {make.vector(50, 3, 5, MPI_INT), 4}, 40, chunks_of(501)));
+}
+
+TEST_F(OtherTool, SeesEachHostCallOnce) {
+  const Tool tool;
+  for (const Call& call : profiled_calls()) {
+    const uint64_t before = tool.pmpi_tool_calls();
+    check(interleaved(call, {MPI_INT, 600, Memory::kHost}, 40));
+    EXPECT_EQ(tool.pmpi_tool_calls() - before, 1U) << call.name;
+  }
+}
+
+}  // namespace
+}  // namespace suite

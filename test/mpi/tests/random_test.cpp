@@ -1,0 +1,58 @@
+// Case n is a function of TEST_SEED + n, for n below TEST_CASES.
+#include <cstdlib>
+
+#include "mpi/harness/expect.h"
+#include "mpi/harness/random_scenario.h"
+#include "mpi/model/random_type.h"
+
+namespace suite {
+namespace {
+
+uint64_t setting(const char* name, uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::stoull(text) : otherwise;
+}
+
+template <class Case>
+void for_each_seed(Case run) {
+  const uint64_t first = setting("TEST_SEED", 1);
+  const uint64_t cases = setting("TEST_CASES", 10 * all_calls().size());
+  for (uint64_t seed = first; seed < first + cases; ++seed) {
+    const std::string recipe = "TEST_SEED=" + std::to_string(seed) + " TEST_CASES=1 on " +
+                               std::to_string(ranks()) + " ranks";
+    // A crash or a hang prints no trace.
+    if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(recipe.c_str());
+    SCOPED_TRACE("reproduce with " + recipe);
+    run(seed);
+    if (on_any_rank(testing::Test::HasFailure()) && !std::getenv("TEST_KEEP_GOING")) return;
+  }
+}
+
+TEST(Random, CallsMatchTheModel) {
+  for_each_seed([](uint64_t seed) {
+    const Scenario scenario = random_scenario(all_calls()[seed % all_calls().size()], seed);
+    if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(scenario.text().c_str());
+    check(scenario);
+  });
+}
+
+TEST(Random, ModelMatchesMpiPack) {
+  for_each_seed([](uint64_t seed) {
+    Dice dice(seed);
+    // No single bytes: Open MPI packs a vector of them with stride -1 wrongly.
+    const Type type = random_type(dice, Use::kSource, {MPI_SHORT, MPI_INT, MPI_DOUBLE}, 3);
+    const Pieces elements = type.repeated(kMostInstances);
+    const Piece reach = hull(elements);
+    const Bytes image = noise(reach.bytes, seed);
+    const auto* origin =
+        reinterpret_cast<void*>(reinterpret_cast<int64_t>(image.data()) - reach.offset);
+    Bytes packed(kMostInstances * type.size());
+    int position = 0;
+    EXPECT_MPI_SUCCESS(MPI_Pack(origin, kMostInstances, type.handle(), packed.data(),
+                                static_cast<int>(packed.size()), &position, MPI_COMM_SELF));
+    EXPECT_BYTES(packed, gather(image, -reach.offset, elements)) << type.text();
+  });
+}
+
+}  // namespace
+}  // namespace suite

@@ -1,0 +1,92 @@
+// The fortified headers define some of these functions inline.
+#undef _FORTIFY_SOURCE
+
+#include "preload/file_spy.h"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <mutex>
+
+namespace {
+
+struct Watch {
+  dev_t device;
+  ino_t inode;
+  uint64_t room;
+  FileSpyReport report;
+};
+
+std::atomic<bool> watching{false};
+std::mutex mutex;
+Watch watch;
+
+enum Direction { kRead, kWrite };
+
+bool admit(Direction direction, int descriptor, uint64_t bytes) {
+  struct stat facts {};
+  if (!watching || fstat(descriptor, &facts) != 0) return true;
+  const std::lock_guard lock(mutex);
+  if (facts.st_dev != watch.device || facts.st_ino != watch.inode) return true;
+  watch.report.largest_transfer = std::max(watch.report.largest_transfer, bytes);
+  if (direction == kRead) return true;
+  if (bytes <= watch.room) {
+    watch.room -= bytes;
+    return true;
+  }
+  watch.room = 0;
+  ++watch.report.refused_writes;
+  errno = ENOSPC;
+  return false;
+}
+
+uint64_t size_of(const void*, size_t bytes) { return bytes; }
+
+uint64_t size_of(const iovec* pieces, int count) {
+  uint64_t bytes = 0;
+  for (int i = 0; i < count; ++i) bytes += pieces[i].iov_len;
+  return bytes;
+}
+
+}  // namespace
+
+#define FILE_SPY_WRAP(name, direction, parameters, ...)                                            \
+  ssize_t name parameters {                                                                        \
+    static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name));     \
+    return admit(direction, descriptor, size_of(data, size)) ? next(descriptor, __VA_ARGS__) : -1; \
+  }
+
+#define FILE_SPY_DIRECTION(verb, direction, Data)                                               \
+  FILE_SPY_WRAP(verb, direction, (int descriptor, Data data, size_t size), data, size)          \
+  FILE_SPY_WRAP(p##verb, direction, (int descriptor, Data data, size_t size, off_t at), data,   \
+                size, at)                                                                       \
+  FILE_SPY_WRAP(p##verb##64, direction, (int descriptor, Data data, size_t size, off64_t at),   \
+                data, size, at)                                                                 \
+  FILE_SPY_WRAP(verb##v, direction, (int descriptor, const iovec* data, int size), data, size)  \
+  FILE_SPY_WRAP(p##verb##v, direction, (int descriptor, const iovec* data, int size, off_t at), \
+                data, size, at)                                                                 \
+  FILE_SPY_WRAP(p##verb##v64, direction,                                                        \
+                (int descriptor, const iovec* data, int size, off64_t at), data, size, at)
+
+extern "C" {
+
+FILE_SPY_DIRECTION(read, kRead, void*)
+FILE_SPY_DIRECTION(write, kWrite, const void*)
+
+void file_spy_watch(const char* path, uint64_t room) {
+  const std::lock_guard lock(mutex);
+  struct stat facts {};
+  watching = path && stat(path, &facts) == 0;
+  watch = {facts.st_dev, facts.st_ino, room, {}};
+}
+
+FileSpyReport file_spy_report() {
+  const std::lock_guard lock(mutex);
+  return watch.report;
+}
+}
