@@ -124,4 +124,4 @@ endif
 endif
 endif
 
-EXTRA_DIST += test/drivers/tests.cmake
+EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake
