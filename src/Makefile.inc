@@ -1,4 +1,6 @@
 LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden
+# A door finds the core in its own folder, wherever that is installed.
+BESIDE_CORE = -Wl,-rpath,'$$ORIGIN'
 
 # The core without its C interface, so that the unit tests can link it too.
 noinst_LTLIBRARIES += src/libinternal.la
@@ -117,6 +119,6 @@ src_libgpuio_la_SOURCES = \
   src/pmpi/next.cpp \
   src/pmpi/next.hpp
 src_libgpuio_la_LIBADD = src/libgpuio-core.la $(MPI_LIBS) -ldl
-src_libgpuio_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pmpi/exports.map
+src_libgpuio_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pmpi/exports.map $(BESIDE_CORE)
 
 EXTRA_DIST += src/core/exports.map src/pmpi/exports.map

@@ -11,17 +11,22 @@ namespace {
 
 Classified classify(const gpuio_access& access) {
   Classified result;
-  // The MPI refuses such arguments before it touches the buffer.
-  if (access.count <= 0 || access.type == MPI_DATATYPE_NULL || !any_driver_loaded()) return result;
+  if (!any_driver_loaded()) return result;
   attempt(result.failure,
           [&] { result.memory = Memory::of(access.buffer, access.count, access.type); });
-  if (result.memory) {
+  if (result.memory && result.memory->buffer.layout().size() > 0) {
     result.on_device = result.memory->buffer.device() != nullptr;
-  } else {
-    // A datatype beyond gpuio's limits is no reason to refuse a host buffer.
-    const int error_class = result.failure->error_class();
-    result.on_device = (error_class != MPI_ERR_TYPE && error_class != MPI_ERR_COUNT) ||
-                       access.buffer == MPI_BOTTOM || locate(address_of(access.buffer)).has_value();
+    return result;
+  }
+  // With no bytes to go by, the pointer decides who answers for an empty or invalid call.
+  const int error_class = result.failure ? result.failure->error_class() : MPI_SUCCESS;
+  const bool bad_arguments = error_class == MPI_ERR_TYPE || error_class == MPI_ERR_COUNT;
+  const bool unknown_reach =
+      access.buffer == MPI_BOTTOM && access.count > 0 && access.type != MPI_DATATYPE_NULL;
+  result.on_device = result.failure && (!bad_arguments || unknown_reach);
+  if (!result.on_device) {
+    std::optional<Failure> ignored;  // The MPI touches no byte in such a call either.
+    attempt(ignored, [&] { result.on_device = locate(address_of(access.buffer)).has_value(); });
   }
   return result;
 }
@@ -46,13 +51,15 @@ std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   }
   if (access.collective != 0 && requests_are_polled()) {
     if (!own.on_device) return std::nullopt;
-    return Started{0, start_collective(file, access, std::move(own))};
+    Outcome outcome;
+    attempt(outcome.failure, [&] { outcome.moved = run_alone(file, access, std::move(own)); });
+    return Started{0, join_empty(file, direction_of(access), std::move(outcome))};
   }
   if (own.on_device) return Started{run_alone(file, access, std::move(own))};
   if (access.collective == 0 || file.group().size() == 1) return std::nullopt;
 
-  // Nothing would deliver a staged read here, so ranks with device memory keep out of the MPI's
-  // nonblocking collective. No rank can know whether there are any, so all keep out.
+  // Nothing would progress an empty collective here, so ranks with device memory keep out of the
+  // MPI's. No rank can know whether there are any, so all keep out.
   gpuio_access independent = access;
   independent.collective = 0;
   return Started{0, file.mpi().start(independent)};

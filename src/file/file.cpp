@@ -31,7 +31,8 @@ std::shared_ptr<const Setup> File::setup() {
   const Settings settings = settings_;
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
-  auto setup = std::make_shared<const Setup>(Setup{View::of(mpi_), hints_of(mpi_), settings});
+  auto setup = std::make_shared<const Setup>(
+      Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL)), hints_of(mpi_), settings});
   lock.lock();
   return setup_ = setup;
 }

@@ -26,7 +26,7 @@ bool is_misplaced(const View& view, const MpiFile& file) {
 
 }  // namespace
 
-View View::of(const MpiFile& file) {
+View View::of(const MpiFile& file, bool sequential) {
   const MpiFile::ViewTypes types = file.view();
   const auto representation =
       types.external32 ? Representation::external32 : Representation::native;
@@ -36,7 +36,8 @@ View View::of(const MpiFile& file) {
   view.etype_size = std::max<Bytes>(etype.layout.size(), 1);
   view.filetype = decode(types.filetype.get(), representation);
   view.external32 = types.external32;
-  view.misplaced = is_misplaced(view, file) || etype.layout.size() != etype.signature.size().packed;
+  view.misplaced = etype.layout.size() != etype.signature.size().packed ||
+                   (!sequential && is_misplaced(view, file));
   return view;
 }
 

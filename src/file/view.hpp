@@ -6,7 +6,8 @@
 namespace gpuio {
 
 struct View {
-  static View of(const MpiFile& file);
+  // A sequential file has no offsets to check the MPI's idea of the view by.
+  static View of(const MpiFile& file, bool sequential);
 
   // Where the first `size` bytes of the view lie in the file. May cover more.
   Layout places(Bytes size) const;

@@ -1,11 +1,15 @@
 #pragma once
 
-#include "collective/collective.hpp"
+#include <optional>
+
+#include "file/file.hpp"
+#include "request/request.hpp"
 
 namespace gpuio {
 
-// Joins the MPI's own nonblocking collective with a host copy of the buffer. It waits for no peer,
-// so the ranks cannot agree on anything, and a failure is reported only on its rank, at the wait.
-MPI_Request start_collective(File& file, const gpuio_access& access, Classified own);
+// Ends a nonblocking collective whose data this rank has moved by itself, with `outcome`. Peers
+// with host memory are in the MPI's collective and cannot be told, so this rank joins it empty.
+// A failure is reported at the wait, which the peers depend on.
+MPI_Request join_empty(File& file, Direction direction, Outcome outcome);
 
 }  // namespace gpuio

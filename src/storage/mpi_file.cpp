@@ -60,7 +60,9 @@ Bytes MpiFile::byte_offset(Bytes offset) const {
 Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Request* request) const {
   const bool large = size > INT_MAX;
   const OwnedType type = large ? large_bytes(size) : OwnedType();
-  how.buffer = data;
+  // Under external32, ROMIO crashes on a null buffer even if it is empty.
+  static std::byte nothing;
+  how.buffer = data == nullptr ? &nothing : data;
   how.count = large ? 1 : size;
   how.type = large ? type.get() : MPI_BYTE;
   how.nonblocking = request != nullptr ? 1 : 0;

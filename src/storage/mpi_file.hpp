@@ -40,6 +40,10 @@ class MpiFile {
   void* handle_;
 };
 
+inline Direction direction_of(const gpuio_access& access) {
+  return access.direction == GPUIO_WRITE ? Direction::write : Direction::read;
+}
+
 // A blocking call of a kind that the core makes.
 gpuio_access access_for(Direction direction, gpuio_position position, bool collective,
                         Bytes offset = 0);

@@ -60,7 +60,7 @@ std::optional<int> mpich_code(int error_class, const std::string& text) {
   using Create = int (*)(int, int, const char*, int, int, const char*, const char*, ...);
   static const auto create = reinterpret_cast<Create>(dlsym(RTLD_DEFAULT, "MPIR_Err_create_code"));
   if (create == nullptr) return std::nullopt;
-  return create(MPI_SUCCESS, 0, "gpuio", 0, error_class, "**fail", "**fail %s", text.c_str());
+  return create(MPI_SUCCESS, 0, "gpuio", 0, error_class, "**io", "%s", text.c_str());
 }
 
 struct AddedCodes {
