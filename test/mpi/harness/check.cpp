@@ -45,9 +45,14 @@ class Run {
   SoftgpuCounters check() {
     File file(scratch_, scenario_.hints);
     const View& view = part_.view;
-    SUITE_MPI(MPI_File_set_view(file, view.displacement, view.etype.handle(),
-                                view.filetype.handle(),
-                                scenario_.external32 ? "external32" : "native", MPI_INFO_NULL));
+    const int refused =
+        MPI_File_set_view(file, view.displacement, view.etype.handle(), view.filetype.handle(),
+                          scenario_.external32 ? "external32" : "native", MPI_INFO_NULL);
+    if (scenario_.view_may_be_refused && on_any_rank(refused != MPI_SUCCESS)) {
+      if (rank() == 0) std::puts("skipped one case: the MPI refuses its valid view");
+      return {};
+    }
+    SUITE_MPI(refused);
     if (scenario_.atomic) SUITE_MPI(MPI_File_set_atomicity(file, 1));
     seek_for(call_, file, call_.shared() ? scenario_.parts.front().offset : part_.offset);
     const Bytes arriving = call_.writes ? Bytes() : data_in_file();

@@ -64,7 +64,7 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   file.close();
   // Past the end of the file ROMIO may deliver uninitialised bytes.
   if (input.file_bytes >= kBytes * ranks()) out << " buffer " << digest(buffer);
-  out << " file " << digest(scratch.contents()) << '\n';
+  out << " file " << digest(scratch.contents()) << std::endl;
 }
 
 void record_all(std::ostream& out) {
@@ -84,7 +84,11 @@ void record_all(std::ostream& out) {
       {"wrong mode", 100, MPI_INT, ints, 2 * kBytes * ranks(), true},
   };
   for (const Call& call : all_calls()) {
-    for (const Case& input : cases) record(out, call, input, handler);
+    for (const Case& input : cases) {
+      // ROMIO's nonblocking shared calls do not check the mode, and hang.
+      const bool hangs = input.wrong_mode && call.shared() && call.nonblocking();
+      if (!hangs) record(out, call, input, handler);
+    }
   }
   MPI_Errhandler_free(&handler);
 }
