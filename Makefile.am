@@ -32,6 +32,12 @@ include test/mpi/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
 
+# These remember where they will be installed, so configuring another prefix must remake them.
+$(lib_LTLIBRARIES) $(src_tools_libpreload_la_OBJECTS): folders.stamp
+folders.stamp: Makefile
+	@echo '$(bindir) $(libdir)' | cmp -s - $@ || echo '$(bindir) $(libdir)' >$@
+CLEANFILES += folders.stamp
+
 # What scripts/demo needs: a fraction of the time that the tests take to build.
 .PHONY: demo-programs
 demo-programs: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(example_programs) $(demo_drivers)
