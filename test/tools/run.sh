@@ -45,7 +45,7 @@ case_preload() {
 
 case_installed() {
   [[ -f $build/Makefile ]] || skip "no Makefile to install with"
-  expect 0 make -s -C "$build" install DESTDIR="$scratch/staged"
+  expect 0 make -s -C "$build" install-exec DESTDIR="$scratch/staged"
   mv staged moved
   local run library
   run=$(find "$scratch/moved" -name gpuio-run -type f)

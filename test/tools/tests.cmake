@@ -3,6 +3,8 @@ set(here "${GPUIO_SOURCE_DIR}/test/tools")
 foreach(case usage exec preload installed)
   gpuio_add_test(NAME tools.run.${case} LABELS tools COMMAND "${here}/run.sh" ${case})
 endforeach()
+# While libtool relinks a library to install it, the build folder's copy is moved aside.
+set_tests_properties("${GPUIO_TEST_PREFIX}tools.run.installed" PROPERTIES RUN_SERIAL ON)
 gpuio_add_test(NAME tools.bench.usage LABELS tools COMMAND "${here}/bench.sh" usage)
 
 # These start their own ranks.
