@@ -22,6 +22,8 @@ src_libinternal_la_SOURCES = \
   src/file/group.hpp \
   src/file/hints.cpp \
   src/file/hints.hpp \
+  src/file/substitute_view.cpp \
+  src/file/substitute_view.hpp \
   src/file/view.cpp \
   src/file/view.hpp \
   src/layout/arrays.cpp \
@@ -34,6 +36,8 @@ src_libinternal_la_SOURCES = \
   src/layout/external32.hpp \
   src/layout/layout.cpp \
   src/layout/layout.hpp \
+  src/layout/plain_filetype.cpp \
+  src/layout/plain_filetype.hpp \
   src/layout/predefined.cpp \
   src/layout/predefined.hpp \
   src/layout/signature.cpp \

@@ -50,7 +50,9 @@ std::optional<Started> dispatch(File& file, const gpuio_access& access) {
     return moved ? std::optional(Started{*moved}) : std::nullopt;
   }
   if (access.collective != 0 && requests_are_polled()) {
-    if (!own.on_device) return std::nullopt;
+    // Under external32, ROMIO fails on the null buffer of a rank that has nothing to move.
+    const bool idle = own.memory && access.buffer == nullptr && access.count == 0;
+    if (!own.on_device && !idle) return std::nullopt;
     Outcome outcome;
     attempt(outcome.failure, [&] { outcome.moved = run_alone(file, access, std::move(own)); });
     return Started{0, join_empty(file, direction_of(access), std::move(outcome))};

@@ -6,6 +6,7 @@
 
 #include "file/group.hpp"
 #include "file/hints.hpp"
+#include "file/substitute_view.hpp"
 #include "file/view.hpp"
 #include "storage/descriptor.hpp"
 
@@ -37,6 +38,8 @@ class File {
   // Worked out at the first transfer that needs it, so host-only programs never pay for it.
   std::shared_ptr<const Setup> setup();
 
+  SubstituteView& substitute() { return substitute_; }
+
   // The view or the hints have changed.
   void changed(MPI_Info info);
 
@@ -54,6 +57,7 @@ class File {
   Group group_;
   int mode_;
   FileIdentity identity_;
+  SubstituteView substitute_;
   std::recursive_mutex pointer_mutex_;
 
   std::mutex mutex_;  // For the rest.

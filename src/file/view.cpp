@@ -36,6 +36,7 @@ View View::of(const MpiFile& file, bool sequential) {
   view.etype_size = std::max<Bytes>(etype.layout.size(), 1);
   view.filetype = decode(types.filetype.get(), representation);
   view.external32 = types.external32;
+  view.exact_counts = is_predefined(types.filetype.get());
   view.misplaced = etype.layout.size() != etype.signature.size().packed ||
                    (!sequential && is_misplaced(view, file));
   return view;

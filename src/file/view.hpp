@@ -12,13 +12,17 @@ struct View {
   // Where the first `size` bytes of the view lie in the file. May cover more.
   Layout places(Bytes size) const;
   bool contiguous() const {
-    return filetype.layout.contiguous() && filetype.layout.size() == filetype.extent.size();
+    return filetype.layout.contiguous() && filetype.layout.origin() == 0 &&
+           filetype.layout.size() == filetype.extent.size();
   }
 
   Bytes displacement = 0;
   Bytes etype_size = 1;  // In the file.
   Datatype filetype;
   bool external32 = false;
+
+  // Whether the MPI's count for an independent read is sure to stop at the end of the file.
+  bool exact_counts = false;
 
   // Whether the MPI puts this view's bytes somewhere else than the standard does. ROMIO flattens
   // some filetypes wrongly, and uses native sizes under external32.

@@ -50,7 +50,7 @@ class SharedStridedRead final : public Storage {
 Bytes run_independent(File& file, Job& job) {
   if (job.all().stored() == 0) return 0;
   const View& view = job.view();
-  if (job.direction() == Direction::read && !view.contiguous())
+  if (job.direction() == Direction::read && !view.exact_counts)
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
   // One call is one indivisible access, and the MPI locks a call at a time.
   const bool atomic = file.atomic();

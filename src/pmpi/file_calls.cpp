@@ -1,5 +1,6 @@
 // The file calls that move no data but change what the core must know.
 #include <new>
+#include <utility>
 
 #include "pmpi/handles.hpp"
 #include "pmpi/next.hpp"
@@ -25,11 +26,6 @@ MPI_File* closing(MPI_File* file) {
   return file;
 }
 
-MPI_File drained(MPI_File file) {
-  if (const Handle* handle = find_handle(file)) gpuio_core_drain(handle->core);
-  return file;
-}
-
 // A call that fails may still have changed the view.
 int changed(int code, MPI_File file, MPI_Info info) {
   const Handle* handle = find_handle(file);
@@ -37,6 +33,25 @@ int changed(int code, MPI_File file, MPI_Info info) {
   const gpuio_result result =
       gpuio_core_changed(handle->core, code == MPI_SUCCESS ? info : MPI_INFO_NULL);
   return code == MPI_SUCCESS ? handle->conclude(result) : code;
+}
+
+int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start, MPI_Datatype etype,
+             MPI_Datatype filetype, const char* datarep, MPI_Info info) {
+  if (const Handle* handle = find_handle(file))
+    gpuio_core_set_view(handle->core, &start, etype, &filetype, datarep);
+  return changed(next(file, start, etype, filetype, datarep, info), file, info);
+}
+
+int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start,
+             MPI_Datatype* etype, MPI_Datatype* filetype, char* datarep) {
+  // A tool may pass the call back to us, and the answer must be changed only once.
+  thread_local bool nested = false;
+  const bool outer = !std::exchange(nested, true);
+  const int code = next(file, start, etype, filetype, datarep);
+  if (outer) nested = false;
+  const Handle* handle = find_handle(file);
+  if (!outer || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr) return code;
+  return handle->conclude(gpuio_core_get_view(handle->core, start, filetype));
 }
 
 int sync(int (*next)(MPI_File), MPI_File file) {
@@ -61,5 +76,8 @@ GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info),
 GPUIO_DEFINE(File_set_view,
              (MPI_File file, MPI_Offset start, MPI_Datatype etype, MPI_Datatype filetype,
               const char* datarep, MPI_Info info),
-             pmpi::changed(next(pmpi::drained(file), start, etype, filetype, datarep, info), file,
-                           info))
+             pmpi::set_view(next, file, start, etype, filetype, datarep, info))
+GPUIO_DEFINE(File_get_view,
+             (MPI_File file, MPI_Offset* start, MPI_Datatype* etype, MPI_Datatype* filetype,
+              char* datarep),
+             pmpi::get_view(next, file, start, etype, filetype, datarep))

@@ -14,7 +14,8 @@ MPI_File file_of(void* handle) { return *static_cast<MPI_File*>(handle); }
 int get_view(void* handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
              int* external32) {
   std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
-  const int code = PMPI_File_get_view(file_of(handle), displacement, etype, filetype, name.data());
+  const int code =
+      GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), displacement, etype, filetype, name.data());
   *external32 = strcasecmp(name.data(), "external32") == 0 ? 1 : 0;
   return code;
 }

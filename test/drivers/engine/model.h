@@ -12,7 +12,7 @@ using Nanoseconds = std::chrono::nanoseconds;
 
 // Spent by the caller, for each copy call and for each further member of a batch.
 constexpr Nanoseconds kSubmitCost{2000};
-constexpr Nanoseconds kBatchMemberCost = kSubmitCost;
+constexpr Nanoseconds kBatchMemberCost{500};
 constexpr double kLinkBytesPerSecond = 25e9;
 constexpr double kSecondsPerRow = 10e-9;
 

@@ -1,5 +1,6 @@
 // Runs a Scenario and compares what happened with what the model says.
 #include <algorithm>
+#include <array>
 
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
@@ -45,14 +46,10 @@ class Run {
   SoftgpuCounters check() {
     File file(scratch_, scenario_.hints);
     const View& view = part_.view;
-    const int refused =
-        MPI_File_set_view(file, view.displacement, view.etype.handle(), view.filetype.handle(),
-                          scenario_.external32 ? "external32" : "native", MPI_INFO_NULL);
-    if (scenario_.view_may_be_refused && on_any_rank(refused != MPI_SUCCESS)) {
-      if (rank() == 0) std::puts("skipped one case: the MPI refuses its valid view");
-      return {};
-    }
-    SUITE_MPI(refused);
+    SUITE_MPI(MPI_File_set_view(file, view.displacement, view.etype.handle(),
+                                view.filetype.handle(),
+                                scenario_.external32 ? "external32" : "native", MPI_INFO_NULL));
+    check_view(file);
     if (scenario_.atomic) SUITE_MPI(MPI_File_set_atomicity(file, 1));
     seek_for(call_, file, call_.shared() ? scenario_.parts.front().offset : part_.offset);
     const Bytes arriving = call_.writes ? Bytes() : data_in_file();
@@ -115,6 +112,25 @@ class Run {
       temporary = make.vector(3, 1, 5, MPI_SHORT);  // Likely to get the freed handle.
     }
     return transfer.finish();
+  }
+
+  void check_view(MPI_File file) const {
+    MPI_Offset displacement = -1;
+    std::array<MPI_Datatype, 2> types{};
+    std::array<char, MPI_MAX_DATAREP_STRING + 1> datarep{};
+    SUITE_MPI(MPI_File_get_view(file, &displacement, &types[0], &types[1], datarep.data()));
+    EXPECT_EQ(displacement, part_.view.displacement);
+    const auto first_byte = [](MPI_Datatype type) {
+      MPI_Count first = 0;
+      MPI_Count reach = 0;
+      MPI_Type_get_true_extent_x(type, &first, &reach);
+      return first;
+    };
+    if (part_.view.filetype.size() > 0) {
+      EXPECT_EQ(first_byte(types[1]), first_byte(part_.view.filetype.handle()));
+    }
+    if (types[0] != part_.view.etype.handle()) MPI_Type_free(&types[0]);
+    if (types[1] != part_.view.filetype.handle()) MPI_Type_free(&types[1]);
   }
 
   void check_outcome(const Outcome& outcome, int64_t bytes) const {

@@ -34,8 +34,6 @@ struct Scenario {
   bool atomic = false;
   bool external32 = false;
   bool with_status = true;
-  // ROMIO flattens some filetypes wrongly, and then may find them out of order.
-  bool view_may_be_refused = false;
   // Before the call. By default the file reaches a little past every part.
   std::optional<int64_t> file_size = {};
 

@@ -30,8 +30,7 @@ void for_each_seed(Case run) {
 
 TEST(Random, CallsMatchTheModel) {
   for_each_seed([](uint64_t seed) {
-    Scenario scenario = random_scenario(all_calls()[seed % all_calls().size()], seed);
-    scenario.view_may_be_refused = true;
+    const Scenario scenario = random_scenario(all_calls()[seed % all_calls().size()], seed);
     if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(scenario.text().c_str());
     check(scenario);
   });
