@@ -6,11 +6,16 @@ has_command() {
   command -v "$1" >/dev/null
 }
 
-# has_header HEADER [COMPILER]
+# has_header HEADER [FLAGS]
 has_header() {
   local compiler
-  read -ra compiler <<<"${2:-${CXX:-c++}} ${CPPFLAGS-}"
+  read -ra compiler <<<"${CXX:-c++} ${CPPFLAGS-} ${2-}"
   "${compiler[@]}" -E -x c++ - <<<"#include <$1>" &>/dev/null
+}
+
+# Like configure, this takes only the wrapper's flags: conda's names a compiler that may be absent.
+has_mpi_header() {
+  has_header mpi.h "$("${MPICXX:-mpicxx}" -show 2>/dev/null | grep -o ' -I[^ ]*' | tr -d '\n')"
 }
 
 is_present() {
@@ -18,7 +23,7 @@ is_present() {
     cmake) has_command ctest ;;
     g++) has_header filesystem ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
-    libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_header mpi.h "${MPICXX:-mpicxx}" ;;
+    libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
     libze-dev) has_header level_zero/ze_api.h ;;
     mpich) [[ -n ${MPIEXEC-}${MPICXX-} ]] || has_command mpiexec ;;
