@@ -94,7 +94,7 @@ Bytes run_ordered(File& file, Job& job) {
 
 std::optional<Bytes> run_collective(File& file, const gpuio_access& access, Classified own) {
   const Group& group = file.group();
-  if (group.reduce<1>(MPI_MAX, {flag(own.on_device)})[0] == 0) return std::nullopt;
+  if (group.reduce<1>(MPI_MAX, {flag(own.staged)})[0] == 0) return std::nullopt;
 
   std::optional<Job> job;
   std::optional<PointerClaim> claim;

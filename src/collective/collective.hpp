@@ -10,7 +10,7 @@ namespace gpuio {
 struct Classified {
   std::optional<Memory> memory;
   std::optional<Failure> failure;
-  bool on_device = false;
+  bool staged = false;  // The MPI cannot be given the call as it is.
 };
 
 // A blocking collective call, which every rank of the file joins whatever its buffer. Returns the

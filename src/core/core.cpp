@@ -79,16 +79,14 @@ gpuio_result gpuio_core_sync(gpuio_file* file) {
   });
 }
 
-void gpuio_core_set_view(gpuio_file* file, MPI_Offset* displacement, MPI_Datatype etype,
-                         MPI_Datatype* filetype, const char* datarep) {
+void gpuio_core_set_view(gpuio_file* file, gpuio_view* view) {
   gpuio_core_drain(file);
   // If this fails, the MPI gets the application's own view.
-  guarded([&] { file->substitute().apply(*displacement, etype, *filetype, datarep); });
+  guarded([&] { file->substitute().apply(*view); });
 }
 
-gpuio_result gpuio_core_get_view(gpuio_file* file, MPI_Offset* displacement,
-                                 MPI_Datatype* filetype) {
-  return guarded([&] { file->substitute().undo(*displacement, *filetype); });
+gpuio_result gpuio_core_get_view(gpuio_file* file, gpuio_view* view) {
+  return guarded([&] { file->substitute().undo(*view); });
 }
 
 gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {

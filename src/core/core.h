@@ -31,14 +31,12 @@ void gpuio_core_drain(struct gpuio_file* file);
 /* Before the MPI's own sync. */
 struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
 
-/* Before the MPI's own set_view, which is to be given the view that this leaves in the arguments.
- * The core keeps that filetype alive. */
-void gpuio_core_set_view(struct gpuio_file* file, MPI_Offset* displacement, MPI_Datatype etype,
-                         MPI_Datatype* filetype, const char* datarep);
+/* Before the MPI's own set_view, which is to be given what this leaves in `view`. The core keeps
+ * those types alive. */
+void gpuio_core_set_view(struct gpuio_file* file, struct gpuio_view* view);
 
 /* After the MPI's own get_view: turns its answer into the view that the application has set. */
-struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, MPI_Offset* displacement,
-                                        MPI_Datatype* filetype);
+struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_view* view);
 
 /* After the view or the hints have been set. */
 struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);

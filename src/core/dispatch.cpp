@@ -15,7 +15,7 @@ Classified classify(const gpuio_access& access) {
   attempt(result.failure,
           [&] { result.memory = Memory::of(access.buffer, access.count, access.type); });
   if (result.memory && result.memory->buffer.layout().size() > 0) {
-    result.on_device = result.memory->buffer.device() != nullptr;
+    result.staged = result.memory->buffer.device() != nullptr;
     return result;
   }
   // With no bytes to go by, the pointer decides who answers for an empty or invalid call.
@@ -23,10 +23,10 @@ Classified classify(const gpuio_access& access) {
   const bool bad_arguments = error_class == MPI_ERR_TYPE || error_class == MPI_ERR_COUNT;
   const bool unknown_reach =
       access.buffer == MPI_BOTTOM && access.count > 0 && access.type != MPI_DATATYPE_NULL;
-  result.on_device = result.failure && (!bad_arguments || unknown_reach);
-  if (!result.on_device) {
+  result.staged = result.failure && (!bad_arguments || unknown_reach);
+  if (!result.staged) {
     std::optional<Failure> ignored;  // The MPI touches no byte in such a call either.
-    attempt(ignored, [&] { result.on_device = locate(address_of(access.buffer)).has_value(); });
+    attempt(ignored, [&] { result.staged = locate(address_of(access.buffer)).has_value(); });
   }
   return result;
 }
@@ -45,6 +45,7 @@ Bytes run_alone(File& file, const gpuio_access& access, Classified own) {
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   Classified own = classify(access);
+  if (file.substitute().shrinks()) own.staged = true;
   if (access.collective != 0 && access.nonblocking == 0) {
     const auto moved = run_collective(file, access, std::move(own));
     return moved ? std::optional(Started{*moved}) : std::nullopt;
@@ -52,12 +53,12 @@ std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   if (access.collective != 0 && requests_are_polled()) {
     // Under external32, ROMIO fails on the null buffer of a rank that has nothing to move.
     const bool idle = own.memory && access.buffer == nullptr && access.count == 0;
-    if (!own.on_device && !idle) return std::nullopt;
+    if (!own.staged && !idle) return std::nullopt;
     Outcome outcome;
     attempt(outcome.failure, [&] { outcome.moved = run_alone(file, access, std::move(own)); });
     return Started{0, join_empty(file, direction_of(access), std::move(outcome))};
   }
-  if (own.on_device) return Started{run_alone(file, access, std::move(own))};
+  if (own.staged) return Started{run_alone(file, access, std::move(own))};
   if (access.collective == 0 || file.group().size() == 1) return std::nullopt;
 
   // Nothing would progress an empty collective here, so ranks with device memory keep out of the

@@ -32,12 +32,15 @@ class LevelZeroQueue final : public Queue {
   explicit LevelZeroQueue(const Place& place) : place_(place), driver_(place.driver) {}
 
   ~LevelZeroQueue() override {
-    // A second try, since the pinned buffer is reused once this returns.
-    for (int attempt = 0; attempt < 2 && busy_; ++attempt) {
+    // The pinned buffer is reused once this returns, so no failure cuts the waiting short.
+    for (int tries = 0; tries < 2 && (busy_ || pending_.any()); ++tries) {
       try {
-        finish();
+        if (busy_ && newest_mark_ < 0) set(kMarks);
       } catch (const Error&) {
-        continue;
+        // The next try may succeed.
+      }
+      for (int mark = 0; mark <= kMarks; ++mark) {
+        if (pending_.test(mark)) driver_.zeEventHostSynchronize(events_.at(mark), UINT64_MAX);
       }
     }
     if (list_ != nullptr) driver_.zeCommandListDestroy(list_);

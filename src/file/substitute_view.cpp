@@ -1,6 +1,6 @@
 #include "file/substitute_view.hpp"
 
-#include <strings.h>
+#include <utility>
 
 #include "device/device.hpp"
 #include "layout/datatype.hpp"
@@ -16,41 +16,42 @@ constexpr bool kRomio = false;
 #endif
 
 MPI_Datatype copy_of(MPI_Datatype type) {
-  MPI_Datatype copy = MPI_DATATYPE_NULL;
-  check_mpi(PMPI_Type_dup(type, &copy));
-  return copy;
-}
-
-// Bytes would not shrink with the scalars that they stand for.
-bool shrinks_in_file(MPI_Datatype type, const char* datarep) {
-  if (strcasecmp(datarep, "external32") != 0) return false;
-  const Point size = memory_type(type).signature.size();
-  return size.stored != size.packed;
+  if (!is_predefined(type)) check_mpi(PMPI_Type_dup(type, &type));
+  return type;
 }
 
 }  // namespace
 
-void SubstituteView::apply(MPI_Offset& displacement, MPI_Datatype etype, MPI_Datatype& filetype,
-                           const char* datarep) {
+void SubstituteView::apply(gpuio_view& view) {
   // A tool has passed our own call back to us.
-  if (plain_ && filetype == plain_->type.get()) return;
-  plain_.reset();
-  original_ = OwnedType();
-  const bool valid = displacement >= 0 && etype != MPI_DATATYPE_NULL &&
-                     filetype != MPI_DATATYPE_NULL && datarep != nullptr;
-  if (!kRomio || !valid || !any_driver_loaded() || shrinks_in_file(filetype, datarep)) return;
-  auto plain = plain_filetype(filetype);
-  if (!plain) return;
-  original_ = OwnedType(copy_of(filetype));
-  displacement = checked_add(displacement, plain->shift);
-  plain_ = std::move(plain);
-  filetype = plain_->type.get();
+  if (filetype_ && view.filetype == filetype_->type.get()) return;
+  *this = {};
+  const bool valid = view.displacement >= 0 && view.etype != MPI_DATATYPE_NULL &&
+                     view.filetype != MPI_DATATYPE_NULL;
+  if (!kRomio || !valid || !any_driver_loaded()) return;
+
+  const Point etype = memory_type(view.etype).signature.size();
+  const bool shrinking = view.external32 != 0 && etype.stored != etype.packed;
+  if (!shrinking && romio_flattens(view.filetype)) return;
+  SubstituteView made;
+  made.filetype_ = plain_filetype(
+      decode(view.filetype, shrinking ? Representation::external32 : Representation::native));
+  if (!made.filetype_) return;
+  if (shrinking) made.etype_ = plain_filetype({Layout::run(etype.stored), {0, etype.stored}, {}});
+  made.original_filetype_ = OwnedType(copy_of(view.filetype));
+  made.original_etype_ = OwnedType(copy_of(view.etype));
+
+  view.displacement = checked_add(view.displacement, made.filetype_->shift);
+  view.filetype = made.filetype_->type.get();
+  if (made.etype_) view.etype = made.etype_->type.get();
+  *this = std::move(made);
 }
 
-void SubstituteView::undo(MPI_Offset& displacement, MPI_Datatype& filetype) const {
-  if (!plain_) return;
-  const OwnedType replaced(std::exchange(filetype, copy_of(original_.get())));
-  displacement -= plain_->shift;
+void SubstituteView::undo(gpuio_view& view) const {
+  if (!filetype_) return;
+  const OwnedType filetype(std::exchange(view.filetype, copy_of(original_filetype_.get())));
+  const OwnedType etype(std::exchange(view.etype, copy_of(original_etype_.get())));
+  view.displacement -= filetype_->shift;
 }
 
 }  // namespace gpuio

@@ -1,22 +1,28 @@
 #pragma once
 
 #include "layout/plain_filetype.hpp"
+#include "storage/file_ops.h"
 
 namespace gpuio {
 
-// The view that ROMIO is given in place of one that it would flatten wrongly. A process that has
-// loaded no GPU driver keeps its own, and so gets exactly what the stock MPI gives.
+// The view that ROMIO is given in place of one that it would get wrong: a filetype that it cannot
+// flatten, or one whose scalars shrink under external32, which it places by their native sizes.
+// A process that has loaded no GPU driver keeps its view, and gets exactly what stock MPI gives.
 class SubstituteView {
  public:
-  void apply(MPI_Offset& displacement, MPI_Datatype etype, MPI_Datatype& filetype,
-             const char* datarep);
+  void apply(gpuio_view& view);
 
-  // Replaces the filetype, which the caller owns, by a copy of the application's.
-  void undo(MPI_Offset& displacement, MPI_Datatype& filetype) const;
+  // Replaces the types, which the caller owns, by copies of the application's.
+  void undo(gpuio_view& view) const;
+
+  // Whether the etype has been replaced too. The MPI then cannot convert even host buffers.
+  bool shrinks() const { return etype_.has_value(); }
 
  private:
-  std::optional<PlainFiletype> plain_;
-  OwnedType original_;
+  std::optional<PlainFiletype> filetype_;
+  std::optional<PlainFiletype> etype_;
+  OwnedType original_filetype_;
+  OwnedType original_etype_;
 };
 
 }  // namespace gpuio

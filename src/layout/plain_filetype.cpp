@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "layout/datatype.hpp"
 #include "support/failure.hpp"
 
 namespace gpuio {
@@ -70,14 +69,13 @@ OwnedType rebuild(const Layout& layout) {
 
 }  // namespace
 
-std::optional<PlainFiletype> plain_filetype(MPI_Datatype filetype) {
-  if (is_simple(filetype)) return std::nullopt;
-  const Datatype decoded = decode(filetype, Representation::native);
-  const Range bounds = decoded.layout.bounds();
-  // Empty, overlapping and invalid filetypes are left for the MPI to judge.
-  if (bounds.empty() || bounds.begin < 0 || !decoded.layout.ascending()) return std::nullopt;
+bool romio_flattens(MPI_Datatype filetype) { return is_simple(filetype); }
+
+std::optional<PlainFiletype> plain_filetype(const Datatype& filetype) {
+  const Range bounds = filetype.layout.bounds();
+  if (bounds.empty() || bounds.begin < 0 || !filetype.layout.ascending()) return std::nullopt;
   OwnedType plain =
-      made(PMPI_Type_create_resized, rebuild(decoded.layout).get(), 0, decoded.extent.size());
+      made(PMPI_Type_create_resized, rebuild(filetype.layout).get(), 0, filetype.extent.size());
   MPI_Datatype handle = plain.get();
   check_mpi(PMPI_Type_commit(&handle));
   return PlainFiletype{std::move(plain), bounds.begin};

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "layout/contents.hpp"
+#include "layout/datatype.hpp"
 
 namespace gpuio {
 
@@ -13,8 +14,11 @@ struct PlainFiletype {
 };
 
 // ROMIO flattens many valid filetypes wrongly: nested bounds, empty blocks, a lower bound other
-// than zero. It then writes to the wrong places, or hangs. This rebuilds such a type from vectors
-// and lists of bytes alone. Returns nothing for a type that ROMIO is known to get right.
-std::optional<PlainFiletype> plain_filetype(MPI_Datatype filetype);
+// than zero. It then writes to the wrong places, or hangs. This is false for all of those.
+bool romio_flattens(MPI_Datatype filetype);
+
+// The same bytes, from vectors and lists of MPI_BYTE alone. Returns nothing for an empty,
+// overlapping or invalid filetype, which is left for the MPI to judge.
+std::optional<PlainFiletype> plain_filetype(const Datatype& filetype);
 
 }  // namespace gpuio

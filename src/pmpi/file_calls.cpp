@@ -1,8 +1,10 @@
 // The file calls that move no data but change what the core must know.
 #include <new>
+#include <tuple>
 #include <utility>
 
 #include "pmpi/handles.hpp"
+#include "pmpi/mpi_ops.hpp"
 #include "pmpi/next.hpp"
 
 namespace gpuio::pmpi {
@@ -37,9 +39,10 @@ int changed(int code, MPI_File file, MPI_Info info) {
 
 int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start, MPI_Datatype etype,
              MPI_Datatype filetype, const char* datarep, MPI_Info info) {
-  if (const Handle* handle = find_handle(file))
-    gpuio_core_set_view(handle->core, &start, etype, &filetype, datarep);
-  return changed(next(file, start, etype, filetype, datarep, info), file, info);
+  gpuio_view view{start, etype, filetype, is_external32(datarep)};
+  if (const Handle* handle = find_handle(file)) gpuio_core_set_view(handle->core, &view);
+  return changed(next(file, view.displacement, view.etype, view.filetype, datarep, info), file,
+                 info);
 }
 
 int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start,
@@ -51,7 +54,10 @@ int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start
   if (outer) nested = false;
   const Handle* handle = find_handle(file);
   if (!outer || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr) return code;
-  return handle->conclude(gpuio_core_get_view(handle->core, start, filetype));
+  gpuio_view view{*start, *etype, *filetype, is_external32(datarep)};
+  const gpuio_result result = gpuio_core_get_view(handle->core, &view);
+  std::tie(*start, *etype, *filetype) = std::tie(view.displacement, view.etype, view.filetype);
+  return handle->conclude(result);
 }
 
 int sync(int (*next)(MPI_File), MPI_File file) {

@@ -11,12 +11,11 @@ namespace {
 
 MPI_File file_of(void* handle) { return *static_cast<MPI_File*>(handle); }
 
-int get_view(void* handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
-             int* external32) {
+int get_view(void* handle, gpuio_view* view) {
   std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
-  const int code =
-      GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), displacement, etype, filetype, name.data());
-  *external32 = strcasecmp(name.data(), "external32") == 0 ? 1 : 0;
+  const int code = GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), &view->displacement,
+                                                  &view->etype, &view->filetype, name.data());
+  view->external32 = is_external32(name.data());
   return code;
 }
 
@@ -84,6 +83,10 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status, MPI_R
 }
 
 }  // namespace
+
+int is_external32(const char* datarep) {
+  return datarep != nullptr && strcasecmp(datarep, "external32") == 0 ? 1 : 0;
+}
 
 const gpuio_file_ops kMpiOps{1,    get_view,    get_info, get,   get_byte_offset,
                              seek, seek_shared, transfer, report};

@@ -7,4 +7,6 @@ namespace gpuio::pmpi {
 // The core's way to PMPI_File_*. Its handle points to an MPI_File.
 extern const gpuio_file_ops kMpiOps;
 
+int is_external32(const char* datarep);
+
 }  // namespace gpuio::pmpi

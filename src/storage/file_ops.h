@@ -19,6 +19,13 @@ struct gpuio_access {
   MPI_Datatype type;
 };
 
+struct gpuio_view {
+  MPI_Offset displacement;
+  MPI_Datatype etype;
+  MPI_Datatype filetype;
+  int external32;
+};
+
 enum gpuio_quantity { GPUIO_SIZE, GPUIO_ATOMICITY, GPUIO_POINTER, GPUIO_SHARED_POINTER };
 
 /* Each returns an MPI error code. Offsets are in etypes of the view. */
@@ -27,8 +34,7 @@ struct gpuio_file_ops {
   int reports_errors;
 
   /* The core frees the types, unless they are predefined, and the info. */
-  int (*get_view)(void* file, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
-                  int* external32);
+  int (*get_view)(void* file, struct gpuio_view* view);
   int (*get_info)(void* file, MPI_Info* info);
   int (*get)(void* file, enum gpuio_quantity quantity, MPI_Offset* value);
   int (*get_byte_offset)(void* file, MPI_Offset offset, MPI_Offset* byte);

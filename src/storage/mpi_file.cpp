@@ -31,12 +31,9 @@ void MpiFile::check(int code) const {
 }
 
 MpiFile::ViewTypes MpiFile::view() const {
-  MPI_Offset displacement = 0;
-  MPI_Datatype etype = MPI_DATATYPE_NULL;
-  MPI_Datatype filetype = MPI_DATATYPE_NULL;
-  int external32 = 0;
-  check(ops_.get_view(handle_, &displacement, &etype, &filetype, &external32));
-  return {displacement, OwnedType(etype), OwnedType(filetype), external32 != 0};
+  gpuio_view view{};
+  check(ops_.get_view(handle_, &view));
+  return {view.displacement, OwnedType(view.etype), OwnedType(view.filetype), view.external32 != 0};
 }
 
 MPI_Info MpiFile::info() const {
