@@ -64,7 +64,8 @@ class Generator {
       part.frees_type_early = !on_host && dice_.one_in(4);
       if (role == 3) {
         part = {etype_, 0};
-        part.null_buffer = dice_.one_in(2);
+        // Stock ROMIO refuses a null buffer in external32, even with nothing to read.
+        part.null_buffer = dice_.one_in(2) && !scenario_.external32;
       }
     }
   }

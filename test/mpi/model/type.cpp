@@ -61,6 +61,12 @@ Pieces Type::repeated(int64_t count) const {
   return all;
 }
 
+Type opaque_block(int bytes) {
+  MPI_Datatype handle = MPI_DATATYPE_NULL;
+  SUITE_MPI(MPI_Type_contiguous(bytes, MPI_BYTE, &handle));
+  return {handle, {{0, bytes}}, "block(" + std::to_string(bytes) + ")"};
+}
+
 Piece hull(const Pieces& pieces) {
   if (pieces.empty()) return {0, 0};
   int64_t low = INT64_MAX;

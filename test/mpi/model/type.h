@@ -54,6 +54,9 @@ class Type {
   std::shared_ptr<const State> state_;
 };
 
+// Contiguous bytes that the model takes as one element, which keeps large cases quick.
+Type opaque_block(int bytes);
+
 // The smallest piece that covers them all.
 Piece hull(const Pieces& pieces);
 

@@ -30,7 +30,7 @@ Pieces View::locate(int64_t offset, int64_t bytes) const {
 }
 
 View interleaved_view(int owner, int block_bytes) {
-  const Type block = make.contiguous(block_bytes, MPI_BYTE);
+  const Type block = opaque_block(block_bytes);
   return {int64_t{owner} * block_bytes, MPI_BYTE,
           make.resized(block, 0, int64_t{ranks()} * block_bytes)};
 }

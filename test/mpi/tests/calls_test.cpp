@@ -20,7 +20,7 @@ TEST(Calls, MoveContiguousDataInManyChunks) {
 
 TEST(Calls, CreateTheFileTheyWrite) {
   for (const Call& call : calls_where([](const Call& call) { return call.writes; })) {
-    Scenario scenario = in_rank_order(call, {MPI_INT, 300'001});
+    Scenario scenario = in_rank_order(call, {opaque_block(1001), 1200});
     scenario.file_size = 0;
     check(scenario);
   }

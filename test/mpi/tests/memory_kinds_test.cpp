@@ -10,7 +10,7 @@ TEST_P(MemoryKinds, AreWrittenAndRead) {
   const Memory memory = GetParam();
   SKIP_WITHOUT(memory);
   // Each reaches over several 2 MiB mappings of virtual memory.
-  const Part contiguous{MPI_C_DOUBLE_COMPLEX, 300'000, memory};
+  const Part contiguous{opaque_block(1000), 4800, memory};
   const Part rows{make.vector(60, 100, 10'000, MPI_DOUBLE), 1, memory};
   const Part scattered{make.vector(5000, 1, 125, MPI_DOUBLE), 1, memory};
   for (const Call& call : calls_named({"write_at", "read_at"})) {

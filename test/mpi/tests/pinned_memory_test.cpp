@@ -14,7 +14,7 @@ namespace {
   SKIP_IF(driver_counters().pinned_bytes > 0, "needs a process of its own")
 
 uint64_t peak_pinned(int bytes, const Hints& hints, const std::vector<std::string>& calls) {
-  const Part part{MPI_C_DOUBLE_COMPLEX, bytes / 16};
+  const Part part{opaque_block(kKiB), bytes / kKiB};
   uint64_t peak = 0;
   for (const Call& call : calls_named(calls)) {
     const Scenario scenario = call.collective && !call.shared()
@@ -69,7 +69,7 @@ TEST(BounceBuffer, FollowsALaterHint) {
 
 TEST(BounceBuffer, IsReusedAcrossCallsAndFiles) {
   SKIP_ON_REAL_GPU();
-  const Part part{MPI_C_DOUBLE_COMPLEX, 100'000};
+  const Part part{opaque_block(kKiB), 1500};
   check(in_rank_order(call_named("write_at"), part));
   EXPECT_GT(driver_counters().pinned_bytes, 0U);
   for (const Call& call : calls_named({"read_at", "write", "read"}))
