@@ -1,4 +1,4 @@
-LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden
+LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt
 # A door finds the core in its own folder, wherever that is installed.
 BESIDE_CORE = -Wl,-rpath,'$$ORIGIN'
 

@@ -9,6 +9,16 @@
 namespace gpuio {
 namespace {
 
+thread_local bool last_was_host = false;
+
+// The quick answer for most host calls.
+bool plainly_host(const gpuio_access& access) {
+  if (!any_driver_loaded()) return true;
+  if (!known_gapless(access.type)) return false;
+  // Asked first, this would cost each device call a query, so it follows the thread's last call.
+  return last_was_host && !locate(address_of(access.buffer));
+}
+
 Classified classify(const gpuio_access& access) {
   Classified result;
   if (!any_driver_loaded()) return result;
@@ -44,7 +54,10 @@ Bytes run_alone(File& file, const gpuio_access& access, Classified own) {
 }  // namespace
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
+  if (access.collective == 0 && !file.substitute().shrinks() && plainly_host(access))
+    return std::nullopt;
   Classified own = classify(access);
+  last_was_host = !own.staged;
   if (file.substitute().shrinks()) own.staged = true;
   if (access.collective != 0 && access.nonblocking == 0) {
     const auto moved = run_collective(file, access, std::move(own));

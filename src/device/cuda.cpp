@@ -89,6 +89,17 @@ class CudaDevice final : public Device {
 
   void release_queues() override { idle_.clear(); }
 
+  // The synchronous calls use the default stream: one call, where a queue takes five.
+  void copy_now(Direction direction, const Piece& piece, Sync sync) override {
+    if (sync == Sync::none) return Device::copy_now(direction, piece, sync);
+    const CudaScope scope(driver_, context_);
+    wait_beyond_default_stream(driver_, scope, sync);
+    std::byte* host = pointer_to(piece.packed);
+    driver_.check(direction == Direction::write ? driver_.cuMemcpyDtoH(host, piece.at, piece.width)
+                                                : driver_.cuMemcpyHtoD(piece.at, host, piece.width),
+                  copying(direction));
+  }
+
   std::unique_ptr<PinnedMemory> pin(Bytes size) override {
     auto memory = std::make_unique<CudaPinned>(driver_, context_, size);
     return memory->data() == nullptr ? nullptr : std::move(memory);

@@ -34,11 +34,24 @@ Parameters strided(Direction direction, const Box& box) {
   return copy;
 }
 
+constexpr const char* kWaiting = "waiting for the application's GPU work";
+
+}  // namespace
+
 const char* copying(Direction direction) {
   return direction == Direction::write ? "copying from the GPU" : "copying to the GPU";
 }
 
-}  // namespace
+void wait_beyond_default_stream(const CudaDriver& driver, const CudaScope& scope, Sync sync) {
+  if (sync != Sync::none && scope.other_context() != nullptr) {
+    // A cudaMemcpy would have waited for the current GPU, whose kernels may write to this one.
+    const CudaScope application(driver, scope.other_context());
+    driver.check(sync == Sync::device ? driver.cuCtxSynchronize()
+                                      : driver.cuStreamSynchronize(CU_STREAM_LEGACY),
+                 kWaiting);
+  }
+  if (sync == Sync::device) driver.check(driver.cuCtxSynchronize(), kWaiting);
+}
 
 CudaContext::CudaContext(const CudaDriver& cuda, CUcontext context)
     : driver(cuda), handle(context), life(life_of(cuda, context)) {}
@@ -54,7 +67,7 @@ CudaQueue::~CudaQueue() {
     for (CUevent event : events_) {
       if (event != nullptr) driver_.cuEventDestroy(event);
     }
-    if (own_stream_ != nullptr) driver_.cuStreamDestroy(own_stream_);
+    if (stream_ != nullptr) driver_.cuStreamDestroy(stream_);
   } catch (const Error&) {
     // The context is gone, and has taken them with it.
   }
@@ -70,45 +83,18 @@ CUevent CudaQueue::event(int index) {
   return event;
 }
 
-void CudaQueue::begin(Sync sync, bool one_copy) {
-  constexpr const char* kWaiting = "waiting for the application's GPU work";
+void CudaQueue::begin(Sync sync) {
   const CudaScope scope(driver_, context_.handle);
-  if (sync != Sync::none && scope.other_context() != nullptr) {
-    // A cudaMemcpy would have waited for the current GPU, whose kernels may write to this one.
-    const CudaScope application(driver_, scope.other_context());
-    driver_.check(sync == Sync::device ? driver_.cuCtxSynchronize()
-                                       : driver_.cuStreamSynchronize(CU_STREAM_LEGACY),
-                  kWaiting);
-  }
-  if (sync == Sync::device) driver_.check(driver_.cuCtxSynchronize(), kWaiting);
-  if (sync != Sync::none && one_copy) {
-    stream_ = CU_STREAM_LEGACY;
-    return;
-  }
-  if (own_stream_ == nullptr) {
+  wait_beyond_default_stream(driver_, scope, sync);
+  if (stream_ == nullptr) {
     CUstream created = nullptr;
     driver_.check(driver_.cuStreamCreate(&created, CU_STREAM_NON_BLOCKING), "creating a stream");
-    own_stream_ = created;
+    stream_ = created;
   }
-  stream_ = own_stream_;
   if (sync == Sync::default_stream) {
     driver_.check(driver_.cuEventRecord(event(kMarks), CU_STREAM_LEGACY), kWaiting);
     driver_.check(driver_.cuStreamWaitEvent(stream_, event(kMarks), 0), kWaiting);
   }
-}
-
-CUresult CudaQueue::copy_linear(Direction direction, const Box& box) {
-  std::byte* host = pointer_to(box.packed);
-  if (stream_ == CU_STREAM_LEGACY) {
-    // One call where the asynchronous form takes two. From pageable memory it may return early.
-    if (direction == Direction::read) return driver_.cuMemcpyHtoD(box.at, host, box.width);
-    const CUresult result = driver_.cuMemcpyDtoH(host, box.at, box.width);
-    busy_ = result != CUDA_SUCCESS;
-    return result;
-  }
-  return direction == Direction::write
-             ? driver_.cuMemcpyDtoHAsync(host, box.at, box.width, stream_)
-             : driver_.cuMemcpyHtoDAsync(box.at, host, box.width, stream_);
 }
 
 void CudaQueue::copy(Direction direction, const Box& box) {
@@ -116,7 +102,11 @@ void CudaQueue::copy(Direction direction, const Box& box) {
   busy_ = true;
   newest_mark_ = -1;
   if (box.rows.count == 1) {
-    driver_.check(copy_linear(direction, box), copying(direction));
+    std::byte* host = pointer_to(box.packed);
+    driver_.check(direction == Direction::write
+                      ? driver_.cuMemcpyDtoHAsync(host, box.at, box.width, stream_)
+                      : driver_.cuMemcpyHtoDAsync(box.at, host, box.width, stream_),
+                  copying(direction));
   } else if (box.slices.count == 1) {
     const auto copy = strided<CUDA_MEMCPY2D>(direction, box);
     driver_.check(driver_.cuMemcpy2DAsync(&copy, stream_), copying(direction));
@@ -159,13 +149,11 @@ void CudaQueue::copy_pieces(Direction direction, const std::vector<Piece>& piece
 
 void CudaQueue::set(int mark) {
   newest_mark_ = mark;
-  if (stream_ == CU_STREAM_LEGACY) return;
   const CudaScope scope(driver_, context_.handle);
   driver_.check(driver_.cuEventRecord(event(mark), stream_), "recording an event");
 }
 
 void CudaQueue::wait(int mark) {
-  if (stream_ == CU_STREAM_LEGACY) return finish();
   const CudaScope scope(driver_, context_.handle);
   driver_.check(driver_.cuEventSynchronize(event(mark)), "waiting for a copy");
   if (mark == newest_mark_) busy_ = false;

@@ -18,6 +18,11 @@ struct CudaContext {
   std::optional<unsigned long long> life;
 };
 
+// Waits for what `sync` asks for, apart from the default stream of the scope's own context.
+void wait_beyond_default_stream(const CudaDriver& driver, const CudaScope& scope, Sync sync);
+
+const char* copying(Direction direction);
+
 class CudaQueue final : public Queue {
  public:
   explicit CudaQueue(const CudaContext& context) : context_(context), driver_(context.driver) {}
@@ -25,7 +30,7 @@ class CudaQueue final : public Queue {
 
   const CudaContext& context() const { return context_; }
 
-  void begin(Sync sync, bool one_copy) override;
+  void begin(Sync sync) override;
   void copy(Direction direction, const Box& box) override;
   void copy_pieces(Direction direction, const std::vector<Piece>& pieces) override;
   void set(int mark) override;
@@ -34,11 +39,9 @@ class CudaQueue final : public Queue {
 
  private:
   CUevent event(int index);
-  CUresult copy_linear(Direction direction, const Box& box);
 
   CudaContext context_;
   const CudaDriver& driver_;
-  CUstream own_stream_ = nullptr;
   CUstream stream_ = nullptr;
   std::array<CUevent, kMarks + 1> events_{};  // The last one orders us after the default stream.
   bool busy_ = false;

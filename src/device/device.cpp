@@ -6,6 +6,14 @@ void Queue::copy_pieces(Direction direction, const std::vector<Piece>& pieces) {
   for (const Piece& piece : pieces) copy(direction, {piece.at, piece.packed, piece.width, {}, {}});
 }
 
+void Device::copy_now(Direction direction, const Piece& piece, Sync sync) {
+  auto queue = take_queue();
+  queue->begin(sync);
+  queue->copy(direction, {piece.at, piece.packed, piece.width, {}, {}});
+  queue->finish();
+  keep_queue(std::move(queue));
+}
+
 bool Device::accepts(const Box& box) const {
   if (box.rows.count == 1) return true;
   const auto nests = [&](Bytes Axis::*side) {

@@ -19,9 +19,8 @@ class Queue {
 
   virtual ~Queue() = default;
 
-  // Orders the copies that follow after the application's work. With `one_copy`, the caller
-  // waits as soon as it has queued a single copy, so nothing is gained by a stream of our own.
-  virtual void begin(Sync sync, bool one_copy) = 0;
+  // Orders the copies that follow after the application's work.
+  virtual void begin(Sync sync) = 0;
 
   // The box's steps are positive and nest on both sides, as `Device::accepts` checks.
   virtual void copy(Direction direction, const Box& box) = 0;
@@ -66,6 +65,9 @@ class Device {
   virtual std::unique_ptr<Queue> take_queue() = 0;
   virtual void keep_queue(std::unique_ptr<Queue> queue) = 0;
   virtual void release_queues() = 0;
+
+  // One linear copy to or from pinned memory, complete on return. Small calls come this way.
+  virtual void copy_now(Direction direction, const Piece& piece, Sync sync);
 
   // Null if the driver refuses.
   virtual std::unique_ptr<PinnedMemory> pin(Bytes size) = 0;

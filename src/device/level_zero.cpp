@@ -51,7 +51,7 @@ class LevelZeroQueue final : public Queue {
   }
 
   // Level Zero has no default stream to wait for.
-  void begin(Sync sync, bool /*one_copy*/) override {
+  void begin(Sync sync) override {
     if (list_ == nullptr) create();
     if (sync != Sync::device) return;
     const ze_result_t result = driver_.zeDeviceSynchronize == nullptr

@@ -24,7 +24,10 @@ constexpr int kMaxNesting = 1000;
 
 Datatype decode(MPI_Datatype type, Representation representation);
 
-// The same, in memory, decoding each handle once.
+// True only for a predefined type without gaps; quick where one is used again and again.
+bool known_gapless(MPI_Datatype type);
+
+// In the native representation, decoding each handle once.
 Datatype memory_type(MPI_Datatype type);
 
 }  // namespace gpuio

@@ -33,7 +33,8 @@ Signature Signature::sequence(const std::vector<Signature>& parts) {
 
 Signature Signature::repeated(Bytes count) const {
   Signature result = *this;
-  result.count_ = checked_multiply(size().packed, count) / unit_.packed;
+  checked_multiply(size().packed, count);
+  result.count_ *= count;
   return result;
 }
 

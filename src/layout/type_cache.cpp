@@ -34,19 +34,22 @@ Datatype derived_type(MPI_Datatype type) {
   return *decoded.release();
 }
 
+// Small calls repeat one predefined type, and for them a few MPI calls count. This has no
+// destructor, so it is still there for calls from exit handlers.
+struct Gapless {
+  bool known;
+  MPI_Datatype type;
+  Scalar scalar;
+  Bytes scalars;
+};
+thread_local Gapless last{};
+
 }  // namespace
 
+bool known_gapless(MPI_Datatype type) { return last.known && last.type == type; }
+
 Datatype memory_type(MPI_Datatype type) {
-  // Small calls repeat one predefined type, and for them a few MPI calls count. This has no
-  // destructor, so it is still there for calls from exit handlers.
-  struct Simple {
-    bool known;
-    MPI_Datatype type;
-    Scalar scalar;
-    Bytes scalars;
-  };
-  thread_local Simple last{};
-  if (last.known && last.type == type) {
+  if (known_gapless(type)) {
     const Bytes size = last.scalar.packed * last.scalars;
     return {Layout::run(size), {0, size}, Signature(last.scalar).repeated(last.scalars)};
   }

@@ -30,13 +30,22 @@ class Walker {
   }
 
   void walk_list(const Node& node, Range range, const Box& box) const {
+    Box entry = box;
     for (std::size_t i = node.entry_at(range.begin);
          i < node.entries.size() && node.entries[i].packed < range.end; ++i) {
       const Bytes start = node.entries[i].packed;
       const Range part{std::max<Bytes>(range.begin - start, 0),
                        std::min(range.end - start, node.entry_size(i))};
-      walk(node.entry_node(i), part,
-           moved(box, node.entries[i].origin, start + part.begin - range.begin));
+      // One box is updated in place, since copying it would cost more than the rest of a run.
+      entry.at = box.at + node.entries[i].origin;
+      entry.packed = box.packed + start + part.begin - range.begin;
+      if (const Node* child = node.entry_node(i)) {
+        walk(child, part, entry);
+      } else {
+        entry.at += part.begin;
+        entry.width = part.size();
+        visit_(entry);
+      }
     }
   }
 

@@ -11,7 +11,8 @@
 namespace gpuio {
 namespace {
 
-constexpr std::size_t kMostPieces = std::size_t{256} * 1024;
+constexpr std::size_t kMostPieces = std::size_t{64} * 1024;
+constexpr Bytes kSurelyPiece = kKiB;
 
 // Calls `visit` for each of the boxes with one axis fewer, along the shorter axis.
 template <class Visit>
@@ -45,8 +46,7 @@ Queue& Mover::queue_for(Device& device) {
     if (lane.device == &device) return *lane.queue;
   }
   auto queue = device.take_queue();
-  queue->begin(options_.sync, options_.one_range && buffer_.layout().contiguous() &&
-                                  !buffer_.layout().separable());
+  queue->begin(options_.sync);
   Lane& lane = lane_.queue ? other_lanes_.emplace_back() : lane_;
   lane = {&device, std::move(queue)};
   return *lane.queue;
@@ -59,9 +59,23 @@ void Mover::for_each_queue(Visit visit) {
 }
 
 void Mover::start(Range packed, std::byte* host) {
-  for_each_box(buffer_.layout(), packed, [&](Box box) {
-    box.packed += address_of(host);
-    route(box);
+  const Layout& layout = buffer_.layout();
+  if (options_.one_range && options_.pinned && layout.contiguous() && !packed.empty()) {
+    const Piece piece{layout.origin() + packed.begin, address_of(host), packed.size()};
+    const Region region = buffer_.region_at(piece.at);
+    if (region.device != nullptr && piece.at + piece.width <= region.range.end) {
+      return region.device->copy_now(direction_, piece, options_.sync);
+    }
+  }
+  for_each_box(layout, packed, [&](const Box& box) {
+    // Most of a long list is small neighbours of the last piece, which need no decision.
+    const Piece piece{box.at, box.packed + address_of(host), box.width};
+    if (box.rows.count == 1 && box.width <= kSurelyPiece &&
+        pieces_region_.range.contains({box.at, box.at + box.width})) {
+      add_piece(piece);
+    } else {
+      route({piece.at, piece.packed, piece.width, box.rows, box.slices});
+    }
   });
   flush_pieces();
 }
@@ -142,10 +156,13 @@ void Mover::submit(const Box& box, Device& device) {
 void Mover::collect(const Box& box, const Region& region) {
   if (region.range.begin != pieces_region_.range.begin) flush_pieces();
   pieces_region_ = region;
-  box.for_each_row([&](Bytes at, Bytes packed) {
-    pieces_.push_back({at, packed, box.width});
-    if (pieces_.size() == kMostPieces) flush_pieces();
-  });
+  pieces_.reserve(std::min<Bytes>(kMostPieces, buffer_.layout().runs()));
+  box.for_each_row([&](Bytes at, Bytes packed) { add_piece({at, packed, box.width}); });
+}
+
+void Mover::add_piece(const Piece& piece) {
+  pieces_.push_back(piece);
+  if (pieces_.size() == kMostPieces) flush_pieces();
 }
 
 void Mover::flush_pieces() {

@@ -50,6 +50,7 @@ class Mover {
   bool better_in_pieces(const Box& box, const Device& device) const;
   void submit(const Box& box, Device& device);
   void collect(const Box& box, const Region& region);
+  void add_piece(const Piece& piece);
   void flush_pieces();
   void fetch_spans(Queue& queue);
 
