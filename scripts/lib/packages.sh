@@ -25,6 +25,7 @@ is_present() {
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
+    xz-utils) has_command xz ;;
     libze-dev) has_header level_zero/ze_api.h ;;
     mpich) [[ -n ${MPIEXEC-}${MPICXX-} ]] || has_command mpiexec ;;
     *) has_command "$1" ;;

@@ -50,7 +50,8 @@ Bytes run_placed(File& file, Job& job) {
   group.throw_if_failed(votes, failure);
 
   const bool interleaved = overlapping != 0 && holes != 0;
-  if (any_unfit != 0 || (!interleaved && forced == 0)) {
+  const bool lockable = any_atomic != 0 && file.mpi().inside_mpi();
+  if (any_unfit != 0 || lockable || (!interleaved && forced == 0)) {
     return on_every_rank(group, [&] { return run_independent(file, job); });
   }
   return run_delegated(file, job, any_atomic != 0 ? kNoLimit : -minus_window);
@@ -75,18 +76,22 @@ Bytes run_in_turn(File& file, Job& job) {
 }
 
 Bytes run_ordered(File& file, Job& job) {
-  if (file.has_mode(MPI_MODE_SEQUENTIAL)) return run_in_turn(file, job);
+  const MpiFile& mpi = file.mpi();
+  if (file.has_mode(MPI_MODE_SEQUENTIAL) && !mpi.inside_mpi()) return run_in_turn(file, job);
   const Group& group = file.group();
-  const Bytes own_pointer = on_every_rank(
-      group, [&] { return group.rank() == 0 ? file.mpi().get(GPUIO_SHARED_POINTER) : 0; });
-  const auto [pointer, total] = group.reduce<2>(MPI_SUM, {own_pointer, job.etypes()});
+  const Bytes total = group.reduce<1>(MPI_SUM, {job.etypes()})[0];
+  const Bytes own_pointer = on_every_rank(group, [&]() -> Bytes {
+    if (group.rank() != 0) return 0;
+    return mpi.inside_mpi() ? mpi.claim_shared(total) : mpi.get(GPUIO_SHARED_POINTER);
+  });
+  const Bytes pointer = group.reduce<1>(MPI_SUM, {own_pointer})[0];
   const Bytes offset = pointer + group.reduce_before(MPI_SUM, job.etypes());
   on_every_rank(group, [&] {
     job.place_at(offset);
     return Bytes{0};
   });
   const Bytes moved = run_placed(file, job);
-  file.mpi().seek_shared(pointer + total);
+  if (!mpi.inside_mpi()) mpi.seek_shared(pointer + total);
   return moved;
 }
 

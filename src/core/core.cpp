@@ -1,6 +1,8 @@
 // Exceptions become MPI error codes here.
 #include "core/core.h"
 
+#include <strings.h>
+
 #include <mutex>
 
 #include "core/dispatch.hpp"
@@ -14,6 +16,8 @@ struct gpuio_file : gpuio::File {
 
 namespace gpuio {
 namespace {
+
+thread_local unsigned opens = 0;
 
 template <class Body>
 gpuio_result guarded(Body body) {
@@ -51,15 +55,22 @@ void watch_finalize() {
 
 using gpuio::guarded;
 
+int gpuio_core_version() { return GPUIO_CORE_VERSION; }
+
+unsigned gpuio_core_opens() { return gpuio::opens; }
+
 gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm comm,
                              const char* name, int mode, MPI_Info info, gpuio_file** file) {
+  ++gpuio::opens;
   return guarded([&] {
     gpuio::watch_finalize();
     auto opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
                                                gpuio::File::Opened{comm, name, mode},
                                                gpuio::settings_from_environment());
     opened->changed(info);
-    *file = opened.release();
+    // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
+    const bool enabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0;
+    if (opened->group().reduce<1>(MPI_MIN, {enabled ? 1 : 0})[0] != 0) *file = opened.release();
   });
 }
 

@@ -9,6 +9,10 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* Grows with each change to this header or to file_ops.h: a site's MPICH has a copy of both. */
+#define GPUIO_CORE_VERSION 1
+int gpuio_core_version(void);
+
 struct gpuio_file;
 
 /* How a call has ended. The door runs the error handler unless it has been `reported`. */
@@ -17,7 +21,12 @@ struct gpuio_result {
   int reported;
 };
 
-/* Collective, once the MPI has opened the file. */
+/* How many times this thread has called gpuio_core_open. If that grows while a door is in the
+ * MPI's open, a door below it has taken the file. */
+unsigned gpuio_core_opens(void);
+
+/* Collective, once the MPI has opened the file. Leaves `file` null if gpuio is turned off for it.
+ */
 struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* handle, MPI_Comm comm,
                                     const char* name, int mode, MPI_Info info,
                                     struct gpuio_file** file);

@@ -50,11 +50,15 @@ class SharedStridedRead final : public Storage {
 Bytes run_independent(File& file, Job& job) {
   if (job.all().stored() == 0) return 0;
   const View& view = job.view();
+  // In atomic mode one call is one indivisible access, and the MPI locks a call at a time.
+  const bool atomic = file.atomic();
+  std::optional<MpiFile::Lock> lock;
+  if (atomic && file.mpi().inside_mpi() && !view.misplaced) {
+    lock.emplace(file.mpi(), job.direction(), bounds_of(job.places(), job.in_view(job.all())));
+  }
   if (job.direction() == Direction::read && !view.exact_counts)
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
-  // One call is one indivisible access, and the MPI locks a call at a time.
-  const bool atomic = file.atomic();
-  const Slots slots = atomic ? Slots::whole(job) : Slots::for_pipeline(job);
+  const Slots slots = atomic && !lock ? Slots::whole(job) : Slots::for_pipeline(job);
   if (!view.misplaced) {
     MpiStorage storage(file.mpi(), view.etype_size);
     return run_pipeline(job, storage, slots);
@@ -67,6 +71,10 @@ Bytes run_independent(File& file, Job& job) {
 
 Bytes run_shared(File& file, Job& job, bool exclusive) {
   if (job.all().stored() == 0) return 0;
+  if (file.mpi().inside_mpi()) {
+    job.place_at(file.mpi().claim_shared(job.etypes()));
+    return run_independent(file, job);
+  }
   const View& view = job.view();
   if (view.misplaced) refuse_misplaced("only it can move the shared pointer");
   job.place_at(0);

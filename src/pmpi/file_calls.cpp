@@ -10,8 +10,12 @@
 namespace gpuio::pmpi {
 namespace {
 
-int opened(int code, MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
-  if (code != MPI_SUCCESS) return code;
+int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mode, MPI_Info info,
+         MPI_File* file) {
+  // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
+  const unsigned opens = gpuio_core_opens();
+  int code = next(comm, name, mode, info, file);
+  if (code != MPI_SUCCESS || gpuio_core_opens() != opens) return code;
   try {
     code = add_handle(*file, comm, name, mode, info);
   } catch (const std::bad_alloc&) {
@@ -74,7 +78,7 @@ int sync(int (*next)(MPI_File), MPI_File file) {
 namespace pmpi = gpuio::pmpi;
 
 GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file),
-             pmpi::opened(next(comm, name, mode, info, file), comm, name, mode, info, file))
+             pmpi::open(next, comm, name, mode, info, file))
 GPUIO_DEFINE(File_close, (MPI_File * file), next(pmpi::closing(file)))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
 GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info),

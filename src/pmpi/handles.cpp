@@ -28,7 +28,6 @@ int Handle::conclude(gpuio_result result) const {
 }
 
 int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info) {
-  if (find_handle(file) != nullptr) return MPI_SUCCESS;
   auto handle = std::make_unique<Handle>();
   handle->file = file;
   int level = MPI_THREAD_MULTIPLE;

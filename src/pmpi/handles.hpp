@@ -24,7 +24,7 @@ struct Handle {
   Split split;
 };
 
-// Collective. Does nothing if the file is known: we see a call twice when a tool passes it on.
+// Collective.
 int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info);
 void remove_handle(MPI_File file);
 

@@ -47,6 +47,13 @@ struct gpuio_file_ops {
 
   /* Runs the file's error handler. */
   int (*report)(void* file, int error);
+
+  /* Null in a door above the MPI's own bookkeeping. One below it has these, and no seek_shared. */
+  /* Moves the shared pointer in one step, and gives its old value. */
+  int (*claim_shared)(void* file, MPI_Offset etypes, MPI_Offset* offset);
+  /* Takes or drops atomic mode's lock on a range of the file, for several transfers. */
+  int (*lock)(void* file, enum gpuio_direction direction, MPI_Offset start, MPI_Offset length,
+              int hold);
 };
 
 #endif

@@ -54,6 +54,18 @@ Bytes MpiFile::byte_offset(Bytes offset) const {
   return byte;
 }
 
+Bytes MpiFile::claim_shared(Bytes etypes) const {
+  MPI_Offset offset = 0;
+  check(ops_.claim_shared(handle_, etypes, &offset));
+  return offset;
+}
+
+MpiFile::Lock::Lock(const MpiFile& file, Direction direction, Range range)
+    : file_(file), range_(range) {
+  file.check(file.ops_.lock(file.handle_, direction == Direction::write ? GPUIO_WRITE : GPUIO_READ,
+                            range.begin, range.size(), 1));
+}
+
 Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Request* request) const {
   const bool large = size > INT_MAX;
   const OwnedType type = large ? large_bytes(size) : OwnedType();

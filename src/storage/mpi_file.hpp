@@ -26,6 +26,22 @@ class MpiFile {
   void seek_shared(Bytes offset) const { check(ops_.seek_shared(handle_, offset)); }
   void report(int error) const { ops_.report(handle_, error); }
 
+  // Whether the door is inside the MPI, and has the two that follow in place of seek_shared.
+  bool inside_mpi() const { return ops_.claim_shared != nullptr; }
+  Bytes claim_shared(Bytes etypes) const;
+
+  class Lock {
+   public:
+    Lock(const MpiFile& file, Direction direction, Range range);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() { file_.ops_.lock(file_.handle_, GPUIO_WRITE, range_.begin, range_.size(), 0); }
+
+   private:
+    const MpiFile& file_;
+    Range range_;
+  };
+
   // The call that `how` describes, on `size` bytes at `data`. Returns the MPI's count.
   Bytes transfer(gpuio_access how, std::byte* data, Bytes size,
                  MPI_Request* request = nullptr) const;

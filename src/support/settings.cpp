@@ -23,6 +23,20 @@ Setting size(const char* name, const char* default_value, const char* help) {
           [](const Settings& from) { return format_size(from.*member); }};
 }
 
+template <bool Settings::*member>
+Setting on_or_off(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "true or false (also 1, on, yes, enable, and their opposites)",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_switch(text);
+            if (value) into.*member = *value;
+            return value.has_value();
+          },
+          [](const Settings& from) -> std::string { return from.*member ? "true" : "false"; }};
+}
+
 // `words` are in the order of the member's enum.
 template <auto member, const auto& words>
 Setting choice(const char* name, const char* default_value, const char* help) {
@@ -69,6 +83,7 @@ std::string Setting::variable() const {
 
 const std::vector<Setting>& setting_table() {
   static const auto* const table = new std::vector<Setting>{
+      on_or_off<&Settings::enable>("enable", "true", "whether gpuio handles a file at all"),
       choice<&Settings::sync, kSyncWords>("sync", "default",
                                           "the application's GPU work that a transfer waits for"),
       size<&Settings::max_pinned>("max_pinned", "64M", "the most host memory a process pins"),

@@ -15,6 +15,7 @@ enum class Sync { default_stream, device, none };
 
 // gpuio's own settings. Their defaults are in the table.
 struct Settings {
+  bool enable{};
   Sync sync{};
   Bytes max_pinned{};
 };

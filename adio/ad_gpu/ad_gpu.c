@@ -1,0 +1,90 @@
+/* Stacks the driver on a file's own, and tells the core of what changes. */
+#include <strings.h>
+
+#include "ad_gpu_private.h"
+
+__thread int ADIOI_GPU_Depth;
+
+static ADIOI_Fns* ADIOI_GPU_Lower(ADIO_File fd) { return ((ADIOI_GPU_File*)fd->fns)->lower; }
+
+static void ADIOI_GPU_Flush(ADIO_File fd, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  const int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.sync(file->core).error;
+  ADIOI_GPU_Lower(fd)->ADIOI_xxx_Flush(fd, error_code);
+  if (*error_code == MPI_SUCCESS) *error_code = own;
+}
+
+static void ADIOI_GPU_SetInfo(ADIO_File fd, MPI_Info info, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetInfo(fd, info, error_code);
+  const int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.changed(file->core, info).error;
+  if (*error_code == MPI_SUCCESS) *error_code = own;
+}
+
+/* The lower driver's unlock of one chunk would open a hole in the lock on the whole access. */
+static int ADIOI_GPU_SetLock(ADIO_File fd, int command, int type, ADIO_Offset offset, int whence,
+                             ADIO_Offset length) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  if (file != NULL && file->locked) return MPI_SUCCESS;
+  return ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetLock(fd, command, type, offset, whence, length);
+}
+
+ADIOI_GPU_File* ADIOI_GPU_File_of(ADIO_File fd) {
+  if (fd->fns->ADIOI_xxx_Flush != ADIOI_GPU_Flush) return NULL;
+  ADIOI_GPU_File* file = (ADIOI_GPU_File*)fd->fns;
+  return file->fd == fd ? file : NULL;
+}
+
+int ADIOI_GPU_Is_stacked(ADIO_File fd) { return ADIOI_GPU_File_of(fd) != NULL; }
+
+const char* ADIOI_GPU_Strip_prefix(const char* filename) {
+  return filename != NULL && strncasecmp(filename, "gpu:", 4) == 0 ? filename + 4 : filename;
+}
+
+void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code) {
+  if (!ADIOI_GPU_Load_core(fd->comm)) return;
+  ADIOI_GPU_File* file = ADIOI_Calloc(1, sizeof *file);
+  file->lower = fd->fns;
+  file->fd = fd;
+  *error_code = ADIOI_GPU_Core
+                    .open(&ADIOI_GPU_File_ops, file, fd->comm, given_name, fd->orig_access_mode,
+                          info, &file->core)
+                    .error;
+  if (file->core == NULL) {
+    ADIOI_Free(file);
+    return;
+  }
+  file->table = *fd->fns;
+  file->table.ADIOI_xxx_Flush = ADIOI_GPU_Flush;
+  file->table.ADIOI_xxx_SetInfo = ADIOI_GPU_SetInfo;
+  file->table.ADIOI_xxx_SetLock = ADIOI_GPU_SetLock;
+  ADIOI_GPU_Hook_transfers(&file->table);
+  fd->fns = &file->table;
+}
+
+void ADIOI_GPU_Unstack(ADIO_File fd) {
+  ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  if (file == NULL) return;
+  ADIOI_GPU_Core.close(file->core);
+  fd->fns = file->lower;
+  if (fd->shared_fp_fd != ADIO_FILE_NULL) fd->shared_fp_fd->fns = file->lower;
+  ADIOI_Free(file);
+}
+
+void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
+                        const char* datarep, MPI_Info info, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  struct gpuio_view view = {disp, etype, filetype, strcasecmp(datarep, "external32") == 0};
+  if (file != NULL) ADIOI_GPU_Core.set_view(file->core, &view);
+  ADIO_Set_view(fd, view.displacement, view.etype, view.filetype, info, error_code);
+}
+
+void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype,
+                        MPI_Datatype* filetype) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  struct gpuio_view view = {*disp, *etype, *filetype, fd->is_external32};
+  if (file != NULL) ADIOI_GPU_Core.get_view(file->core, &view);
+  *disp = view.displacement;
+  *etype = view.etype;
+  *filetype = view.filetype;
+}

@@ -1,0 +1,36 @@
+/* The hooks that adio/graft puts into ROMIO's MPI layer. Each does nothing on a file that the
+ * driver is not stacked on. */
+#ifndef AD_GPU_H_INCLUDED
+#define AD_GPU_H_INCLUDED
+
+#include "adio.h"
+
+/* The name without its "gpu:" prefix. */
+const char* ADIOI_GPU_Strip_prefix(const char* filename);
+
+/* Collective. `given_name` is the application's, with its prefixes. */
+void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code);
+void ADIOI_GPU_Unstack(ADIO_File fd);
+int ADIOI_GPU_Is_stacked(ADIO_File fd);
+
+/* In place of ADIO_Set_view, and after the rest of MPI_File_get_view. */
+void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
+                        const char* datarep, MPI_Info info, int* error_code);
+void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype,
+                        MPI_Datatype* filetype);
+
+enum {
+  ADIOI_GPU_WRITE = 0,
+  ADIOI_GPU_READ = 1,
+  ADIOI_GPU_COLLECTIVE = 2,
+  ADIOI_GPU_SPLIT = 4,
+  ADIOI_GPU_NONBLOCKING = 8
+};
+
+/* At the start of a data-access call. Some calls would be spoilt before they reached the function
+ * table: ROMIO converts external32 on the CPU, moves the shared pointer, takes atomic mode's lock,
+ * or returns early. Returns 1 if it has run such a call. `outcome` is the status or the request. */
+int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offset, const void* buf,
+                    MPI_Count count, MPI_Datatype datatype, void* outcome, int* error_code);
+
+#endif
