@@ -29,13 +29,12 @@ test_mpi_libapplication_la_SOURCES += test/mpi/gpu/level_zero.cpp
 endif
 test_mpi_libapplication_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
 test_mpi_libapplication_la_CXXFLAGS = $(TEST_CXXFLAGS)
-test_mpi_libapplication_la_LIBADD = $(MPI_LIBS)
 
 noinst_PROGRAMS += test/mpi/host_transcript
 test_mpi_host_transcript_SOURCES = test/mpi/programs/host_transcript.cpp
 test_mpi_host_transcript_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_host_transcript_LDFLAGS = $(TEST_LDFLAGS)
-test_mpi_host_transcript_LDADD = test/mpi/libapplication.la
+test_mpi_host_transcript_LDADD = test/mpi/libapplication.la $(MPI_LIBS)
 
 noinst_PROGRAMS += test/mpi/late_loader
 test_mpi_late_loader_SOURCES = test/mpi/programs/late_loader.cpp
@@ -46,7 +45,7 @@ noinst_LTLIBRARIES += test/mpi/late_module.la
 test_mpi_late_module_la_SOURCES = test/mpi/programs/late_module.cpp
 test_mpi_late_module_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_late_module_la_LDFLAGS = -module -avoid-version -rpath /nowhere
-test_mpi_late_module_la_LIBADD = test/mpi/libapplication.la
+test_mpi_late_module_la_LIBADD = test/mpi/libapplication.la $(MPI_LIBS)
 
 if HAVE_GTEST
 noinst_PROGRAMS += test/mpi/suite
@@ -92,5 +91,5 @@ endif
 test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_suite_LDFLAGS = $(TEST_LDFLAGS)
-test_mpi_suite_LDADD = test/mpi/libapplication.la $(GTEST_LIBS)
+test_mpi_suite_LDADD = test/mpi/libapplication.la $(GTEST_LIBS) $(MPI_LIBS)
 endif

@@ -49,7 +49,9 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   const MPI_Offset offset = MPI_Offset{kBytes} * rank() / input.view.etype.size();
   seek_for(call, file, call.shared() ? 0 : offset);
   SUITE_MPI(MPI_File_set_errhandler(file, handler));
-  Bytes buffer = noise(size_t{2} * kBytes, 1 + rank());
+  // An MPI that accepts part of an etype writes all ranks' bytes to one place, in any order.
+  const bool partial = input.type == MPI_BYTE && input.count < input.view.etype.size();
+  Bytes buffer = noise(size_t{2} * kBytes, partial ? 1 : 1 + rank());
   handler_calls = 0;
   const Outcome outcome =
       perform_in_turn(call, {file, offset, buffer.data(), input.count, input.type});
@@ -65,6 +67,16 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   // Past the end of the file ROMIO may deliver uninitialised bytes.
   if (input.file_bytes >= kBytes * ranks()) out << " buffer " << digest(buffer);
   out << " file " << digest(scratch.contents()) << std::endl;
+}
+
+bool stock_mpi_hangs(const Call& call, const Case& input) {
+#ifdef OPEN_MPI
+  // Open MPI never completes a nonblocking or split read that crosses the end of the file.
+  const bool crosses_end = !call.writes && input.file_bytes < kBytes * ranks();
+  if (crosses_end && call.completion != Completion::kBlocking) return true;
+#endif
+  // ROMIO's nonblocking shared calls do not check the mode.
+  return input.wrong_mode && call.shared() && call.nonblocking();
 }
 
 void record_all(std::ostream& out) {
@@ -85,9 +97,7 @@ void record_all(std::ostream& out) {
   };
   for (const Call& call : all_calls()) {
     for (const Case& input : cases) {
-      // ROMIO's nonblocking shared calls do not check the mode, and hang.
-      const bool hangs = input.wrong_mode && call.shared() && call.nonblocking();
-      if (!hangs) record(out, call, input, handler);
+      if (!stock_mpi_hangs(call, input)) record(out, call, input, handler);
     }
   }
   MPI_Errhandler_free(&handler);

@@ -1,4 +1,6 @@
 // Calls that must be refused before any byte moves.
+#include <set>
+
 #include "mpi/harness/expect.h"
 #include "mpi/harness/failing_call.h"
 
@@ -73,27 +75,20 @@ TEST(BadInput, OneRanksOverrunFailsTheCollective) {
   }
 }
 
-// The reference is the MPI's answer to the same mistake with a host buffer.
-void expect_same_refusal(const Call& call, int mode, Arguments arguments) {
+void expect_refusal(const Call& call, int mode, Arguments arguments, const std::set<int>& classes) {
   SCOPED_TRACE(call.name);
-  const Bytes old_file = noise(64, 0);
-  const Scratch scratch(old_file, MPI_COMM_SELF);
-  std::vector<int> classes;
-  for (const Memory memory : {Memory::kHost, Memory::kDevice}) {
-    const auto buffer = buffer_holding(noise(64, 1), memory);
-    const File file(scratch, {}, mode);
-    arguments.file = file;
-    arguments.buffer = buffer->data();
-    const Outcome outcome = perform(call, arguments);
-    classes.push_back(error_class(outcome.error));
-    if (memory == Memory::kDevice && call.completion == Completion::kBlocking) {
-      EXPECT_EQ(outcome.status.MPI_ERROR, outcome.error);
-    }
-    EXPECT_BYTES(contents(*buffer), noise(64, 1));
+  const Scratch scratch(noise(64, 0), MPI_COMM_SELF);
+  const auto buffer = buffer_holding(noise(64, 1));
+  const File file(scratch, {}, mode);
+  arguments.file = file;
+  arguments.buffer = buffer->data();
+  const Outcome outcome = perform(call, arguments);
+  EXPECT_EQ(classes.count(error_class(outcome.error)), 1U) << error_string(outcome.error);
+  if (call.completion == Completion::kBlocking) {
+    EXPECT_EQ(outcome.status.MPI_ERROR, outcome.error);
   }
-  EXPECT_NE(classes[1], MPI_SUCCESS);
-  EXPECT_EQ(classes[1], classes[0]);
-  EXPECT_BYTES(scratch.contents(), old_file);
+  EXPECT_BYTES(contents(*buffer), noise(64, 1));
+  EXPECT_BYTES(scratch.contents(), noise(64, 0));
 }
 
 TEST(BadInput, OrdinaryMistakesGetTheUsualErrors) {
@@ -101,11 +96,13 @@ TEST(BadInput, OrdinaryMistakesGetTheUsualErrors) {
            {"write_at", "read_at", "write_at_all", "read_at_all", "iwrite_at", "iread_at"})) {
     const Arguments valid{MPI_FILE_NULL, 0, nullptr, 4, MPI_INT};
     const int one_way = call.writes ? MPI_MODE_WRONLY : MPI_MODE_RDONLY;
-    expect_same_refusal(call, call.writes ? MPI_MODE_RDONLY : MPI_MODE_WRONLY, valid);
-    expect_same_refusal(call, one_way | MPI_MODE_SEQUENTIAL, valid);
-    expect_same_refusal(call, one_way, {MPI_FILE_NULL, -1, nullptr, 4, MPI_INT});
-    expect_same_refusal(call, one_way, {MPI_FILE_NULL, 0, nullptr, -1, MPI_INT});
-    expect_same_refusal(call, one_way, {MPI_FILE_NULL, 0, nullptr, 4, MPI_DATATYPE_NULL});
+    const int other_way = call.writes ? MPI_MODE_RDONLY : MPI_MODE_WRONLY;
+    expect_refusal(call, other_way, valid, {MPI_ERR_READ_ONLY, MPI_ERR_ACCESS});
+    expect_refusal(call, one_way | MPI_MODE_SEQUENTIAL, valid, {MPI_ERR_UNSUPPORTED_OPERATION});
+    expect_refusal(call, one_way, {MPI_FILE_NULL, -1, nullptr, 4, MPI_INT}, {MPI_ERR_ARG});
+    expect_refusal(call, one_way, {MPI_FILE_NULL, 0, nullptr, -1, MPI_INT}, {MPI_ERR_COUNT});
+    expect_refusal(call, one_way, {MPI_FILE_NULL, 0, nullptr, 4, MPI_DATATYPE_NULL},
+                   {MPI_ERR_TYPE});
   }
 }
 
