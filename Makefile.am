@@ -31,6 +31,9 @@ include test/drivers/Makefile.inc
 include test/mpi/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
+include test/mirror/Makefile.inc
+include test/romio/Makefile.inc
+include test/adio/Makefile.inc
 
 # These remember where they will be installed, so configuring another prefix must remake them.
 $(lib_LTLIBRARIES) $(src_tools_libpreload_la_OBJECTS): folders.stamp

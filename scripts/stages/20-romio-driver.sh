@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# An MPICH with the ROMIO driver, and nothing preloaded. It runs the programs of the werror build.
+# shellcheck source=scripts/lib/mpich_source.sh
+source "${root:?}/scripts/lib/mpich_source.sh"
+prefix=${builds:?}/mpich-prefix
+pristine=$builds/mpich-pristine
+programs=$builds/mpich-tests
+
+if ! has_command apt-get || [[ $(ldd "$builds/werror/test/adio/probe") != *libmpich.so.12* ]]; then
+  add_check romio-driver/all sh -c "echo 'skipped: needs apt-get and the mpich of Debian' && exit 77"
+  return
+fi
+
+# On Linux, MPICH's busy loops otherwise never yield, and more ranks than cores crawl.
+BUILD_DIR=$builds MPICH_CONFIGURE="--enable-yield=sched_yield ${MPICH_CONFIGURE-}" \
+  "$root/scripts/build-mpich" "$prefix"
+
+unpack_mpich "$pristine"
+say "Building MPICH's own I/O tests in $programs"
+quietly "$programs/make.log" make -C "$programs" -j "$JOBS" -f "$root/test/romio/programs.mk" \
+  SOURCE="$pristine" MPICC="$(command -v mpicc.mpich || echo mpicc)"
+
+add_to_suite "set(GPUIO_TEST_PREFIX romio-driver/)" "set(GPUIO_BUILD_DIR [[$builds/werror]])" \
+  "gpuio_add_graft_tests([[$pristine]])" \
+  "gpuio_add_driver_tests([[$prefix]])" \
+  "gpuio_add_romio_tests([[$programs]] [[$prefix]])"
