@@ -1,4 +1,7 @@
-LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt
+# The last two save a tenth of what a 4 KiB host call pays for gpuio. The thread-local variables are
+# few enough for the room that glibc keeps for libraries loaded late.
+LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt \
+  -ftls-model=initial-exec
 # A door finds the core in its own folder, wherever that is installed.
 BESIDE_CORE = -Wl,-rpath,'$$ORIGIN'
 
@@ -52,6 +55,8 @@ src_libinternal_la_SOURCES = \
   src/pipeline/pipeline.cpp \
   src/pipeline/pipeline.hpp \
   src/pipeline/pointer_claim.hpp \
+  src/pipeline/small.cpp \
+  src/pipeline/small.hpp \
   src/pipeline/stage.cpp \
   src/pipeline/stage.hpp \
   src/request/nonblocking_collective.cpp \

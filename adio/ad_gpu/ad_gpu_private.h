@@ -27,7 +27,8 @@ extern __thread int ADIOI_GPU_Depth;
 extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 
 #define ADIOI_GPU_CORE_FUNCTIONS(X) \
-  X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed) X(access) X(error)
+  X(version)                        \
+  X(open) X(close) X(sync) X(set_view) X(get_view) X(changed) X(plainly_host) X(access) X(error)
 
 typedef struct {
 #define ADIOI_GPU_MEMBER(name) __typeof__(gpuio_core_##name)* name;

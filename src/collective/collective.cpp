@@ -23,7 +23,7 @@ Bytes on_every_rank(const Group& group, FunctionRef<Bytes()> step) {
 
 // One ROMIO round. With more, an aggregator whose write fails leaves while its peers wait.
 Bytes window_of(const Hints& hints) {
-  return std::min(hints.cb_buffer_size, 4 * kGiB) * std::min(hints.cb_nodes, kMiB);
+  return std::min(hints.mpi_cb_buffer_size, 4 * kGiB) * std::min(hints.mpi_cb_nodes, kMiB);
 }
 
 // Chooses how placed jobs move, from what all ranks hold, and moves them.

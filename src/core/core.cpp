@@ -104,6 +104,14 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
   return guarded([&] { file->changed(info); });
 }
 
+int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type) {
+  try {
+    return gpuio::plainly_host(buffer, type) ? 1 : 0;
+  } catch (const std::exception&) {
+    return 0;  // gpuio_core_access will meet the failure again, and report it.
+  }
+}
+
 int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
                       MPI_Request* request, gpuio_result* result) {
   gpuio::Started ended;

@@ -50,6 +50,9 @@ struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_vi
 /* After the view or the hints have been set. */
 struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);
 
+/* If true, an independent call on this buffer may be passed on without asking further. */
+int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type);
+
 /* Returns 0 if the door is to pass the call on as it is. Otherwise the core has run or started it,
  * and has filled `result`, and `request` or `status`. */
 int gpuio_core_access(struct gpuio_file* file, const struct gpuio_access* access,

@@ -3,6 +3,7 @@
 #include "collective/collective.hpp"
 #include "pipeline/independent.hpp"
 #include "pipeline/pointer_claim.hpp"
+#include "pipeline/small.hpp"
 #include "request/nonblocking_collective.hpp"
 #include "request/request.hpp"
 
@@ -11,17 +12,8 @@ namespace {
 
 thread_local bool last_was_host = false;
 
-// The quick answer for most host calls.
-bool plainly_host(const gpuio_access& access) {
-  if (!any_driver_loaded()) return true;
-  if (!known_gapless(access.type)) return false;
-  // Asked first, this would cost each device call a query, so it follows the thread's last call.
-  return last_was_host && !locate(address_of(access.buffer));
-}
-
 Classified classify(const gpuio_access& access) {
   Classified result;
-  if (!any_driver_loaded()) return result;
   attempt(result.failure,
           [&] { result.memory = Memory::of(access.buffer, access.count, access.type); });
   if (result.memory && result.memory->buffer.layout().size() > 0) {
@@ -53,10 +45,20 @@ Bytes run_alone(File& file, const gpuio_access& access, Classified own) {
 
 }  // namespace
 
+// It would cost each device call a second query, so the driver is asked only after a host call.
+bool plainly_host(const void* buffer, MPI_Datatype type) {
+  if (!any_driver_loaded()) return true;
+  return last_was_host && gapless_size(type) > 0 && !SubstituteView::any_shrinks() &&
+         !may_be_on_device(address_of(buffer));
+}
+
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
-  if (access.collective == 0 && !file.substitute().shrinks() && plainly_host(access))
-    return std::nullopt;
-  Classified own = classify(access);
+  if (const Bytes element_size = gapless_size(access.type);
+      element_size > 0 && access.collective == 0 && !last_was_host) {
+    if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
+  }
+  const bool gpus = any_driver_loaded();
+  Classified own = gpus ? classify(access) : Classified();
   last_was_host = !own.staged;
   if (file.substitute().shrinks()) own.staged = true;
   if (access.collective != 0 && access.nonblocking == 0) {

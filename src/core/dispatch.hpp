@@ -11,6 +11,9 @@ struct Started {
   MPI_Request request = MPI_REQUEST_NULL;  // Null if the transfer is over.
 };
 
+// The quick answer for most host buffers. False means only that `dispatch` must decide.
+bool plainly_host(const void* buffer, MPI_Datatype type);
+
 // Runs or starts a data-access call. Returns nothing if it is the MPI's to run.
 std::optional<Started> dispatch(File& file, const gpuio_access& access);
 

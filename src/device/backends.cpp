@@ -76,6 +76,10 @@ std::optional<Allocation> locate(Bytes address) {
   return found;
 }
 
+bool may_be_on_device(Bytes address) {
+  return immortal<Loaded>().any([&](Vendor& vendor) { return vendor.may_own(address); });
+}
+
 void release_devices() {
   immortal<Loaded>().any([](Vendor& vendor) {
     vendor.release_queues();

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -58,16 +59,15 @@ class CudaPinned final : public PinnedMemory {
   bool intact() const override { return identity() == identity_; }
 
  private:
-  std::array<std::uint64_t, 2> identity() const {
-    return query<2>(driver_, address_of(data_),
-                    {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_BUFFER_ID});
+  std::uint64_t identity() const {
+    return query<1>(driver_, address_of(data_), {CU_POINTER_ATTRIBUTE_BUFFER_ID})[0];
   }
 
   const CudaDriver& driver_;
   CUcontext context_;
   Pages pages_;
   void* data_ = nullptr;
-  std::array<std::uint64_t, 2> identity_{};
+  std::uint64_t identity_ = 0;
 };
 
 class CudaDevice final : public Device {
@@ -75,6 +75,8 @@ class CudaDevice final : public Device {
   // An H100 takes 1.3 ns a row from the device, and 2.2 ns to it.
   CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch)
       : Device({max_pitch, kNoLimit, 2.0, &driver}), driver_(driver), context_(context) {}
+
+  CUcontext context() const { return context_; }
 
   std::unique_ptr<Queue> take_queue() override {
     while (auto queue = idle_.take()) {
@@ -89,10 +91,10 @@ class CudaDevice final : public Device {
 
   void release_queues() override { idle_.clear(); }
 
-  // The synchronous calls use the default stream: one call, where a queue takes five.
+  // The very call that the application would have made, where a queue takes five.
   void copy_now(Direction direction, const Piece& piece, Sync sync) override {
     if (sync == Sync::none) return Device::copy_now(direction, piece, sync);
-    const CudaScope scope(driver_, context_);
+    const CudaScope scope(driver_, context_, CudaScope::Capture::as_is);
     wait_beyond_default_stream(driver_, scope, sync);
     std::byte* host = pointer_to(piece.packed);
     driver_.check(direction == Direction::write ? driver_.cuMemcpyDtoH(host, piece.at, piece.width)
@@ -147,6 +149,10 @@ class Cuda final : public Vendor {
     return Allocation{bounds, usable, &device(context, index)};
   }
 
+  bool may_own(Bytes address) override {
+    return query<1>(driver_, address, {CU_POINTER_ATTRIBUTE_RANGE_SIZE})[0] != 0;
+  }
+
   void release_queues() override {
     const std::lock_guard lock(mutex_);
     for (auto& [context, device] : devices_) device->release_queues();
@@ -175,6 +181,13 @@ class Cuda final : public Vendor {
   }
 
   Device& device(CUcontext context, int ordinal) {
+    CudaDevice* last = last_;
+    if (last == nullptr || last->context() != context)
+      last_ = last = &find_device(context, ordinal);
+    return *last;
+  }
+
+  CudaDevice& find_device(CUcontext context, int ordinal) {
     const std::lock_guard lock(mutex_);
     const auto known = devices_.find(context);
     if (known != devices_.end()) return *known->second;
@@ -187,6 +200,7 @@ class Cuda final : public Vendor {
   }
 
   CudaDriver driver_;
+  std::atomic<CudaDevice*> last_{nullptr};
   std::mutex mutex_;
   std::map<CUcontext, std::unique_ptr<CudaDevice>> devices_;
 };

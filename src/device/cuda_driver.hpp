@@ -62,7 +62,11 @@ struct CudaDriver {
 // Makes a context current, and lifts the bans of another thread's graph capture, for one scope.
 class CudaScope {
  public:
-  CudaScope(const CudaDriver& driver, CUcontext context) : driver_(driver) {
+  enum class Capture { relaxed, as_is };
+
+  CudaScope(const CudaDriver& driver, CUcontext context, Capture capture = Capture::relaxed)
+      : driver_(driver),
+        relax_(capture == Capture::relaxed && driver.cuThreadExchangeStreamCaptureMode != nullptr) {
     driver.check(driver.cuCtxGetCurrent(&outer_), "finding the current context");
     pushed_ = outer_ != context;
     if (pushed_) driver.check(driver.cuCtxPushCurrent(context), "entering the buffer's context");
@@ -81,12 +85,11 @@ class CudaScope {
 
  private:
   void exchange_mode() {
-    if (driver_.cuThreadExchangeStreamCaptureMode != nullptr) {
-      driver_.cuThreadExchangeStreamCaptureMode(&mode_);
-    }
+    if (relax_) driver_.cuThreadExchangeStreamCaptureMode(&mode_);
   }
 
   const CudaDriver& driver_;
+  bool relax_;
   CUcontext outer_ = nullptr;
   bool pushed_;
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -93,6 +93,9 @@ class Vendor {
   // Null for host memory, and while the application has not started the driver.
   virtual std::optional<Allocation> locate(Bytes address) = 0;
 
+  // False only where `locate` would give null. It is for host calls, so it should be quick.
+  virtual bool may_own(Bytes address) { return locate(address).has_value(); }
+
   virtual void release_queues() = 0;
 };
 
@@ -109,6 +112,8 @@ const std::vector<Backend>& backends();
 bool any_driver_loaded();
 
 std::optional<Allocation> locate(Bytes address);
+
+bool may_be_on_device(Bytes address);
 
 // Gives the kept queues back to their drivers.
 void release_devices();

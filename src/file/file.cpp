@@ -3,11 +3,19 @@
 namespace gpuio {
 namespace {
 
-Hints hints_of(const MpiFile& file) {
+// An MPI may drop a hint, or misread one that has a unit, so the application's word comes last.
+Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& given) {
   MPI_Info info = file.info();
   const std::unique_ptr<MPI_Info, int (*)(MPI_Info*)> owner(&info, PMPI_Info_free);
   Hints hints;
   hints.update([&](const std::string& key) { return info_value(info, key); });
+  hints.mpi_cb_buffer_size = hints.cb_buffer_size;
+  hints.mpi_cb_nodes = hints.cb_nodes;
+  if (given.count("cb_config_list") == 0) hints.cb_nodes = 0;
+  hints.update([&](const std::string& key) {
+    const auto found = given.find(key);
+    return found == given.end() ? std::nullopt : std::optional(found->second);
+  });
   return hints;
 }
 
@@ -29,17 +37,25 @@ std::shared_ptr<const Setup> File::setup() {
   std::unique_lock lock(mutex_);
   if (setup_) return setup_;
   const Settings settings = settings_;
+  const auto given = given_hints_;
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
   auto setup = std::make_shared<const Setup>(
-      Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL)), hints_of(mpi_), settings});
+      Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL)), hints_of(mpi_, given), settings});
   lock.lock();
-  return setup_ = setup;
+  if (!setup_) setup_ = setup;
+  known_setup_ = setup_.get();
+  return setup_;
 }
 
 void File::changed(MPI_Info info) {
   const std::lock_guard lock(mutex_);
+  known_setup_ = nullptr;
   setup_.reset();
+  for (const char* key : {"cb_buffer_size", "cb_nodes", "cb_config_list", "romio_cb_write",
+                          "romio_cb_read", "striping_unit", "striping_factor"}) {
+    if (auto value = info_value(info, key)) given_hints_[key] = std::move(*value);
+  }
   apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -38,6 +39,9 @@ class File {
   // Worked out at the first transfer that needs it, so host-only programs never pay for it.
   std::shared_ptr<const Setup> setup();
 
+  // Without a lock, for a call that is over before the view or the hints may change.
+  const Setup* setup_if_known() const { return known_setup_; }
+
   SubstituteView& substitute() { return substitute_; }
 
   // The view or the hints have changed.
@@ -60,8 +64,11 @@ class File {
   SubstituteView substitute_;
   std::recursive_mutex pointer_mutex_;
 
+  std::atomic<const Setup*> known_setup_{nullptr};
+
   std::mutex mutex_;  // For the rest.
   Settings settings_;
+  std::map<std::string, std::string> given_hints_;  // Those of the MPI's that we follow.
   std::shared_ptr<const Setup> setup_;
   std::optional<std::unique_ptr<Descriptor>> descriptor_;
 };

@@ -21,11 +21,15 @@ struct Hints {
   }
 
   Bytes cb_buffer_size = 16 * kMiB;
-  Bytes cb_nodes = 1;
+  Bytes cb_nodes = 1;  // Zero once it is known that the application has not chosen.
   Bytes striping_unit = 0;
   Bytes striping_factor = 0;
   std::optional<bool> cb_write;
   std::optional<bool> cb_read;
+
+  // What the MPI's own collective goes by.
+  Bytes mpi_cb_buffer_size = 0;
+  Bytes mpi_cb_nodes = 0;
 };
 
 std::optional<std::string> info_value(MPI_Info info, const std::string& key);

@@ -44,6 +44,7 @@ void SubstituteView::apply(gpuio_view& view) {
   view.displacement = checked_add(view.displacement, made.filetype_->shift);
   view.filetype = made.filetype_->type.get();
   if (made.etype_) view.etype = made.etype_->type.get();
+  if (shrinking) any_shrinks_ = true;
   *this = std::move(made);
 }
 

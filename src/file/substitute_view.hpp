@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "layout/plain_filetype.hpp"
 #include "storage/file_ops.h"
 
@@ -17,8 +19,10 @@ class SubstituteView {
 
   // Whether the etype has been replaced too. The MPI then cannot convert even host buffers.
   bool shrinks() const { return etype_.has_value(); }
+  static bool any_shrinks() { return any_shrinks_; }  // Of all the files so far.
 
  private:
+  inline static std::atomic<bool> any_shrinks_{false};
   std::optional<PlainFiletype> filetype_;
   std::optional<PlainFiletype> etype_;
   OwnedType original_filetype_;

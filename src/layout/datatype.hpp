@@ -24,8 +24,9 @@ constexpr int kMaxNesting = 1000;
 
 Datatype decode(MPI_Datatype type, Representation representation);
 
-// True only for a predefined type without gaps; quick where one is used again and again.
-bool known_gapless(MPI_Datatype type);
+// The size of a predefined type without gaps, if it is the one that this thread decoded last.
+// Otherwise zero.
+Bytes gapless_size(MPI_Datatype type);
 
 // In the native representation, decoding each handle once.
 Datatype memory_type(MPI_Datatype type);

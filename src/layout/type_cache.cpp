@@ -37,7 +37,6 @@ Datatype derived_type(MPI_Datatype type) {
 // Small calls repeat one predefined type, and for them a few MPI calls count. This has no
 // destructor, so it is still there for calls from exit handlers.
 struct Gapless {
-  bool known;
   MPI_Datatype type;
   Scalar scalar;
   Bytes scalars;
@@ -46,11 +45,12 @@ thread_local Gapless last{};
 
 }  // namespace
 
-bool known_gapless(MPI_Datatype type) { return last.known && last.type == type; }
+Bytes gapless_size(MPI_Datatype type) {
+  return last.type == type ? last.scalar.packed * last.scalars : 0;
+}
 
 Datatype memory_type(MPI_Datatype type) {
-  if (known_gapless(type)) {
-    const Bytes size = last.scalar.packed * last.scalars;
+  if (const Bytes size = gapless_size(type)) {
     return {Layout::run(size), {0, size}, Signature(last.scalar).repeated(last.scalars)};
   }
   if (!is_predefined(type)) return derived_type(type);
@@ -58,7 +58,7 @@ Datatype memory_type(MPI_Datatype type) {
   Datatype decoded = decode(type, Representation::native);
   const Bytes size = decoded.layout.size();
   decoded.signature.for_each({0, size}, [&](const Scalar& scalar, Bytes count) {
-    if (scalar.packed * count == size) last = {true, type, scalar, count};
+    if (scalar.packed * count == size) last = {type, scalar, count};
   });
   return decoded;
 }

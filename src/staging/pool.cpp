@@ -91,9 +91,10 @@ void Pool::discard(std::unique_ptr<Block> block) {
 void Pool::keep(std::unique_ptr<Block> block) noexcept {
   try {
     const std::lock_guard lock(mutex_);
+    if (block->pinned) return idle_.push_back(std::move(block));
     Bytes pageable = block->size;
     for (const auto& idle : idle_) pageable += idle->pinned ? 0 : idle->size;
-    if (block->pinned || pageable <= kMostIdlePageable) idle_.push_back(std::move(block));
+    if (pageable <= kMostIdlePageable) idle_.push_back(std::move(block));
   } catch (const std::bad_alloc&) {
     discard(std::move(block));
   }

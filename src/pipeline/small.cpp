@@ -1,0 +1,46 @@
+#include "pipeline/small.hpp"
+
+#include <algorithm>
+
+#include "staging/pool.hpp"
+#include "support/immortal.hpp"
+
+namespace gpuio {
+
+std::optional<Bytes> run_small(File& file, const gpuio_access& access, Bytes element_size) {
+  constexpr Bytes kLargest = 64 * kKiB;
+  const Direction direction = direction_of(access);
+  const Setup* setup = file.setup_if_known();
+  if (setup == nullptr || access.position != GPUIO_AT_OFFSET || access.offset < 0 ||
+      access.offset > kGiB * kGiB / kLargest || access.count <= 0 || access.count > kLargest ||
+      file.has_mode(MPI_MODE_SEQUENTIAL |
+                    (direction == Direction::write ? MPI_MODE_RDONLY : MPI_MODE_WRONLY))) {
+    return std::nullopt;
+  }
+  const View& view = setup->view;
+  const Bytes size = access.count * element_size;
+  if (size > std::min(kLargest, setup->hints.cb_buffer_size) || !view.exact_counts ||
+      view.external32 || view.misplaced || size % view.etype_size != 0 ||
+      (file.mpi().inside_mpi() && file.atomic())) {
+    return std::nullopt;
+  }
+  const Bytes at = address_of(access.buffer);
+  const auto allocation = locate(at);
+  if (!allocation || !allocation->usable.contains({at, at + size})) return std::nullopt;
+  const Pool::Lease block =
+      immortal<Pool>().take(allocation->device, size, setup->settings.max_pinned);
+  if (!block->pinned) return std::nullopt;
+
+  const auto copy = [&](Bytes bytes) {
+    allocation->device->copy_now(direction, {at, address_of(block->data()), bytes},
+                                 setup->settings.sync);
+  };
+  if (direction == Direction::write) copy(size);
+  const Bytes moved =
+      MpiStorage(file.mpi(), view.etype_size)
+          .transfer(direction, access.offset * view.etype_size, block->data(), size);
+  if (direction == Direction::read && moved > 0) copy(moved);
+  return moved;
+}
+
+}  // namespace gpuio
