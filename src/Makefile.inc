@@ -15,6 +15,32 @@ src_libinternal_la_SOURCES = \
   src/collective/collective.hpp \
   src/collective/delegate.cpp \
   src/collective/delegate.hpp \
+  src/collective/native/aggregator.cpp \
+  src/collective/native/aggregator.hpp \
+  src/collective/native/board.cpp \
+  src/collective/native/board.hpp \
+  src/collective/native/exchange.cpp \
+  src/collective/native/exchange.hpp \
+  src/collective/native/gpu_aware.cpp \
+  src/collective/native/gpu_aware.hpp \
+  src/collective/native/member.cpp \
+  src/collective/native/member.hpp \
+  src/collective/native/native.cpp \
+  src/collective/native/native.hpp \
+  src/collective/native/outbox.cpp \
+  src/collective/native/outbox.hpp \
+  src/collective/native/plan.cpp \
+  src/collective/native/plan.hpp \
+  src/collective/native/schedule.cpp \
+  src/collective/native/schedule.hpp \
+  src/collective/native/shares.cpp \
+  src/collective/native/shares.hpp \
+  src/collective/native/window.cpp \
+  src/collective/native/window.hpp \
+  src/collective/survey.cpp \
+  src/collective/survey.hpp \
+  src/core/dispatch.cpp \
+  src/core/dispatch.hpp \
   src/device/backends.cpp \
   src/device/device.cpp \
   src/device/device.hpp \
@@ -25,6 +51,8 @@ src_libinternal_la_SOURCES = \
   src/file/group.hpp \
   src/file/hints.cpp \
   src/file/hints.hpp \
+  src/file/neighbours.cpp \
+  src/file/neighbours.hpp \
   src/file/substitute_view.cpp \
   src/file/substitute_view.hpp \
   src/file/view.cpp \
@@ -48,6 +76,8 @@ src_libinternal_la_SOURCES = \
   src/layout/type_cache.cpp \
   src/layout/walk.cpp \
   src/layout/walk.hpp \
+  src/layout/wire.cpp \
+  src/layout/wire.hpp \
   src/pipeline/independent.cpp \
   src/pipeline/independent.hpp \
   src/pipeline/job.cpp \
@@ -70,6 +100,8 @@ src_libinternal_la_SOURCES = \
   src/staging/mover.hpp \
   src/staging/pool.cpp \
   src/staging/pool.hpp \
+  src/staging/shared_buffer.cpp \
+  src/staging/shared_buffer.hpp \
   src/staging/spans.cpp \
   src/staging/spans.hpp \
   src/storage/descriptor.cpp \
@@ -94,9 +126,7 @@ src_libinternal_la_SOURCES = \
   src/support/settings.cpp \
   src/support/settings.hpp \
   src/support/shared_library.cpp \
-  src/support/shared_library.hpp \
-  src/core/dispatch.cpp \
-  src/core/dispatch.hpp
+  src/support/shared_library.hpp
 if HAVE_CUDA
 src_libinternal_la_SOURCES += \
   src/device/cuda.cpp \

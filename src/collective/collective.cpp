@@ -1,9 +1,8 @@
 #include "collective/collective.hpp"
 
-#include <algorithm>
-
 #include "collective/delegate.hpp"
-#include "layout/walk.hpp"
+#include "collective/native/native.hpp"
+#include "collective/survey.hpp"
 #include "pipeline/independent.hpp"
 #include "pipeline/pointer_claim.hpp"
 
@@ -21,40 +20,24 @@ Bytes on_every_rank(const Group& group, FunctionRef<Bytes()> step) {
   return result;
 }
 
-// One ROMIO round. With more, an aggregator whose write fails leaves while its peers wait.
-Bytes window_of(const Hints& hints) {
-  return std::min(hints.mpi_cb_buffer_size, 4 * kGiB) * std::min(hints.mpi_cb_nodes, kMiB);
-}
+// Below this, meeting in shared memory saves less than setting it up costs.
+constexpr Bytes kNativeFrom = 256 * kKiB;
 
 // Chooses how placed jobs move, from what all ranks hold, and moves them.
 Bytes run_placed(File& file, Job& job) {
-  const Group& group = file.group();
-  std::optional<Failure> failure;
-  Range span;
-  bool atomic = false;
-  attempt(failure, [&] {
-    if (job.direction() == Direction::read && job.etypes() > 0)
-      job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
-    span = bounds_of(job.places(), job.in_view(job.all()));
-    atomic = file.atomic();
-  });
-  const Hints& hints = job.setup().hints;
-  const auto buffering = hints.buffering(job.direction());
-  const Bytes end_before = group.reduce_before(MPI_MAX, span.end);
-  const bool unfit = !span.empty() && (job.view().misplaced || !job.places().ascending());
-  const auto [votes, any_unfit, overlapping, holes, forced, any_atomic, minus_window] =
-      group.reduce<7>(MPI_MAX, {group.vote(failure), flag(unfit || buffering == false),
-                                flag(!span.empty() && span.begin < end_before),
-                                flag(span.size() != job.all().stored()), flag(buffering == true),
-                                flag(atomic), -window_of(hints)});
-  group.throw_if_failed(votes, failure);
-
-  const bool interleaved = overlapping != 0 && holes != 0;
-  const bool lockable = any_atomic != 0 && file.mpi().inside_mpi();
-  if (any_unfit != 0 || lockable || (!interleaved && forced == 0)) {
-    return on_every_rank(group, [&] { return run_independent(file, job); });
+  const Survey all = Survey::of(file, job);
+  if (all.unfit || (all.atomic && file.mpi().inside_mpi()) || (!all.interleaved && !all.forced)) {
+    return on_every_rank(file.group(), [&] { return run_independent(file, job); });
   }
-  return run_delegated(file, job, any_atomic != 0 ? kNoLimit : -minus_window);
+  const bool automatic = all.strategy == Strategy::automatic;
+  const bool wanted =
+      automatic ? all.demand.span.size() >= kNativeFrom : all.strategy == Strategy::native;
+  if (wanted && !all.atomic && !job.view().external32 && file.group().size() > 1 &&
+      !all.demand.span.empty()) {
+    // On a parallel file system the MPI's collective is tuned, and ours has not been measured.
+    if (const auto moved = native::run(file, job, all.demand, automatic)) return *moved;
+  }
+  return run_delegated(file, job, all.atomic ? kNoLimit : all.mpi_round);
 }
 
 // A sequential file's pointer can be neither read nor set, so the ranks use it in turn.

@@ -31,6 +31,7 @@ int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/
   return guarded([] {
            drain(nullptr);
            release_devices();
+           Neighbours::release_spare();
            immortal<Pool>().release();
          })
       .error;

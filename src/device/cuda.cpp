@@ -28,19 +28,21 @@ std::array<std::uint64_t, N> query(const CudaDriver& driver, Bytes address,
 // Registered pages where possible: they outlive a device reset, and can be huge.
 class CudaPinned final : public PinnedMemory {
  public:
-  CudaPinned(const CudaDriver& driver, CUcontext context, Bytes size)
+  // Pins `in_place`, or with null, memory of its own.
+  CudaPinned(const CudaDriver& driver, CUcontext context, std::byte* in_place, Bytes size)
       : driver_(driver), context_(context) {
     const CudaScope scope(driver, context);
     if (driver.cuMemHostRegister_v2 != nullptr && driver.cuMemHostUnregister != nullptr) {
-      pages_ = allocate_pages(size);
-      if (driver.cuMemHostRegister_v2(pages_.get(), size, CU_MEMHOSTREGISTER_PORTABLE) !=
-          CUDA_SUCCESS) {
-        pages_.reset();
-      }
+      if (in_place == nullptr) pages_ = allocate_pages(size);
+      data_ = pages_ ? pages_.get() : in_place;
+      registered_ =
+          driver.cuMemHostRegister_v2(data_, size, CU_MEMHOSTREGISTER_PORTABLE) == CUDA_SUCCESS;
     }
-    data_ = pages_.get();
-    if (!pages_ && driver.cuMemHostAlloc(&data_, size, CU_MEMHOSTALLOC_PORTABLE) != CUDA_SUCCESS) {
-      data_ = nullptr;
+    if (!registered_) {
+      pages_.reset();
+      if (in_place != nullptr ||
+          driver.cuMemHostAlloc(&data_, size, CU_MEMHOSTALLOC_PORTABLE) != CUDA_SUCCESS)
+        data_ = nullptr;
     }
     if (data_ != nullptr) identity_ = identity();
   }
@@ -49,7 +51,7 @@ class CudaPinned final : public PinnedMemory {
     try {
       if (data_ == nullptr || !intact()) return;
       const CudaScope scope(driver_, context_);
-      (pages_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_);
+      (registered_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_);
     } catch (const Error&) {
       // The context is gone, and the pinning with it.
     }
@@ -67,6 +69,7 @@ class CudaPinned final : public PinnedMemory {
   CUcontext context_;
   Pages pages_;
   void* data_ = nullptr;
+  bool registered_ = false;
   std::uint64_t identity_ = 0;
 };
 
@@ -74,7 +77,7 @@ class CudaDevice final : public Device {
  public:
   // An H100 takes 1.3 ns a row from the device, and 2.2 ns to it.
   CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch)
-      : Device({max_pitch, kNoLimit, 2.0, &driver}), driver_(driver), context_(context) {}
+      : Device({"cuda", max_pitch, kNoLimit, 2.0, &driver}), driver_(driver), context_(context) {}
 
   CUcontext context() const { return context_; }
 
@@ -102,8 +105,10 @@ class CudaDevice final : public Device {
                   copying(direction));
   }
 
-  std::unique_ptr<PinnedMemory> pin(Bytes size) override {
-    auto memory = std::make_unique<CudaPinned>(driver_, context_, size);
+  std::unique_ptr<PinnedMemory> pin(Bytes size) override { return pin_in_place(nullptr, size); }
+
+  std::unique_ptr<PinnedMemory> pin_in_place(std::byte* data, Bytes size) override {
+    auto memory = std::make_unique<CudaPinned>(driver_, context_, data, size);
     return memory->data() == nullptr ? nullptr : std::move(memory);
   }
 

@@ -49,6 +49,7 @@ class PinnedMemory {
 class Device {
  public:
   struct Traits {
+    const char* api;  // As the MPIs name it: "cuda", "ze".
     Bytes max_pitch;
     Bytes max_strided_reach;  // From the first byte of a 2D or 3D copy to its last.
     double row_nanoseconds;   // The least time the copy engine spends on a row.
@@ -71,6 +72,9 @@ class Device {
 
   // Null if the driver refuses.
   virtual std::unique_ptr<PinnedMemory> pin(Bytes size) = 0;
+  virtual std::unique_ptr<PinnedMemory> pin_in_place(std::byte* /*data*/, Bytes /*size*/) {
+    return nullptr;
+  }
 
  protected:
   explicit Device(Traits traits) : traits_(traits) {}

@@ -155,7 +155,7 @@ class LevelZeroDevice final : public Device {
  public:
   // Region copies take 32-bit sizes. The time for a row is a guess.
   explicit LevelZeroDevice(const Place& place)
-      : Device({INT32_MAX, INT32_MAX, 10.0, place.context}), place_(place) {}
+      : Device({"ze", INT32_MAX, INT32_MAX, 10.0, place.context}), place_(place) {}
 
   std::unique_ptr<Queue> take_queue() override {
     auto queue = idle_.take();

@@ -7,6 +7,7 @@
 
 #include "file/group.hpp"
 #include "file/hints.hpp"
+#include "file/neighbours.hpp"
 #include "file/substitute_view.hpp"
 #include "file/view.hpp"
 #include "storage/descriptor.hpp"
@@ -47,6 +48,9 @@ class File {
   // The view or the hints have changed.
   void changed(MPI_Info info);
 
+  // Collective, the first time. Needs more than one rank.
+  Neighbours& neighbours() { return neighbours_ ? *neighbours_ : neighbours_.emplace(group_); }
+
   // Opened at the first call. Null where going round the MPI is impossible or unsafe.
   Descriptor* descriptor();
 
@@ -59,6 +63,7 @@ class File {
  private:
   MpiFile mpi_;
   Group group_;
+  std::optional<Neighbours> neighbours_;
   int mode_;
   FileIdentity identity_;
   SubstituteView substitute_;

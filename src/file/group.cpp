@@ -15,6 +15,13 @@ Group::Group(MPI_Comm comm) {
   PMPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
 }
 
+Group::Group(const Group& all, OnThisNode /*tag*/) {
+  check_mpi(
+      PMPI_Comm_split_type(all.comm_, MPI_COMM_TYPE_SHARED, all.rank_, MPI_INFO_NULL, &comm_));
+  PMPI_Comm_rank(comm_, &rank_);
+  PMPI_Comm_size(comm_, &size_);
+}
+
 Group::~Group() {
   if (comm_ != MPI_COMM_NULL) PMPI_Comm_free(&comm_);
 }

@@ -14,6 +14,8 @@ namespace gpuio {
 class Group {
  public:
   explicit Group(MPI_Comm comm);  // Collective, like every method but the accessors.
+  struct OnThisNode {};
+  Group(const Group& all, OnThisNode);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   ~Group();
@@ -43,7 +45,7 @@ class Group {
   }
 
  private:
-  MPI_Comm comm_ = MPI_COMM_NULL;  // Stays null for one rank.
+  MPI_Comm comm_ = MPI_COMM_NULL;  // May stay null for one rank.
   int rank_ = 0;
   int size_ = 1;
 };

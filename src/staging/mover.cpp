@@ -97,8 +97,19 @@ void Mover::finish() {
                         (!scratch_ || scratch_->pinned);
     if (pinned) lane.device->keep_queue(std::move(lane.queue));
   });
+  abandon();
+}
+
+void Mover::abandon() {
   lane_ = {};
   other_lanes_.clear();
+}
+
+void Mover::wait_for_application() {
+  if (buffer_.device() == nullptr) return;
+  Queue& queue = queue_for(*buffer_.device());
+  queue.set(0);
+  queue.wait(0);
 }
 
 void Mover::route(const Box& box) {

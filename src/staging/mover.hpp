@@ -28,12 +28,21 @@ class Mover {
 
   void start(Range packed, std::byte* host);
 
+  // Part of a contiguous buffer, with any strides on the host side too.
+  void start_box(const Box& box) { route(box); }
+
+  // Returns when the work that a copy would be ordered after is complete.
+  void wait_for_application();
+
   // wait(mark) returns when all that was started before set(mark) is complete.
   void set(int mark);
   void wait(int mark);
 
   // Waits for everything. Without this call the queues are destroyed, not kept.
   void finish();
+
+  // After a failure: waits as well as it can, and never throws.
+  void abandon();
 
  private:
   struct Lane {

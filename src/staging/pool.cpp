@@ -23,7 +23,11 @@ Pool::Lease Pool::take(Device* device, Bytes size, Bytes cap) {
     while ((block = reuse(device->traits().pin_domain, size)) && !block->pinned->intact()) {
       discard(std::move(block));
     }
-    if (!block) block = pin(*device, size, cap);
+    if (!block) {
+      // Under a small cap, the slack of a size class is room that a second buffer may need.
+      block = pin(*device, nullptr,
+                  size_class(size) <= cap / 2 ? size_class(size) : round_up(size, kPage), cap);
+    }
   }
   if (!block) block = reuse(nullptr, size);
   if (!block) {
@@ -47,10 +51,13 @@ std::unique_ptr<Pool::Block> Pool::reuse(const void* domain, Bytes size) {
   return block;
 }
 
-std::unique_ptr<Pool::Block> Pool::pin(Device& device, Bytes size, Bytes cap) {
+Pool::Registration Pool::pin_in_place(Device& device, std::byte* data, Bytes size, Bytes cap) {
+  return {pin(device, data, size, cap).release(), Unpin{this}};
+}
+
+std::unique_ptr<Pool::Block> Pool::pin(Device& device, std::byte* in_place, Bytes size, Bytes cap) {
   auto block = std::make_unique<Block>();
-  // Under a small cap, the slack of a size class is room that a second buffer may need.
-  block->size = size_class(size) <= cap / 2 ? size_class(size) : round_up(size, kPage);
+  block->size = size;
   block->domain = device.traits().pin_domain;
 
   std::unique_lock lock(mutex_);
@@ -71,7 +78,7 @@ std::unique_ptr<Pool::Block> Pool::pin(Device& device, Bytes size, Bytes cap) {
   lock.unlock();
 
   try {
-    block->pinned = device.pin(block->size);
+    block->pinned = in_place == nullptr ? device.pin(size) : device.pin_in_place(in_place, size);
   } catch (...) {
     discard(std::move(block));
     throw;

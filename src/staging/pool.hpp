@@ -32,6 +32,14 @@ class Pool {
   // would then have more than `cap` bytes pinned.
   Lease take(Device* device, Bytes size, Bytes cap);
 
+  // Pins memory that is not the pool's, under the same cap. Null if it cannot.
+  struct Unpin {
+    Pool* pool;
+    void operator()(Block* block) const noexcept { pool->discard(std::unique_ptr<Block>(block)); }
+  };
+  using Registration = std::unique_ptr<Block, Unpin>;
+  Registration pin_in_place(Device& device, std::byte* data, Bytes size, Bytes cap);
+
   Bytes pinned_bytes() const;
 
   // Frees the buffers that are not in use.
@@ -41,7 +49,7 @@ class Pool {
   using Blocks = std::vector<std::unique_ptr<Block>>;
 
   std::unique_ptr<Block> reuse(const void* domain, Bytes size);
-  std::unique_ptr<Block> pin(Device& device, Bytes size, Bytes cap);
+  std::unique_ptr<Block> pin(Device& device, std::byte* in_place, Bytes size, Bytes cap);
   void discard(std::unique_ptr<Block> block);
   void keep(std::unique_ptr<Block> block) noexcept;
 

@@ -62,6 +62,24 @@ Setting choice(const char* name, const char* default_value, const char* help) {
           }};
 }
 
+template <Automatic Settings::*member>
+Setting on_off_or_auto(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "auto, true or false (also 1, on, yes, enable, and their opposites)",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_switch(text);
+            if (!value && fold(text) != "auto" && fold(text) != "automatic") return false;
+            into.*member = !value ? Automatic::automatic : *value ? Automatic::yes : Automatic::no;
+            return true;
+          },
+          [](const Settings& from) -> std::string {
+            return std::array{"auto", "true", "false"}.at(static_cast<std::size_t>(from.*member));
+          }};
+}
+
+constexpr std::array kStrategyWords{"auto", "native", "delegate"};
 constexpr std::array kSyncWords{"default", "device", "none"};
 
 void apply(const Setting& setting, const std::string& source, std::string_view text,
@@ -87,6 +105,11 @@ const std::vector<Setting>& setting_table() {
       choice<&Settings::sync, kSyncWords>("sync", "default",
                                           "the application's GPU work that a transfer waits for"),
       size<&Settings::max_pinned>("max_pinned", "64M", "the most host memory a process pins"),
+      choice<&Settings::collective, kStrategyWords>(
+          "collective", "auto",
+          "whose two-phase I/O serves interleaved collectives: gpuio's or the MPI's"),
+      on_off_or_auto<&Settings::gpu_aware>(
+          "gpu_aware", "auto", "whether the MPI's point-to-point calls take device pointers"),
   };
   return *table;
 }

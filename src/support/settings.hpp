@@ -13,11 +13,16 @@ namespace gpuio {
 // The application's work that a transfer waits for.
 enum class Sync { default_stream, device, none };
 
+enum class Strategy { automatic, native, delegate };
+enum class Automatic { automatic, yes, no };
+
 // gpuio's own settings. Their defaults are in the table.
 struct Settings {
   bool enable{};
   Sync sync{};
   Bytes max_pinned{};
+  Strategy collective{};
+  Automatic gpu_aware{};
 };
 
 // One row gives the hint gpuio_NAME, the variable GPUIO_NAME and their documentation.

@@ -13,7 +13,7 @@ namespace {
 // Counts what the pool pins.
 class PinningDevice final : public Device {
  public:
-  PinningDevice() : Device({kNoLimit, kNoLimit, 1, this}) {}
+  PinningDevice() : Device({"none", kNoLimit, kNoLimit, 1, this}) {}
   std::unique_ptr<Queue> take_queue() override { return nullptr; }
   void keep_queue(std::unique_ptr<Queue> /*queue*/) override {}
   void release_queues() override {}

@@ -1,0 +1,49 @@
+#include "collective/native/exchange.hpp"
+
+namespace gpuio::native {
+namespace {
+
+// Both ends post the messages of a pair of ranks in the order of their schedules.
+constexpr int kDataTag = 2;
+
+bool succeeded(const Exchange& exchange, int code) {
+  attempt(exchange.failure, [&] { check_mpi(code); });
+  return code == MPI_SUCCESS;
+}
+
+}  // namespace
+
+void Message::send(const Exchange& exchange, int peer, const std::byte* data, Bytes size,
+                   bool spoilt) {
+  *this = {};
+  const auto start = [&](const std::byte* from, Bytes bytes) {
+    return succeeded(exchange, PMPI_Isend(from, static_cast<int>(bytes), MPI_BYTE, peer, kDataTag,
+                                          exchange.comm, &request_));
+  };
+  if (spoilt || !start(data, size)) start(nullptr, 0);
+}
+
+void Message::receive(const Exchange& exchange, int peer, std::byte* data, Bytes size) {
+  *this = {};
+  expected_ = static_cast<int>(size);
+  spoilt_ = !succeeded(
+      exchange, PMPI_Irecv(data, expected_, MPI_BYTE, peer, kDataTag, exchange.comm, &request_));
+}
+
+bool Message::arrived(const Exchange& exchange) {
+  if (request_ == MPI_REQUEST_NULL) return true;
+  int done = 0;
+  MPI_Status status{};
+  if (!succeeded(exchange, PMPI_Test(&request_, &done, &status))) {
+    request_ = MPI_REQUEST_NULL;
+    return spoilt_ = true;
+  }
+  int received = 0;
+  if (done != 0 && expected_ > 0) {
+    PMPI_Get_count(&status, MPI_BYTE, &received);
+    spoilt_ = received != expected_;
+  }
+  return done != 0;
+}
+
+}  // namespace gpuio::native

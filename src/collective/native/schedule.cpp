@@ -1,0 +1,98 @@
+#include "collective/native/schedule.hpp"
+
+#include <tuple>
+
+#include "layout/walk.hpp"
+#include "layout/wire.hpp"
+
+namespace gpuio::native {
+namespace {
+
+Bytes packed_before(const Layout& places, Bytes offset) {
+  return offset <= places.bounds().begin ? 0 : packed_below(places, {0, places.size()}, offset);
+}
+
+// The bytes in the first of the aggregator's windows, from `round` on, that has any.
+Range find(const Layout& places, const Domains& domains, int aggregator, Bytes& round) {
+  for (;;) {
+    const Range window = domains.window_of(aggregator, round);
+    const Bytes first = packed_before(places, window.begin);
+    if (first == places.size()) return {};
+    const Bytes offset = places.offset_of(first);
+    if (offset < window.end) return {first, packed_before(places, window.end)};
+    round = domains.round_reaching(aggregator, offset);
+  }
+}
+
+}  // namespace
+
+std::vector<int> aggregators_of(const Layout& places, const Domains& domains) {
+  std::vector<int> found;
+  if (places.size() == 0) return found;
+  for (int aggregator = 0; aggregator < domains.aggregators; ++aggregator) {
+    Bytes round = domains.round_reaching(aggregator, places.bounds().begin);
+    if (!find(places, domains, aggregator, round).empty()) found.push_back(aggregator);
+  }
+  return found;
+}
+
+Layout part_for(const Layout& places, const Domains& domains, int aggregator) {
+  // Where domains go round more than once, the whole is more compact than its parts.
+  if ((places.bounds().end - 1 - domains.origin) / domains.domain >= domains.aggregators)
+    return places;
+  const Bytes start = domains.window_of(aggregator, 0).begin;
+  return slice(places,
+               {packed_before(places, start), packed_before(places, start + domains.domain)});
+}
+
+std::vector<std::vector<Portion>> batches_of(const std::vector<Portion>& portions, Bytes capacity) {
+  std::vector<std::vector<Portion>> batches;
+  Bytes room = 0;
+  for (const Portion& portion : portions) {
+    if (portion.packed.size() > room) {
+      batches.emplace_back();
+      room = capacity;
+    }
+    batches.back().push_back(portion);
+    room -= portion.packed.size();
+  }
+  return batches;
+}
+
+Bytes size_of(const std::vector<Portion>& portions) {
+  Bytes size = 0;
+  for (const Portion& portion : portions) size += portion.packed.size();
+  return size;
+}
+
+bool Schedule::Cursor::operator<(const Cursor& other) const {
+  return std::tie(round, aggregator, portion.share) >
+         std::tie(other.round, other.aggregator, other.portion.share);
+}
+
+void Schedule::seek(Cursor cursor) {
+  cursor.portion.packed =
+      find(cursor.portion.share->places, domains_, cursor.aggregator, cursor.round);
+  if (!cursor.portion.packed.empty()) cursors_.push(cursor);
+}
+
+std::optional<Step> Schedule::next() {
+  if (cursors_.empty()) return std::nullopt;
+  const Bytes round = cursors_.top().round;
+  const int aggregator = cursors_.top().aggregator;
+  Step step{aggregator,
+            domains_.window_of(aggregator, round),
+            round * domains_.aggregators + aggregator + 1,
+            {}};
+  while (!cursors_.empty() && cursors_.top().round == round &&
+         cursors_.top().aggregator == aggregator) {
+    Cursor cursor = cursors_.top();
+    cursors_.pop();
+    step.portions.push_back(cursor.portion);
+    ++cursor.round;
+    seek(cursor);
+  }
+  return step;
+}
+
+}  // namespace gpuio::native

@@ -1,0 +1,21 @@
+// A window's image in memory: byte i of the image is byte `window.begin + i` of the file.
+#pragma once
+
+#include <vector>
+
+#include "collective/native/schedule.hpp"
+
+namespace gpuio::native {
+
+// From the portions' first byte in the file to their last.
+Range span_of(const std::vector<Portion>& portions);
+
+// The stretches of the file that the portions fill, if there are no more than `most`.
+std::optional<std::vector<Range>> covered_runs(const std::vector<Portion>& portions,
+                                               std::size_t most);
+
+// A write spreads packed bytes over the image, and a read packs them from it.
+void exchange_with_image(Direction direction, const Portion& portion, Range window,
+                         std::byte* image, std::byte* packed);
+
+}  // namespace gpuio::native
