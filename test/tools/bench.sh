@@ -41,6 +41,26 @@ case_options() {
   expect_no_file_left
 }
 
+case_collective() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  expect 0 bench 2 -- --json "$scratch/results.json" --scale 0.01 --repeat 1
+  expect_in_output '2 ranks on 1 node,'
+  # shellcheck disable=SC2016 # The variable is jq's.
+  expect_json '["gpuio", "host", "swap", "pinned"] as $usual
+    | [.results[-6:][] | select(.direction == "read")
+       | [.workload, .bytes / 2, (.methods | keys_unsorted - ["mpi-gpu"])]]
+    == [["interleaved-64", 5243 * 64, $usual + ["tuned"]],
+        ["interleaved-4k", 328 * 4096, $usual + ["tuned"]],
+        ["ghost-split", 41 * 41 * 41 * 8, $usual + ["packed", "tuned"]]]'
+  expect_json '.results[-1].methods | has("mpi-gpu") == (env.TEST_GPU_AWARE_MPI != null)'
+  expect 0 bench 2 -- --json "$scratch/results.json" --only ghost-split --methods tuned,gpuio,host
+  expect_json 'all(.results[]; .methods | keys_unsorted == ["gpuio", "tuned", "host"])'
+  expect 1 bench 1 -- --only ghost-split
+  expect_in_output 'ghost-split needs mpiexec -n 2 or more'
+  expect_no_file_left
+}
+
 case_memory() {
   command -v jq >/dev/null || skip "no jq"
   [[ -w /proc/self/clear_refs ]] || skip "this kernel cannot reset the peak of a process's memory"
@@ -58,6 +78,8 @@ case_wrong_data() {
   expect_in_output 'contiguous, write, gpuio: wrong data in the file'
   expect 1 bench 1 "$idle" -- --door=none --direction read
   expect_in_output 'contiguous, read, gpuio: wrong data in the buffer'
+  expect failure bench 2 "$idle" -- --door=none --only interleaved-64
+  expect_in_output 'interleaved-64, write, gpuio: wrong data in the file'
   expect_no_file_left
 }
 
@@ -78,7 +100,8 @@ case_usage() {
   expect_in_output "unknown option '--frobnicate'"
   local bad
   for bad in --repeat --repeat=0 --repeat=2.5 --scale=-1 --scale=nan --scale=1x --only=ghost,nope \
-    --gpu=metal --door=back --direction=up --hint=key --hint==value --hint=key= --help=me; do
+    --gpu=metal --door=back --direction=up --hint=key --hint==value --hint=key= --help=me \
+    --methods=nope; do
     expect 2 gpuio-bench "$bad"
     expect_in_output "${bad%%=*} takes"
   done

@@ -29,6 +29,7 @@ def summary($direction):
 | all(.device, .device_api, .cpu, .mpi, .file_system; type == "string" and length > 0)
   and .door == "libgpuio.so"
   and .ranks == 1
+  and .nodes == 1
   and summary("write") == $expected
   and summary("read") == $expected
   and all(.results[]; consistent)

@@ -2,12 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <new>
-#include <random>
 
 namespace gpuio::bench {
 namespace {
@@ -20,37 +17,21 @@ tools::Memory allocate_pages(std::size_t size) {
 
 }  // namespace
 
-Bytes random_bytes(std::size_t size) {
-  static std::mt19937_64 random(std::random_device{}());
-  Bytes bytes(size);
-  for (std::size_t done = 0; done < size; done += sizeof(std::uint64_t)) {
-    const std::uint64_t word = random();
-    std::memcpy(&bytes[done], &word, std::min(sizeof word, size - done));
-  }
-  return bytes;
-}
-
 Buffer::Buffer(tools::AppGpu* gpu, std::size_t size)
     : gpu_(gpu),
       size_(size),
       memory_(gpu != nullptr ? gpu->allocate_device(size) : allocate_pages(size)) {}
 
-Bytes Buffer::randomize() {
-  Bytes bytes = random_bytes(size_);
+void Buffer::transfer(Direction direction, std::size_t start, std::byte* host,
+                      std::size_t bytes) const {
+  const bool writing = direction == Direction::kWrite;
+  std::byte* part = data() + start;
   if (gpu_ == nullptr) {
-    std::memcpy(data(), bytes.data(), size_);
+    std::memcpy(writing ? part : host, writing ? host : part, bytes);
   } else {
-    gpu_->copy(tools::Copy::kToDevice, bytes.data(), data(), size_);
+    gpu_->copy(writing ? tools::Copy::kToDevice : tools::Copy::kToHost, host, part, bytes);
     gpu_->synchronize();
   }
-  return bytes;
-}
-
-Bytes Buffer::contents() const {
-  if (gpu_ == nullptr) return {data(), data() + size_};
-  Bytes bytes(size_);
-  gpu_->copy(tools::Copy::kToHost, bytes.data(), data(), size_);
-  return bytes;
 }
 
 }  // namespace gpuio::bench

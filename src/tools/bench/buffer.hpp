@@ -1,16 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
+#include "tools/bench/mpi.hpp"
 #include "tools/gpu/app_gpu.hpp"
 
 namespace gpuio::bench {
-
-using Bytes = std::vector<std::byte>;
-
-// Different on every call and every rank.
-Bytes random_bytes(std::size_t size);
 
 // The application's array: in device memory, or page-aligned in host memory if `gpu` is null.
 class Buffer {
@@ -18,10 +13,10 @@ class Buffer {
   Buffer(tools::AppGpu* gpu, std::size_t size);
 
   std::byte* data() const { return memory_.get(); }
+  std::size_t size() const { return size_; }
 
-  // Returns the new contents.
-  Bytes randomize();
-  Bytes contents() const;
+  // Writes a part of the array from `host`, or reads it into `host`.
+  void transfer(Direction direction, std::size_t start, std::byte* host, std::size_t bytes) const;
 
  private:
   tools::AppGpu* gpu_;

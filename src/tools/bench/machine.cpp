@@ -57,6 +57,7 @@ Machine describe_machine(const tools::AppGpu& gpu, const std::string& folder) {
   machine.cpu_threads = std::thread::hardware_concurrency();
   machine.mpi = mpi_name();
   machine.ranks = world_size();
+  machine.nodes = node_count();
   machine.file_system = file_system_of(folder);
   machine.door = fs::path(library_of(Route::kOrdinary)).filename();
   return machine;

@@ -14,10 +14,12 @@ struct Machine {
   unsigned cpu_threads = 0;
   std::string mpi;
   int ranks = 0;
+  int nodes = 0;
   std::string file_system;
   std::string door;  // The library that takes gpuio's calls.
 };
 
+// Collective.
 Machine describe_machine(const tools::AppGpu& gpu, const std::string& folder);
 
 }  // namespace gpuio::bench

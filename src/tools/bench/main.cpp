@@ -24,9 +24,24 @@ void write_file(const std::string& path, const std::string& text, std::ios::open
   if (!(file << text << std::flush)) throw std::runtime_error("cannot write '" + path + "'");
 }
 
+std::vector<Workload> workloads_to_run(const Options& options) {
+  const bool named = !options.workloads.empty();
+  std::vector<Workload> chosen;
+  for (const Workload& workload : named ? options.workloads : workloads()) {
+    if (world_size() >= workload.least_ranks) {
+      chosen.push_back(workload);
+    } else if (named) {
+      throw std::runtime_error(workload.name + " needs mpiexec -n " +
+                               std::to_string(workload.least_ranks) + " or more");
+    }
+  }
+  return chosen;
+}
+
 void measure(const Options& options) {
   const bool reports = world_rank() == 0;
   const bool writes_json = reports && !options.json.empty();
+  const std::vector<Workload> chosen = workloads_to_run(options);
   const auto gpu = tools::open_app_gpu(options.gpu, world_rank());
   const Machine machine = describe_machine(*gpu, options.dir);
   // A bad path shows now, and an earlier run's results survive a failure of this one.
@@ -35,7 +50,7 @@ void measure(const Options& options) {
 
   Timer timer(options, *gpu);
   std::vector<Result> results;
-  for (const Workload& workload : options.workloads) {
+  for (const Workload& workload : chosen) {
     const std::vector<Result> directions = timer.measure(workload);
     if (reports) print_workload(directions);
     results.insert(results.end(), directions.begin(), directions.end());

@@ -9,11 +9,17 @@
 namespace gpuio::bench {
 namespace {
 
+using tools::AppGpu;
 using tools::Copy;
 
-bool any_job(const Job&) { return true; }
-bool device_job(const Job& job) { return job.on_device; }
-bool boxed_job(const Job& job) { return job.on_device && job.box.has_value(); }
+bool any_job(const Job&, const AppGpu&) { return true; }
+bool device_job(const Job& job, const AppGpu&) { return job.on_device; }
+bool boxed_job(const Job& job, const AppGpu&) { return job.on_device && job.box.has_value(); }
+bool collective_job(const Job& job, const AppGpu&) { return job.view.has_value(); }
+
+bool collective_job_on_gpu_aware_mpi(const Job& job, const AppGpu& gpu) {
+  return job.view && mpi_io_takes_pointers_of(gpu.api() == "CUDA" ? "cuda" : "ze");
+}
 
 void call_mpi(const Setting& setting, std::byte* buffer, std::size_t offset) {
   setting.file.transfer(setting.direction, offset, buffer, setting.job.count, setting.job.type());
@@ -77,6 +83,11 @@ const std::vector<Method>& methods() {
        device_job, pinned},
       {"packed", "one 2D or 3D copy through a kept pinned buffer, a contiguous call",
        Route::kMpiOwn, false, boxed_job, packed},
+      {"tuned", "pinned, with ROMIO's best hints: cb_config_list=*:* cb_buffer_size=2097152",
+       Route::kMpiOwn, false, collective_job, pinned,
+       Hints{{"cb_config_list", "*:*"}, {"cb_buffer_size", "2097152"}}},
+      {"mpi-gpu", "a GPU-aware MPI's own collective call on the device buffer", Route::kMpiOwn,
+       false, collective_job_on_gpu_aware_mpi, direct},
   };
   return table;
 }

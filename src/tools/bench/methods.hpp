@@ -28,8 +28,9 @@ struct Method {
   std::string summary;
   Route route;
   bool always_on_host;
-  bool (*applies_to)(const Job&);
+  bool (*applies_to)(const Job&, const tools::AppGpu&);
   Call (*prepare)(const Setting&);
+  Hints hints = {};  // These override the user's.
 };
 
 // gpuio is the first; the others are compared with it.

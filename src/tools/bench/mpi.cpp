@@ -15,7 +15,10 @@ struct FileCalls {
   GPUIO_TOOL_SYMBOL(MPI_File_close);
   GPUIO_TOOL_SYMBOL(MPI_File_open);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_at_all);
+  GPUIO_TOOL_SYMBOL(MPI_File_set_view);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_at_all);
 };
 
 namespace {
@@ -48,10 +51,33 @@ int world_size() {
   return size;
 }
 
+int node_count() {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int place = 0;
+  MPI_Comm_rank(node, &place);
+  MPI_Comm_free(&node);
+  int nodes = place == 0 ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return nodes;
+}
+
 double largest_over_ranks(double value) {
   double largest = 0;
   MPI_Allreduce(&value, &largest, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return largest;
+}
+
+bool mpi_io_takes_pointers_of(const std::string& api) {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40300000
+  // These may report support, but have it only for messages.
+  constexpr bool kFilesFollowMessages = false;
+#else
+  constexpr bool kFilesFollowMessages = true;
+#endif
+  const std::string query = "MPIX_Query_" + api + "_support";
+  const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, query.c_str()));
+  return kFilesFollowMessages && ask != nullptr && ask() == 1;
 }
 
 std::string library_of(Route route) {
@@ -82,14 +108,23 @@ File::~File() {
   if (std::uncaught_exceptions() == 0 || world_size() == 1) calls_.MPI_File_close(&file_);
 }
 
+void File::set_view(std::size_t displacement, MPI_Datatype filetype) {
+  check(calls_.MPI_File_set_view(file_, static_cast<MPI_Offset>(displacement), MPI_DOUBLE, filetype,
+                                 "native", MPI_INFO_NULL),
+        "MPI_File_set_view");
+  collective_ = true;
+}
+
 void File::transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                     MPI_Datatype type) {
   const auto at = static_cast<MPI_Offset>(offset);
   MPI_Status status;
   if (direction == Direction::kWrite) {
-    check(calls_.MPI_File_write_at(file_, at, buffer, count, type, &status), "MPI_File_write_at");
+    const auto write = collective_ ? calls_.MPI_File_write_at_all : calls_.MPI_File_write_at;
+    check(write(file_, at, buffer, count, type, &status), "the write");
   } else {
-    check(calls_.MPI_File_read_at(file_, at, buffer, count, type, &status), "MPI_File_read_at");
+    const auto read = collective_ ? calls_.MPI_File_read_at_all : calls_.MPI_File_read_at;
+    check(read(file_, at, buffer, count, type, &status), "the read");
   }
 }
 

@@ -23,7 +23,11 @@ using Hints = std::vector<std::pair<std::string, std::string>>;
 
 int world_rank();
 int world_size();
+int node_count();  // Collective.
 double largest_over_ranks(double value);
+
+// Whether the MPI's own file calls take pointers of a GPU API, "cuda" or "ze".
+bool mpi_io_takes_pointers_of(const std::string& api);
 
 // The path of the library whose file calls a route reaches.
 std::string library_of(Route route);
@@ -52,12 +56,16 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
+  // Collective, and so is every transfer after it.
+  void set_view(std::size_t displacement, MPI_Datatype filetype);
+
   void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                 MPI_Datatype type);
 
  private:
   const FileCalls& calls_;
   MPI_File file_ = MPI_FILE_NULL;
+  bool collective_ = false;
 };
 
 }  // namespace gpuio::bench

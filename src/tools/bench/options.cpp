@@ -4,8 +4,6 @@
 #include <cstdio>
 #include <sstream>
 
-#include "tools/bench/methods.hpp"
-
 namespace gpuio::bench {
 namespace {
 
@@ -35,12 +33,30 @@ std::size_t choice_of(Text text, const std::vector<std::string>& choices) {
   throw Accepts(accepted);
 }
 
-void add_workloads(Options& options, Text list) {
+// The rows of `table` that a list names, in the list's order.
+template <class Row>
+std::vector<Row> rows_named(Text list, const std::vector<Row>& table) {
   std::vector<std::string> names;
-  for (const Workload& workload : workloads()) names.push_back(workload.name);
+  names.reserve(table.size());
+  for (const Row& row : table) names.push_back(row.name);
+  std::vector<Row> rows;
   std::istringstream stream(list);
   for (std::string name; std::getline(stream, name, ',');) {
-    options.workloads.push_back(workloads()[choice_of(name, names)]);
+    rows.push_back(table[choice_of(name, names)]);
+  }
+  return rows;
+}
+
+void add_workloads(Options& options, Text list) {
+  for (const Workload& row : rows_named(list, workloads())) options.workloads.push_back(row);
+}
+
+void add_methods(Options& options, Text list) {
+  for (const Method& method : rows_named("gpuio," + list, methods())) {
+    const auto same = [&](const Method& other) { return other.name == method.name; };
+    if (std::none_of(options.methods.begin(), options.methods.end(), same)) {
+      options.methods.push_back(method);
+    }
   }
 }
 
@@ -69,6 +85,7 @@ const std::vector<Option>& option_table() {
          options.repeat = number_in(text, 1, 100000, "a whole number from 1 to 100000");
        }},
       {"--only", "NAME,...", "run only these workloads", add_workloads},
+      {"--methods", "NAME,...", "compare gpuio with only these methods", add_methods},
       {"--direction", "write|read", "run only one direction",
        [](Options& options, Text text) {
          const bool write = choice_of(text, {"write", "read"}) == 0;
@@ -136,7 +153,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
     apply(option, value, options);
   }
-  if (options.workloads.empty()) options.workloads = workloads();
+  if (options.methods.empty()) options.methods = methods();
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/bench/methods.hpp"
 #include "tools/bench/mpi.hpp"
 #include "tools/bench/workloads.hpp"
 
@@ -16,7 +17,8 @@ struct Options {
   std::string dir = ".";
   int repeat = 9;
   double scale = 1;
-  std::vector<Workload> workloads;
+  std::vector<Workload> workloads;  // If empty, all that the number of ranks allows.
+  std::vector<Method> methods;      // gpuio is always the first.
   std::vector<Direction> directions = {Direction::kWrite, Direction::kRead};
   std::string gpu = "auto";
   bool preload = true;

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "tools/bench/mpi.hpp"
 #include "tools/narrow.hpp"
 
 namespace gpuio::bench {
@@ -17,32 +16,10 @@ namespace {
   throw std::system_error(error, std::generic_category(), what);
 }
 
-// Opens the file each time, since that is what makes NFS show others' writes.
-void transfer(Direction direction, const std::string& path, std::size_t start, Bytes& bytes) {
-  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) fail(errno, "cannot open " + path);
-  int error = 0;
-  for (std::size_t done = 0; done < bytes.size() && error == 0;) {
-    const auto at = static_cast<off_t>(start + done);
-    const ssize_t moved = direction == Direction::kWrite
-                              ? pwrite(file, &bytes[done], bytes.size() - done, at)
-                              : pread(file, &bytes[done], bytes.size() - done, at);
-    if (moved > 0) {
-      done += moved;
-    } else if (moved == 0 || errno != EINTR) {
-      error = moved == 0 ? ENODATA : errno;
-    }
-  }
-  close(file);
-  if (error != 0) fail(error, std::string("cannot ") + to_string(direction) + ' ' + path);
-}
-
 }  // namespace
 
-ScratchFile::ScratchFile(const std::string& folder, std::size_t region_bytes)
-    : path_(folder + "/gpuio-bench-XXXXXX"),
-      region_bytes_(region_bytes),
-      region_start_(world_rank() * region_bytes) {
+ScratchFile::ScratchFile(const std::string& folder, std::size_t size)
+    : path_(folder + "/gpuio-bench-XXXXXX"), size_(size) {
   if (world_rank() == 0) {
     const int file = mkstemp(path_.data());
     if (file < 0) fail(errno, "cannot create a file in " + folder);
@@ -54,15 +31,25 @@ ScratchFile::ScratchFile(const std::string& folder, std::size_t region_bytes)
 // Every rank tries, since the one that fails may be the only one to get here.
 ScratchFile::~ScratchFile() { unlink(path_.c_str()); }
 
-void ScratchFile::randomize_region() const {
-  Bytes bytes = random_bytes(region_bytes_);
-  transfer(Direction::kWrite, path_, region_start_, bytes);
-}
-
-Bytes ScratchFile::read_region() const {
-  Bytes bytes(region_bytes_);
-  transfer(Direction::kRead, path_, region_start_, bytes);
-  return bytes;
+// Opens the file each time, since that is what makes NFS show others' writes.
+void ScratchFile::transfer(Direction direction, std::size_t start, std::byte* host,
+                           std::size_t bytes) const {
+  const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) fail(errno, "cannot open " + path_);
+  int error = 0;
+  for (std::size_t done = 0; done < bytes && error == 0;) {
+    const auto at = static_cast<off_t>(start + done);
+    const ssize_t moved = direction == Direction::kWrite
+                              ? pwrite(file, host + done, bytes - done, at)
+                              : pread(file, host + done, bytes - done, at);
+    if (moved > 0) {
+      done += moved;
+    } else if (moved == 0 || errno != EINTR) {
+      error = moved == 0 ? ENODATA : errno;
+    }
+  }
+  close(file);
+  if (error != 0) fail(error, std::string("cannot ") + to_string(direction) + ' ' + path_);
 }
 
 }  // namespace gpuio::bench

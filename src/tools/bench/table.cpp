@@ -28,8 +28,9 @@ void print_row(const Result& result, const Measurement& measurement) {
 void print_heading(const Machine& machine, const Options& options) {
   std::printf("device       %s (%s)\n", machine.device.c_str(), machine.device_api.c_str());
   std::printf("CPU          %s, %u threads\n", machine.cpu.c_str(), machine.cpu_threads);
-  std::printf("MPI          %s, %d %s, through %s\n", machine.mpi.c_str(), machine.ranks,
-              machine.ranks == 1 ? "rank" : "ranks", machine.door.c_str());
+  std::printf("MPI          %s, %d %s on %d %s, through %s\n", machine.mpi.c_str(), machine.ranks,
+              machine.ranks == 1 ? "rank" : "ranks", machine.nodes,
+              machine.nodes == 1 ? "node" : "nodes", machine.door.c_str());
   std::printf("file system  %s; a cached file is overwritten and not synced\n",
               machine.file_system.c_str());
   for (const auto& [key, value] : options.hints) {

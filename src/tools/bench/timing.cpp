@@ -12,6 +12,15 @@
 #include "tools/bench/verify.hpp"
 
 namespace gpuio::bench {
+namespace {
+
+Hints hints_of(const Method& method, const Options& options) {
+  Hints hints = options.hints;
+  hints.insert(hints.end(), method.hints.begin(), method.hints.end());
+  return hints;
+}
+
+}  // namespace
 
 // What all the methods of one workload share.
 struct Timer::Arena {
@@ -19,7 +28,7 @@ struct Timer::Arena {
   const Options& options;
   tools::AppGpu& gpu;
   Job job = workload.plan(options.scale);
-  ScratchFile scratch{options.dir, job.file_bytes()};
+  ScratchFile scratch{options.dir, job.file_bytes() * world_size()};
   Buffer host{nullptr, job.buffer_bytes()};
   std::optional<Buffer> device =
       job.on_device ? std::make_optional<Buffer>(&gpu, job.buffer_bytes()) : std::nullopt;
@@ -33,14 +42,18 @@ class Timer::Contender {
         direction(direction),
         buffer(arena.device && !method.always_on_host ? *arena.device : arena.host),
         arena_(arena),
-        file_(method.route, arena.scratch.path(), arena.options.hints) {}
+        file_(method.route, arena.scratch.path(), hints_of(method, arena.options)) {
+    if (const auto& view = arena.job.view)
+      file_.set_view(view->displacement, view->filetype->get());
+  }
 
   void prepare() { call_ = method.prepare({arena_.job, direction, arena_.gpu, file_}); }
 
   void run() const {
     const Job& job = arena_.job;
+    const std::size_t start = job.view ? 0 : job.region_start();
     for (std::size_t call = 0; call < job.calls; ++call) {
-      call_(buffer.data() + call * job.extent, arena_.scratch.region_start() + call * job.bytes);
+      call_(buffer.data() + call * job.extent, start + call * job.bytes);
     }
     arena_.gpu.synchronize();
   }
@@ -77,8 +90,8 @@ std::vector<Result> Timer::measure(const Workload& workload) {
 std::vector<Measurement> Timer::compare_methods(Arena& arena, Direction direction) {
   std::deque<Contender> contenders;
   std::vector<Measurement> measurements;
-  for (const Method& method : methods()) {
-    if (!method.applies_to(arena.job)) continue;
+  for (const Method& method : options_.methods) {
+    if (!method.applies_to(arena.job, gpu_)) continue;
     try {
       measurements.push_back(warm_up(arena, contenders.emplace_back(arena, method, direction)));
     } catch (const std::runtime_error& error) {

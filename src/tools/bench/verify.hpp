@@ -9,10 +9,10 @@
 
 namespace gpuio::bench {
 
-// Fills the buffer and the file with different random bytes, calls `run`, and throws unless exactly
-// the job's pieces moved: the source and the buffer's gaps must be as they were. Returns the
-// number of bytes compared.
-std::size_t verify(const Job& job, Direction direction, Buffer& buffer, const ScratchFile& file,
-                   const std::function<void()>& run);
+// Collective. Fills the buffer and the file with different random bytes, calls `run`, and throws
+// unless exactly the job's pieces moved: the source and the buffer's gaps must be as they were.
+// Returns the number of bytes compared. Its own memory does not grow with the job.
+std::size_t verify(const Job& job, Direction direction, const Buffer& buffer,
+                   const ScratchFile& file, const std::function<void()>& run);
 
 }  // namespace gpuio::bench

@@ -118,6 +118,35 @@ Job scattered(double scale) {
   return job;
 }
 
+Job interleaved(std::size_t block, std::size_t bytes, double scale) {
+  const std::size_t blocks = scaled(bytes / block, scale);
+  Job job = doubles(blocks * block / kDouble);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_vector(narrow<int>(blocks), narrow<int>(block / kDouble),
+                  narrow<int>(world_size() * block / kDouble), MPI_DOUBLE, &type);
+  job.view = View{block, world_rank() * block, std::make_unique<Datatype>(type)};
+  job.description = "collective, the ranks' blocks of " + std::to_string(block) + " bytes in turn";
+  return job;
+}
+
+Job interleaved_64(double scale) { return interleaved(64, 32 * kMebi, scale); }
+Job interleaved_4k(double scale) { return interleaved(4096, 128 * kMebi, scale); }
+
+Job ghost_split(double scale) {
+  Job job = ghost_cells(scale);
+  const std::size_t inner = job.box->rows;
+  const int side = narrow<int>(inner);
+  const std::array whole{side, side, narrow<int>(inner * world_size())};
+  const std::array part{side, side, side};
+  const std::array start{0, 0, side * world_rank()};
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_subarray(3, whole.data(), part.data(), start.data(), MPI_ORDER_C, MPI_DOUBLE,
+                           &type);
+  job.view = View{job.box->width, 0, std::make_unique<Datatype>(type)};
+  job.description = "collective, " + job.description + ", split along the fastest axis";
+  return job;
+}
+
 }  // namespace
 
 const std::vector<Workload>& workloads() {
@@ -128,6 +157,10 @@ const std::vector<Workload>& workloads() {
       {"small-host", "4 KiB calls on host memory", small_host_calls},
       {"struct-field", "one double of each 32-byte struct", struct_field},
       {"scattered", "200,000 irregularly scattered doubles", scattered},
+      {"interleaved-64", "collective, 32 MiB in 64-byte blocks; from 2 ranks", interleaved_64, 2},
+      {"interleaved-4k", "collective, 128 MiB in 4 KiB blocks; from 2 ranks", interleaved_4k, 2},
+      {"ghost-split", "collective, ghost split along the fastest axis; from 2 ranks", ghost_split,
+       2},
   };
   return table;
 }

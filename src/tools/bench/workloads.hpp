@@ -17,11 +17,20 @@ struct Piece {
   std::size_t bytes;
 };
 
+// The ranks' blocks take turns in the file.
+struct View {
+  std::size_t block = 0;  // In bytes.
+  std::size_t displacement = 0;
+  std::unique_ptr<Datatype> filetype;
+};
+
 // One rank's share: `calls` equal calls, which step through the buffer and through the file.
 struct Job {
   std::string description;
   bool on_device = true;
   std::size_t calls = 1;
+  // With a view, the one call is collective. Without, each rank has a region of the file.
+  std::optional<View> view;
 
   // The rest describes one call.
   std::size_t extent = 0;  // Bytes of buffer, gaps included.
@@ -34,12 +43,14 @@ struct Job {
   MPI_Datatype type() const { return derived_type ? derived_type->get() : MPI_DOUBLE; }
   std::size_t buffer_bytes() const { return calls * extent; }
   std::size_t file_bytes() const { return calls * bytes; }
+  std::size_t region_start() const { return world_rank() * file_bytes(); }
 };
 
 struct Workload {
   std::string name;
   std::string summary;
   Job (*plan)(double scale);  // The bytes grow in proportion to `scale`.
+  int least_ranks = 1;
 };
 
 const std::vector<Workload>& workloads();
