@@ -25,9 +25,13 @@ static int ADIOI_GPU_Run(const ADIOI_GPU_File* file, const struct gpuio_access* 
   return 1;
 }
 
-static void ADIOI_GPU_Report(ADIO_File fd, int* error_code) {
-  if (!ADIOI_GPU_CALLER_REPORTS && *error_code != MPI_SUCCESS)
-    *error_code = MPIO_Err_return_file(fd, *error_code);
+/* Before MPICH 5 each function runs the error handler itself, but for those nonblocking ones whose
+ * callers do. */
+static void ADIOI_GPU_Report(ADIO_File fd, int kind, int file_ptr_type, int* error_code) {
+  const int left_to_caller = (kind & ADIOI_GPU_NONBLOCKING) && file_ptr_type != ADIO_SHARED &&
+                             (!(kind & ADIOI_GPU_COLLECTIVE) || (kind & ADIOI_GPU_READ));
+  if (ADIOI_GPU_CALLER_REPORTS || left_to_caller || *error_code == MPI_SUCCESS) return;
+  *error_code = MPIO_Err_return_file(fd, *error_code);
 }
 
 static int ADIOI_GPU_Fits(MPI_Count count) { return (ADIOI_GPU_Count)count == count; }
@@ -61,13 +65,13 @@ int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offse
     if (!reaches_table &&
         ADIOI_GPU_Run(file, &access, split ? &fd->split_status : outcome, error_code)) {
       if (split && *error_code == MPI_SUCCESS) fd->split_coll_count = 1;
-      ADIOI_GPU_Report(fd, error_code);
+      ADIOI_GPU_Report(fd, kind, file_ptr_type, error_code);
       return 1;
     }
   }
   if (count < 0 || ADIOI_GPU_Fits(count)) return 0;
   *error_code = MPI_ERR_COUNT; /* This ROMIO's own drivers take an int. */
-  ADIOI_GPU_Report(fd, error_code);
+  ADIOI_GPU_Report(fd, kind, file_ptr_type, error_code);
   return 1;
 }
 
@@ -85,10 +89,7 @@ static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr
   if (contiguous && fd->etype_size > 0) offset = (offset - fd->disp) / fd->etype_size;
   const struct gpuio_access access =
       ADIOI_GPU_Access(kind, file_ptr_type, offset, buf, count, datatype);
-  if (!ADIOI_GPU_Run(file, &access, outcome, error_code)) return 0;
-  /* Older ROMIOs forget the handler in these calls alone. */
-  if (access.nonblocking && !collective) ADIOI_GPU_Report(fd, error_code);
-  return 1;
+  return ADIOI_GPU_Run(file, &access, outcome, error_code);
 }
 
 #define ADIOI_GPU_MEMBERS(X)                                                              \

@@ -1,8 +1,15 @@
 // Memory datatypes, including those that the MPIs mishandle in host buffers.
+#include <dlfcn.h>
+
 #include <cstddef>
 
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
+
+// An MPICH built without Fortran lacks these.
+#pragma weak MPI_Type_create_f90_real
+#pragma weak MPI_Type_create_f90_complex
+#pragma weak MPI_Type_create_f90_integer
 
 namespace suite {
 namespace {
@@ -63,6 +70,8 @@ TEST(Datatypes, PredefinedPairs) {
 }
 
 TEST(Datatypes, FortranKinds) {
+  if (dlsym(RTLD_DEFAULT, "MPI_Type_create_f90_real") == nullptr)
+    GTEST_SKIP() << "this MPI was built without Fortran";
   MPI_Datatype real = MPI_DATATYPE_NULL;
   MPI_Datatype complex = MPI_DATATYPE_NULL;
   MPI_Datatype integer = MPI_DATATYPE_NULL;
