@@ -11,9 +11,7 @@ if ! has_command apt-get || [[ $(ldd "$builds/werror/test/adio/probe") != *libmp
   return
 fi
 
-# On Linux, MPICH's busy loops otherwise never yield, and more ranks than cores crawl.
-BUILD_DIR=$builds MPICH_CONFIGURE="--enable-yield=sched_yield ${MPICH_CONFIGURE-}" \
-  "$root/scripts/build-mpich" "$prefix"
+BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
 
 unpack_mpich "$pristine"
 say "Building MPICH's own I/O tests in $programs"
