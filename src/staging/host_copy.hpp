@@ -17,6 +17,10 @@ void with_width(Bytes width, Body&& body) {
       return body(std::integral_constant<std::size_t, 8>());
     case 16:
       return body(std::integral_constant<std::size_t, 16>());
+    case 32:
+      return body(std::integral_constant<std::size_t, 32>());
+    case 64:
+      return body(std::integral_constant<std::size_t, 64>());
     default:
       return body(static_cast<std::size_t>(width));
   }

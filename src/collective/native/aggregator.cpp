@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "collective/native/window.hpp"
 #include "support/immortal.hpp"
 
 namespace gpuio::native {
@@ -99,7 +98,7 @@ void Aggregator::sort_portions(const Step& step, std::vector<Portion>& local,
 void Aggregator::load(const Step& step, Window& window) {
   const Range span = span_of(step.portions);
   if (exchange_.writing()) {
-    if (auto runs = covered_runs(step.portions, 1 + span.size() / kSieveBelow)) {
+    if (auto runs = coverage_.runs_of(step.portions, 1 + span.size() / kSieveBelow)) {
       window.runs = std::move(*runs);
       return;
     }

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "collective/native/exchange.hpp"
+#include "collective/native/window.hpp"
 #include "staging/pool.hpp"
 #include "storage/descriptor.hpp"
 
@@ -50,6 +51,7 @@ class Aggregator final : public Role {
   std::vector<Share> shares_;
   Descriptor& file_;
   Schedule schedule_;
+  Coverage coverage_;
   std::optional<Step> next_;
   std::deque<Window> open_;
   Bytes opened_ = 0;

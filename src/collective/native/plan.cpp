@@ -9,12 +9,15 @@ namespace {
 constexpr Bytes kLocalWindow = kMiB;
 constexpr Bytes kLargestWindow = 4 * kMiB;
 constexpr Bytes kMostSharedBytes = 32 * kMiB;
-// A page cache takes one writer to a file at a time, but any number of readers.
+// A page cache takes any number of readers, but one writer to a file at a time. A second writer
+// prepares its window meanwhile.
 constexpr Bytes kReadersPerNode = 4;
+constexpr Bytes kWritersPerNode = 2;
 
 int count_aggregators(const Topology& topology, const Demand& demand) {
   const auto nodes = static_cast<Bytes>(topology.nodes.size());
-  const Bytes usual = demand.direction == Direction::read ? nodes * kReadersPerNode : nodes;
+  const Bytes usual =
+      nodes * (demand.direction == Direction::read ? kReadersPerNode : kWritersPerNode);
   Bytes count = std::min<Bytes>(demand.cb_nodes > 0 ? demand.cb_nodes : usual, topology.ranks);
   // With a multiple or a divisor of the servers, no two aggregators share one by accident.
   const Bytes servers = demand.striping_unit > 0 ? demand.striping_factor : 0;

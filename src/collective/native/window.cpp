@@ -43,6 +43,30 @@ class Bitmap {
   std::vector<std::uint64_t> words_;
 };
 
+using EachBox = FunctionRef<void(FunctionRef<void(const Box&)>)>;
+
+// Counting bytes would not do: an overlap can hide a hole of the same size.
+std::optional<std::vector<Range>> find_runs(EachBox each_box, Bytes size, std::size_t most) {
+  // One bit stands for the largest power of two that divides every edge.
+  Bytes edges = 0;
+  each_box([&](const Box& box) { edges |= box.at | box.width | box.rows.step | box.slices.step; });
+  const int shift = __builtin_ctzll(edges);
+  const Bytes bits = size >> shift;
+  Bitmap covered(bits);
+  each_box([&](const Box& box) {
+    box.for_each_row([&](Bytes at, Bytes) { covered.set(at >> shift, (at + box.width) >> shift); });
+  });
+
+  std::vector<Range> runs;
+  for (Bytes begin = 0; begin < bits;) {
+    if (runs.size() == most) return std::nullopt;
+    const Bytes end = covered.find(begin, false);
+    runs.push_back({begin << shift, end << shift});
+    begin = covered.find(end, true);
+  }
+  return runs;
+}
+
 }  // namespace
 
 Range span_of(const std::vector<Portion>& portions) {
@@ -54,36 +78,31 @@ Range span_of(const std::vector<Portion>& portions) {
   return span;
 }
 
-// Counting bytes would not do: an overlap can hide a hole of the same size.
-std::optional<std::vector<Range>> covered_runs(const std::vector<Portion>& portions,
-                                               std::size_t most) {
+std::optional<std::vector<Range>> Coverage::runs_of(const std::vector<Portion>& portions,
+                                                    std::size_t most) {
+  constexpr std::size_t kLongestShape = 4096;
   const Range span = span_of(portions);
   const auto each_box = [&](FunctionRef<void(const Box&)> visit) {
-    for (const Portion& portion : portions)
-      for_each_box(portion.share->places, portion.packed, visit);
+    for (const Portion& portion : portions) {
+      for_each_box(portion.share->places, portion.packed, [&](Box box) {
+        box.at -= span.begin;
+        visit(box);
+      });
+    }
   };
-  // One bit stands for the largest power of two that divides every edge.
-  Bytes edges = 0;
+  std::vector<Bytes> shape{static_cast<Bytes>(most)};
   each_box([&](const Box& box) {
-    edges |= (box.at - span.begin) | box.width | box.rows.step | box.slices.step;
+    if (shape.size() > kLongestShape) return;
+    shape.insert(shape.end(), {box.at, box.width, box.rows.count, box.rows.step, box.slices.count,
+                               box.slices.step});
   });
-  const int shift = __builtin_ctzll(edges);
-  const Bytes bits = span.size() >> shift;
-  Bitmap covered(bits);
-  each_box([&](const Box& box) {
-    const Bytes width = box.width >> shift;
-    box.for_each_row([&](Bytes at, Bytes) {
-      const Bytes first = (at - span.begin) >> shift;
-      covered.set(first, first + width);
-    });
-  });
-
-  std::vector<Range> runs;
-  for (Bytes begin = 0; begin < bits;) {
-    if (runs.size() == most) return std::nullopt;
-    const Bytes end = covered.find(begin, false);
-    runs.push_back({span.begin + (begin << shift), span.begin + (end << shift)});
-    begin = covered.find(end, true);
+  if (shape.size() > kLongestShape || shape != last_shape_) {
+    last_runs_ = find_runs(each_box, span.size(), most);
+    last_shape_ = std::move(shape);
+  }
+  auto runs = last_runs_;
+  if (runs) {
+    for (Range& run : *runs) run = {span.begin + run.begin, span.begin + run.end};
   }
   return runs;
 }

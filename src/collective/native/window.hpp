@@ -10,9 +10,17 @@ namespace gpuio::native {
 // From the portions' first byte in the file to their last.
 Range span_of(const std::vector<Portion>& portions);
 
-// The stretches of the file that the portions fill, if there are no more than `most`.
-std::optional<std::vector<Range>> covered_runs(const std::vector<Portion>& portions,
-                                               std::size_t most);
+// Finds the stretches of the file that portions fill.
+class Coverage {
+ public:
+  // Nothing if there are more than `most`.
+  std::optional<std::vector<Range>> runs_of(const std::vector<Portion>& portions, std::size_t most);
+
+ private:
+  // A regular view gives window after window the same boxes.
+  std::vector<Bytes> last_shape_;
+  std::optional<std::vector<Range>> last_runs_;  // From the start of the span.
+};
 
 // A write spreads packed bytes over the image, and a read packs them from it.
 void exchange_with_image(Direction direction, const Portion& portion, Range window,
