@@ -43,7 +43,9 @@ function(gpuio_add_driver_tests prefix)
     gpuio_add_test(NAME mpi.${driver}.random.threads DRIVER ${driver} RANKS 2 TIMEOUT 300 LABELS mpi
       PRELOAD test/preload/.libs/libfile_spy.so ENV ${environment} TEST_SEED=60000
       COMMAND test/mpi/suite "--gtest_filter=Random.Calls*" --threads)
-    # This one explores the core, which the preload's run of it shares.
-    set_tests_properties("${GPUIO_TEST_PREFIX}mpi.${driver}.random.long" PROPERTIES DISABLED ON)
+    # These are the slowest, and explore the core, which the preload's runs of them share.
+    foreach(run long 5_ranks 8_ranks)
+      set_tests_properties("${GPUIO_TEST_PREFIX}mpi.${driver}.random.${run}" PROPERTIES DISABLED ON)
+    endforeach()
   endforeach()
 endfunction()
