@@ -85,9 +85,16 @@ void advance(const Shared& shared) {
   if (outcome->failure && !outcome->failure->reported()) file.report(request.error);
 }
 
-// A peer may be waiting for another of our collectives than the one that we wait for.
+// A peer may be waiting for another file's collective than the one that we wait for. Within a file
+// they go one at a time: each step of ROMIO's starts a collective on the file's communicator, and
+// all ranks must start those in the same order.
 void advance_all() {
-  for (const Shared& request : immortal<Running>().snapshot()) advance(request);
+  std::vector<const File*> busy;
+  for (const Shared& request : immortal<Running>().snapshot()) {
+    if (std::count(busy.begin(), busy.end(), request->file) != 0) continue;
+    advance(request);
+    if (!request->finished) busy.push_back(request->file);
+  }
 }
 
 int on_query(void* state, MPI_Status* status) {
