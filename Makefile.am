@@ -27,6 +27,7 @@ include src/Makefile.inc
 include src/tools/Makefile.inc
 include examples/Makefile.inc
 include test/unit/Makefile.inc
+include test/planning/Makefile.inc
 include test/drivers/Makefile.inc
 include test/mpi/Makefile.inc
 include test/preload/Makefile.inc
