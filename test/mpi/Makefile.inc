@@ -1,6 +1,6 @@
 # Ordinary MPI programs: none of them links gpuio. tests.cmake runs them.
-EXTRA_DIST += test/mpi/tests.cmake test/mpi/programs/host_parity \
-  test/mpi/programs/inherited_preload
+EXTRA_DIST += test/mpi/tests.cmake test/mpi/strategies.cmake test/mpi/open_mpi.cmake \
+  test/mpi/hosts_of_two test/mpi/programs/host_parity test/mpi/programs/inherited_preload
 
 # What does not need GoogleTest.
 noinst_LTLIBRARIES += test/mpi/libapplication.la
@@ -51,6 +51,8 @@ if HAVE_GTEST
 noinst_PROGRAMS += test/mpi/suite
 test_mpi_suite_SOURCES = \
   test/mpi/harness/check.cpp \
+  test/mpi/harness/checkpoint.cpp \
+  test/mpi/harness/checkpoint.h \
   test/mpi/harness/expect.h \
   test/mpi/harness/failing_call.cpp \
   test/mpi/harness/failing_call.h \
@@ -67,14 +69,18 @@ test_mpi_suite_SOURCES = \
   test/mpi/model/dice.h \
   test/mpi/model/random_type.cpp \
   test/mpi/model/random_type.h \
+  test/mpi/tests/aggregators_test.cpp \
   test/mpi/tests/bad_input_test.cpp \
   test/mpi/tests/calls_test.cpp \
+  test/mpi/tests/collective_files_test.cpp \
+  test/mpi/tests/collective_holes_test.cpp \
   test/mpi/tests/collectives_test.cpp \
   test/mpi/tests/copy_counts_test.cpp \
   test/mpi/tests/datatypes_test.cpp \
   test/mpi/tests/external32_test.cpp \
   test/mpi/tests/faults_test.cpp \
   test/mpi/tests/file_modes_test.cpp \
+  test/mpi/tests/gpu_aware_test.cpp \
   test/mpi/tests/growth_test.cpp \
   test/mpi/tests/large_test.cpp \
   test/mpi/tests/memory_kinds_test.cpp \
@@ -83,6 +89,7 @@ test_mpi_suite_SOURCES = \
   test/mpi/tests/pinned_memory_test.cpp \
   test/mpi/tests/random_test.cpp \
   test/mpi/tests/requests_test.cpp \
+  test/mpi/tests/shared_memory_test.cpp \
   test/mpi/tests/startup_test.cpp \
   test/mpi/tests/threads_test.cpp
 if HAVE_CUDA
@@ -93,3 +100,8 @@ test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_suite_LDFLAGS = $(TEST_LDFLAGS)
 test_mpi_suite_LDADD = test/mpi/libapplication.la $(GTEST_LIBS) $(MPI_LIBS)
 endif
+
+# What the suite needs, for a build against a second MPI.
+.PHONY: mpi-suite
+mpi-suite: demo-programs test/mpi/host_transcript test/mpi/late_loader test/mpi/late_module.la \
+  test/mpi/suite $(test_preloads)

@@ -1,10 +1,13 @@
+include("${GPUIO_SOURCE_DIR}/test/mpi/strategies.cmake")
+include("${GPUIO_SOURCE_DIR}/test/mpi/open_mpi.cmake")
+
 # gpuio_add_mpi_suite(NAME <prefix> DRIVER <driver> [PRELOAD <library>] [ENV <A=B>...]
-#                     [LABELS <label>...])
+#                     [LABELS <label>...] [QUICK])
 #
 # Registers the whole suite for one driver and one way of reaching gpuio. Leave PRELOAD out for an
-# MPI that has it built in.
+# MPI that has it built in. QUICK leaves the slow runs out.
 function(gpuio_add_mpi_suite)
-  cmake_parse_arguments(PARSE_ARGV 0 suite "" "NAME;DRIVER;PRELOAD" "ENV;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 0 suite "QUICK" "NAME;DRIVER;PRELOAD" "ENV;LABELS")
   set(preloads ${suite_PRELOAD} test/preload/.libs/libyield.so test/preload/.libs/libfile_spy.so)
 
   gpuio_add_test(NAME ${suite_NAME}.late_load DRIVER ${suite_DRIVER} RANKS 2 PRELOAD ${preloads}
@@ -71,17 +74,36 @@ function(gpuio_add_mpi_suite)
   _gpuio_mpi_run(other_tool.first 2 "OtherTool.*" PRELOAD ${tool} ${preloads})
   _gpuio_mpi_run(other_tool.last 2 "OtherTool.*" PRELOAD ${preloads} ${tool})
 
+  _gpuio_mpi_strategy_runs()
+
   # Whatever no line above names, so that a new test cannot be forgotten.
   list(JOIN claimed ":" claimed)
   _gpuio_mpi_run(others 2 "-${claimed}")
 endfunction()
 
-# _gpuio_mpi_run(<name> <ranks> <gtest filter> [SLOW] [ENV ...] [PRELOAD ...] [OPTIONS ...])
+# _gpuio_mpi_run(<name> <ranks> <gtest filter> [SLOW] [NODES <n> | HOSTS_OF_TWO] [ENV ...]
+#                [PRELOAD ...] [OPTIONS ...])
+#
+# NODES deals the ranks to that many nodes in turn. HOSTS_OF_TWO has Hydra start them in pairs, as
+# if on separate hosts. libnodes stands in for both on another MPI.
 # Uses the variables of gpuio_add_mpi_suite.
 function(_gpuio_mpi_run name ranks filter)
-  cmake_parse_arguments(PARSE_ARGV 3 run "SLOW" "" "ENV;PRELOAD;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 3 run "SLOW;HOSTS_OF_TWO" "NODES" "ENV;PRELOAD;OPTIONS")
+  set(claimed ${claimed} "${filter}" PARENT_SCOPE)
+  if(run_SLOW AND suite_QUICK)
+    return()
+  endif()
   if(NOT DEFINED run_PRELOAD)
     set(run_PRELOAD ${preloads})
+  endif()
+  if(run_HOSTS_OF_TWO)
+    math(EXPR run_NODES "(${ranks} + 1) / 2")
+  elseif(DEFINED run_NODES)
+    list(APPEND run_ENV MPIR_CVAR_NUM_CLIQUES=${run_NODES})
+  endif()
+  if(DEFINED run_NODES)
+    list(APPEND run_ENV TEST_NODES=${run_NODES})
+    list(APPEND run_PRELOAD test/preload/.libs/libnodes.so)
   endif()
   set(labels mpi ${suite_LABELS})
   set(timeout 90)
@@ -92,7 +114,10 @@ function(_gpuio_mpi_run name ranks filter)
   gpuio_add_test(NAME ${suite_NAME}.${name} DRIVER ${suite_DRIVER} RANKS ${ranks}
     PRELOAD ${run_PRELOAD} TIMEOUT ${timeout} LABELS ${labels} ENV ${suite_ENV} ${run_ENV}
     COMMAND test/mpi/suite "--gtest_filter=${filter}" ${run_OPTIONS})
-  set(claimed ${claimed} "${filter}" PARENT_SCOPE)
+  if(run_HOSTS_OF_TWO)
+    set_tests_properties("${GPUIO_TEST_PREFIX}${suite_NAME}.${name}" PROPERTIES ENVIRONMENT
+      "HYDRA_LAUNCHER=fork;HYDRA_HOST_FILE=${GPUIO_SOURCE_DIR}/test/mpi/hosts_of_two")
+  endif()
 endfunction()
 
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS)

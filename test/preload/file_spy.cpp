@@ -3,7 +3,6 @@
 
 #include "preload/file_spy.h"
 
-#include <dlfcn.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,6 +11,9 @@
 #include <atomic>
 #include <cerrno>
 #include <mutex>
+#include <set>
+
+#include "preload/interpose.h"
 
 namespace {
 
@@ -20,6 +22,8 @@ struct Watch {
   ino_t inode;
   uint64_t room;
   FileSpyReport report;
+  std::vector<FileSpyTransfer> transfers;
+  std::set<int> unsynced;
 };
 
 std::atomic<bool> watching{false};
@@ -27,14 +31,20 @@ std::mutex mutex;
 Watch watch;
 
 enum Direction { kRead, kWrite };
+constexpr int64_t kAtPointer = -1;
 
-bool admit(Direction direction, int descriptor, uint64_t bytes) {
+bool admit(Direction direction, int descriptor, int64_t offset, uint64_t bytes,
+           const void* caller) {
   struct stat facts {};
   if (!watching || fstat(descriptor, &facts) != 0) return true;
   const std::lock_guard lock(mutex);
   if (facts.st_dev != watch.device || facts.st_ino != watch.inode) return true;
   watch.report.largest_transfer = std::max(watch.report.largest_transfer, bytes);
+  if (offset == kAtPointer) offset = lseek(descriptor, 0, SEEK_CUR);
+  watch.transfers.push_back(
+      {direction == kWrite, is_in_gpuio(caller), offset, static_cast<int64_t>(bytes)});
   if (direction == kRead) return true;
+  watch.unsynced.insert(descriptor);
   if (bytes <= watch.room) {
     watch.room -= bytes;
     return true;
@@ -43,6 +53,12 @@ bool admit(Direction direction, int descriptor, uint64_t bytes) {
   ++watch.report.refused_writes;
   errno = ENOSPC;
   return false;
+}
+
+int synced(int descriptor, int result) {
+  const std::lock_guard lock(mutex);
+  if (result == 0) watch.unsynced.erase(descriptor);
+  return result;
 }
 
 uint64_t size_of(const void*, size_t bytes) { return bytes; }
@@ -55,22 +71,25 @@ uint64_t size_of(const iovec* pieces, int count) {
 
 }  // namespace
 
-#define FILE_SPY_WRAP(name, direction, parameters, ...)                                            \
-  ssize_t name parameters {                                                                        \
-    static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name));     \
-    return admit(direction, descriptor, size_of(data, size)) ? next(descriptor, __VA_ARGS__) : -1; \
+#define FILE_SPY_WRAP(name, direction, offset, parameters, ...)                                   \
+  ssize_t name parameters {                                                                       \
+    static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name));    \
+    return admit(direction, descriptor, offset, size_of(data, size), __builtin_return_address(0)) \
+               ? next(descriptor, __VA_ARGS__)                                                    \
+               : -1;                                                                              \
   }
 
-#define FILE_SPY_DIRECTION(verb, direction, Data)                                               \
-  FILE_SPY_WRAP(verb, direction, (int descriptor, Data data, size_t size), data, size)          \
-  FILE_SPY_WRAP(p##verb, direction, (int descriptor, Data data, size_t size, off_t at), data,   \
-                size, at)                                                                       \
-  FILE_SPY_WRAP(p##verb##64, direction, (int descriptor, Data data, size_t size, off64_t at),   \
-                data, size, at)                                                                 \
-  FILE_SPY_WRAP(verb##v, direction, (int descriptor, const iovec* data, int size), data, size)  \
-  FILE_SPY_WRAP(p##verb##v, direction, (int descriptor, const iovec* data, int size, off_t at), \
-                data, size, at)                                                                 \
-  FILE_SPY_WRAP(p##verb##v64, direction,                                                        \
+#define FILE_SPY_DIRECTION(verb, direction, Data)                                                  \
+  FILE_SPY_WRAP(verb, direction, kAtPointer, (int descriptor, Data data, size_t size), data, size) \
+  FILE_SPY_WRAP(p##verb, direction, at, (int descriptor, Data data, size_t size, off_t at), data,  \
+                size, at)                                                                          \
+  FILE_SPY_WRAP(p##verb##64, direction, at, (int descriptor, Data data, size_t size, off64_t at),  \
+                data, size, at)                                                                    \
+  FILE_SPY_WRAP(verb##v, direction, kAtPointer, (int descriptor, const iovec* data, int size),     \
+                data, size)                                                                        \
+  FILE_SPY_WRAP(p##verb##v, direction, at,                                                         \
+                (int descriptor, const iovec* data, int size, off_t at), data, size, at)           \
+  FILE_SPY_WRAP(p##verb##v64, direction, at,                                                       \
                 (int descriptor, const iovec* data, int size, off64_t at), data, size, at)
 
 extern "C" {
@@ -78,15 +97,31 @@ extern "C" {
 FILE_SPY_DIRECTION(read, kRead, void*)
 FILE_SPY_DIRECTION(write, kWrite, const void*)
 
+int fsync(int descriptor) {
+  PRELOAD_NEXT(fsync);
+  return synced(descriptor, next(descriptor));
+}
+
+int fdatasync(int descriptor) {
+  PRELOAD_NEXT(fdatasync);
+  return synced(descriptor, next(descriptor));
+}
+
 void file_spy_watch(const char* path, uint64_t room) {
   const std::lock_guard lock(mutex);
   struct stat facts {};
   watching = path && stat(path, &facts) == 0;
-  watch = {facts.st_dev, facts.st_ino, room, {}};
+  watch = {facts.st_dev, facts.st_ino, room, {}, {}, {}};
 }
 
 FileSpyReport file_spy_report() {
   const std::lock_guard lock(mutex);
+  watch.report.unsynced_descriptors = watch.unsynced.size();
   return watch.report;
+}
+
+void file_spy_transfers(std::vector<FileSpyTransfer>* transfers) {
+  const std::lock_guard lock(mutex);
+  *transfers = watch.transfers;
 }
 }

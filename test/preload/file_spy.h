@@ -4,10 +4,19 @@
 #define GPUIO_TEST_PRELOAD_FILE_SPY_H_
 
 #include <cstdint>
+#include <vector>
 
 struct FileSpyReport {
   uint64_t largest_transfer;  // In bytes, read or written.
   uint64_t refused_writes;
+  uint64_t unsynced_descriptors;  // Written to since their last fsync or fdatasync.
+};
+
+struct FileSpyTransfer {
+  bool writes;
+  bool by_gpuio;  // Rather than by the MPI.
+  int64_t offset;
+  int64_t bytes;
 };
 
 extern "C" {
@@ -16,6 +25,7 @@ extern "C" {
 // A null path ends the watch.
 void file_spy_watch(const char* path, uint64_t room);
 FileSpyReport file_spy_report();
+void file_spy_transfers(std::vector<FileSpyTransfer>* transfers);
 }
 
 #endif  // GPUIO_TEST_PRELOAD_FILE_SPY_H_

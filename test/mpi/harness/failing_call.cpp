@@ -1,5 +1,7 @@
 #include "mpi/harness/failing_call.h"
 
+#include <utility>
+
 #include "mpi/harness/expect.h"
 
 namespace suite {
@@ -25,8 +27,8 @@ Bytes new_data() {
   return data;
 }
 
-const Hints& several_chunks() {
-  static const Hints hints = chunks_of(FailingCall::kBytes / 4);
+Hints several_chunks(Hints hints = {}) {
+  hints.merge(chunks_of(FailingCall::kBytes / 4));
   return hints;
 }
 
@@ -48,12 +50,12 @@ size_t neither(const Bytes& bytes, const Bytes& data) {
 
 }  // namespace
 
-FailingCall::FailingCall(const Call& call, Arrangement arrangement, MPI_Comm comm)
+FailingCall::FailingCall(const Call& call, Arrangement arrangement, MPI_Comm comm, Hints hints)
     : call_(call),
       in_memory_(new_data()),
       buffer_(buffer_holding(in_memory_)),
       scratch_(Bytes(size_t{kBytes} * size_of(comm), kInFile), comm),
-      file_(scratch_, several_chunks()) {
+      file_(scratch_, several_chunks(std::move(hints))) {
   MPI_Comm_rank(comm, &member_);
   if (arrangement == Arrangement::kInterleaved) {
     view_ = interleaved_view(member_, 512);

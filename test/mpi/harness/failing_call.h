@@ -15,7 +15,8 @@ class FailingCall {
  public:
   static constexpr int kBytes = 64 * kKiB;
 
-  FailingCall(const Call& call, Arrangement arrangement, MPI_Comm comm = MPI_COMM_WORLD);
+  FailingCall(const Call& call, Arrangement arrangement, MPI_Comm comm = MPI_COMM_WORLD,
+              Hints hints = {});
 
   const Scratch& scratch() const { return scratch_; }
   const File& file() const { return file_; }
@@ -23,6 +24,7 @@ class FailingCall {
 
   Outcome perform(void* buffer, MPI_Count count, MPI_Datatype type);
   Outcome perform() { return perform(buffer_->data(), kBytes, MPI_BYTE); }
+  void close() { file_.close(); }
 
   // The error went once through the file's handler, and into a blocking call's status.
   void expect_reported(const Outcome& outcome) const;

@@ -76,8 +76,8 @@ Bytes Scratch::read(size_t offset, size_t bytes) const {
   return data;
 }
 
-File::File(const Scratch& scratch, const Hints& hints, int mode) : comm_(scratch.comm()) {
-  SUITE_MPI(MPI_File_open(comm_, scratch.path().c_str(), mode, Info(hints), &handle_));
+File::File(MPI_Comm comm, const std::string& name, const Hints& hints, int mode) : comm_(comm) {
+  SUITE_MPI(MPI_File_open(comm_, name.c_str(), mode, Info(hints), &handle_));
 }
 
 File::~File() {

@@ -36,9 +36,16 @@ using Hints = std::map<std::string, std::string>;
 
 inline Hints chunks_of(int bytes) { return {{"cb_buffer_size", std::to_string(bytes)}}; }
 
+inline Hints native_with(Hints hints) {
+  hints["gpuio_collective"] = "native";
+  return hints;
+}
+
 class File {
  public:
-  explicit File(const Scratch& scratch, const Hints& hints = {}, int mode = MPI_MODE_RDWR);
+  explicit File(const Scratch& scratch, const Hints& hints = {}, int mode = MPI_MODE_RDWR)
+      : File(scratch.comm(), scratch.path(), hints, mode) {}
+  File(MPI_Comm comm, const std::string& name, const Hints& hints, int mode);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();

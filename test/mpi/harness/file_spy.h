@@ -19,10 +19,17 @@ class FileSpy {
 
   FileSpyReport report() const { return file_spy_report(); }
 
+  std::vector<FileSpyTransfer> transfers() const {
+    std::vector<FileSpyTransfer> seen;
+    file_spy_transfers(&seen);
+    return seen;
+  }
+
  private:
   void* library = RTLD_DEFAULT;
   SUITE_SYMBOL(file_spy_watch);
   SUITE_SYMBOL(file_spy_report);
+  SUITE_SYMBOL(file_spy_transfers);
 };
 
 }  // namespace suite

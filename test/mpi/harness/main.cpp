@@ -2,6 +2,8 @@
 //
 //   --threads      start MPI with MPI_THREAD_MULTIPLE
 //   --no-gpu-yet   leave initialising the driver to the tests
+//
+// With TEST_NODES set, the run fails unless the MPI reports that many nodes.
 #include <algorithm>
 
 #include "mpi/harness/exit_status.h"
@@ -59,7 +61,17 @@ class MergedResults final : public testing::EmptyTestEventListener {
   int skipped_ = 0;
 };
 
+bool has_the_nodes_asked_for() {
+  const char* asked = std::getenv("TEST_NODES");
+  if (!asked) return true;
+  const int found = nodes();
+  if (found == std::stoi(asked)) return true;
+  std::printf("FAILED: the MPI reports %d nodes, not %s\n", found, asked);
+  return false;
+}
+
 int run_tests(bool start_gpu) {
+  if (!has_the_nodes_asked_for()) return EXIT_FAILURE;
   if (on_any_rank(start_gpu ? !find_gpu() : loaded_gpus().empty())) return status_without_gpu();
   auto& listeners = testing::UnitTest::GetInstance()->listeners();
   delete listeners.Release(listeners.default_result_printer());

@@ -124,6 +124,12 @@ class Generator {
     if (!two_phase.empty())
       scenario_.hints[writes() ? "romio_cb_write" : "romio_cb_read"] = two_phase;
     if (dice_.one_in(4)) scenario_.hints["cb_config_list"] = "*:*";
+    if (dice_.one_in(2))
+      scenario_.hints["cb_nodes"] = std::to_string(dice_.between(1, ranks() + 1));
+    if (dice_.one_in(2)) return;
+    const auto stripe = dice_.pick<int64_t>({8, 50, 256, 1000, 4096});
+    scenario_.hints["striping_unit"] = std::to_string(std::max(stripe, least));
+    if (dice_.one_in(2)) scenario_.hints["striping_factor"] = std::to_string(dice_.between(1, 6));
   }
 
   Dice dice_;

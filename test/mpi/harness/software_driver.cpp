@@ -1,8 +1,20 @@
 #include "mpi/harness/software_driver.h"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
+#include "preload/gpu_messages.h"
+
 namespace suite {
+namespace {
+
+uint64_t delivered_by_preload() {
+  const auto ask = reinterpret_cast<decltype(&gpu_messages_delivered)>(
+      dlsym(RTLD_DEFAULT, "gpu_messages_delivered"));
+  return ask ? ask() : 0;
+}
+
+}  // namespace
 
 const SoftgpuControl* software_driver() {
   return loaded_gpus().empty() ? nullptr : loaded_gpus().front()->control();
@@ -21,7 +33,8 @@ void audit_driver() {
   driver->reset_counters();
 }
 
-WriteWatch::WriteWatch(const Buffer* buffer) : buffer_(software_driver() ? buffer : nullptr) {
+WriteWatch::WriteWatch(const Buffer* buffer)
+    : buffer_(software_driver() ? buffer : nullptr), delivered_before_(delivered_by_preload()) {
   if (buffer_) software_driver()->watch(buffer_->data(), buffer_->size());
 }
 
@@ -31,7 +44,8 @@ WriteWatch::~WriteWatch() {
 
 std::optional<size_t> WriteWatch::written_bytes() const {
   if (!buffer_) return std::nullopt;
-  return software_driver()->written_bytes(buffer_->data(), buffer_->size());
+  return software_driver()->written_bytes(buffer_->data(), buffer_->size()) +
+         delivered_by_preload() - delivered_before_;
 }
 
 DriverFault::DriverFault(const char* target, uint64_t nth, SoftgpuFaultKind kind) {

@@ -34,6 +34,7 @@ class WriteWatch {
 
  private:
   const Buffer* buffer_;
+  uint64_t delivered_before_;
 };
 
 // Gpu::crash_error() at the nth matching driver call, until the scope ends.

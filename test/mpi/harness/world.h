@@ -23,11 +23,25 @@ inline int ranks() {
 
 inline void barrier() { MPI_Barrier(MPI_COMM_WORLD); }
 
-inline bool on_any_rank(bool condition) {
-  int value = condition;
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
-  return value != 0;
+inline int count_ranks(bool condition) {
+  int count = condition;
+  MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return count;
 }
+
+inline bool on_any_rank(bool condition) { return count_ranks(condition) > 0; }
+
+// The lowest rank that shares memory with this one. Collective.
+inline int leader_of_node() {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int leader = rank();
+  MPI_Bcast(&leader, 1, MPI_INT, 0, node);
+  MPI_Comm_free(&node);
+  return leader;
+}
+
+inline int nodes() { return count_ranks(leader_of_node() == rank()); }
 
 inline int error_class(int code) {
   int value = 0;

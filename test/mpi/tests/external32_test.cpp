@@ -134,8 +134,18 @@ TEST(External32, OffsetsCountEtypesAsTheFileStoresThem) {
     File file(scratch);
     SUITE_MPI(MPI_File_set_view(file, 0, MPI_LONG, MPI_LONG, "external32", MPI_INFO_NULL));
     seek_for(call, file, 1);
-    EXPECT_MPI_SUCCESS(perform(call, {file, 1, buffer->data(), 3, MPI_LONG}).error);
+    const Outcome outcome = perform(call, {file, 1, buffer->data(), 3, MPI_LONG});
     file.close();
+#ifdef OPEN_MPI
+    // It would misplace the data, and nothing else can move its shared pointer atomically.
+    if (call.shared() && !call.collective) {
+      const std::string text = error_string(outcome.error);
+      EXPECT_NE(text.find("only it can move the shared pointer"), std::string::npos) << text;
+      EXPECT_BYTES(scratch.contents(), Bytes(4, 0xaa));
+      continue;
+    }
+#endif
+    EXPECT_MPI_SUCCESS(outcome.error);
     EXPECT_BYTES(scratch.contents(),
                  {0xaa, 0xaa, 0xaa, 0xaa, 0, 0, 1, 2, 0xff, 0xff, 0xff, 0xfd, 0, 0, 0, 7});
   }

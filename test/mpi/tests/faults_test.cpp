@@ -1,4 +1,7 @@
 // A GPU or a disk that fails in mid-call.
+#include <cerrno>
+#include <cstring>
+
 #include "mpi/harness/expect.h"
 #include "mpi/harness/failing_call.h"
 #include "mpi/harness/file_spy.h"
@@ -11,6 +14,18 @@ void expect_names_the_driver_error(const Outcome& outcome) {
   EXPECT_EQ(error_class(outcome.error), MPI_ERR_IO);
   EXPECT_NE(error_string(outcome.error).find(gpu().crash_error().name), std::string::npos)
       << error_string(outcome.error);
+}
+
+void expect_names_the_rank(const Outcome& outcome, int guilty) {
+  const std::string text = error_string(outcome.error);
+  EXPECT_NE(text.find("rank " + std::to_string(guilty) + ": "), std::string::npos) << text;
+}
+
+void expect_names_the_full_disk(const Outcome& outcome) {
+  const std::string text = error_string(outcome.error);
+  EXPECT_TRUE(error_class(outcome.error) == MPI_ERR_NO_SPACE ||
+              text.find(std::strerror(ENOSPC)) != std::string::npos)
+      << text;
 }
 
 Outcome perform_with_fault(FailingCall& attempt, uint64_t nth, SoftgpuFaultKind kind) {
@@ -69,11 +84,46 @@ TEST(Faults, OneRanksGpuFailsInACollective) {
         FailingCall attempt(call, arrangement);
         const Outcome outcome = rank() == guilty ? perform_with_fault(attempt, 1, SOFTGPU_FAIL_LATE)
                                                  : attempt.perform();
-        if (rank() == guilty) expect_names_the_driver_error(outcome);
         // A nonblocking collective has no agreement, so the other ranks need only return.
-        if (rank() == guilty || !call.nonblocking()) attempt.expect_reported(outcome);
+        if (rank() == guilty || !call.nonblocking()) {
+          attempt.expect_reported(outcome);
+          expect_names_the_driver_error(outcome);
+        }
+        if (!call.nonblocking()) expect_names_the_rank(outcome, guilty);
         attempt.expect_nothing_stale();
         attempt.expect_recovery();
+      }
+    }
+  }
+}
+
+// Fails one rank's nth copy. Returns whether the call makes that many.
+bool check_close_after_fault(const Call& call, int guilty, uint64_t nth, SoftgpuFaultKind kind) {
+  SCOPED_TRACE(call.name + ", rank " + std::to_string(guilty) + ", copy " + std::to_string(nth) +
+               ", fault " + std::to_string(kind));
+  FailingCall attempt(call, Arrangement::kInterleaved);
+  const DriverMeter meter;
+  std::optional<DriverFault> fault;
+  if (rank() == guilty) fault.emplace(SOFTGPU_ANY_COPY, nth, kind);
+  const Outcome outcome = attempt.perform();
+  if (!on_any_rank(meter.read().faults_injected > 0)) return false;
+  attempt.expect_reported(outcome);
+  expect_names_the_driver_error(outcome);
+  expect_names_the_rank(outcome, guilty);
+  attempt.close();
+  fault.reset();
+  attempt.expect_nothing_stale();
+  return true;
+}
+
+TEST(Faults, OneRankAfterAnotherFailsAndTheFileCloses) {
+  SKIP_ON_REAL_GPU();
+  SKIP_ON_ONE_RANK();
+  for (const Call& call : calls_named({"write_all", "read_all"})) {
+    for (int guilty = 0; guilty < ranks(); ++guilty) {
+      for (const auto kind : {SOFTGPU_FAIL_ONCE, SOFTGPU_FAIL_LATE, SOFTGPU_FAIL_STICKY}) {
+        EXPECT_TRUE(check_close_after_fault(call, guilty, 1, kind));
+        check_close_after_fault(call, guilty, 4, kind);
       }
     }
   }
@@ -112,6 +162,8 @@ TEST(FullDisk, OnOneRankFailsTheCollectiveOnAll) {
         if (perform_on_full_disk(attempt, rank() == guilty, outcome)) {
           ++failures;
           attempt.expect_reported(outcome);
+          expect_names_the_rank(outcome, guilty);
+          expect_names_the_full_disk(outcome);
         } else {
           EXPECT_MPI_SUCCESS(outcome.error);
         }
@@ -120,6 +172,22 @@ TEST(FullDisk, OnOneRankFailsTheCollectiveOnAll) {
       }
       EXPECT_GT(failures, 0);
     }
+  }
+}
+
+TEST(FullDisk, OnEachAggregatorInTurnIsNamedAndTheFileCloses) {
+  SKIP_ON_ONE_RANK();
+  const Hints all_aggregate = native_with({{"cb_nodes", std::to_string(ranks())}});
+  for (int guilty = 0; guilty < ranks(); ++guilty) {
+    FailingCall attempt(call_named("write_all"), Arrangement::kInterleaved, MPI_COMM_WORLD,
+                        all_aggregate);
+    const FileSpy spy(attempt.scratch(), rank() == guilty ? FailingCall::kBytes / 2 : UINT64_MAX);
+    const Outcome outcome = attempt.perform();
+    attempt.expect_reported(outcome);
+    expect_names_the_rank(outcome, guilty);
+    expect_names_the_full_disk(outcome);
+    attempt.close();
+    attempt.expect_nothing_stale();
   }
 }
 

@@ -28,12 +28,20 @@ void for_each_seed(Case run) {
   }
 }
 
-TEST(Random, CallsMatchTheModel) {
-  for_each_seed([](uint64_t seed) {
-    const Scenario scenario = random_scenario(all_calls()[seed % all_calls().size()], seed);
+void check_random(const std::vector<Call>& calls) {
+  for_each_seed([&](uint64_t seed) {
+    const Scenario scenario = random_scenario(calls[seed % calls.size()], seed);
     if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(scenario.text().c_str());
     check(scenario);
   });
+}
+
+TEST(Random, CallsMatchTheModel) { check_random(all_calls()); }
+
+// Only the calls that have a choice of strategy.
+TEST(RandomCollectives, MatchTheModel) {
+  check_random(
+      calls_where([](const Call& call) { return call.collective && !call.nonblocking(); }));
 }
 
 TEST(Random, ModelMatchesMpiPack) {

@@ -1,0 +1,43 @@
+// Answers MPICH's questions about GPU support.
+//
+//   TEST_MPI_SUPPORTS=cuda|ze   the one vendor for which the answer is yes
+//   TEST_MPI_GENERAL_QUERY=1    offer only MPIX_GPU_query_support
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+// MPICH's MPIX_GPU_SUPPORT_CUDA and MPIX_GPU_SUPPORT_ZE.
+constexpr int kCuda = 0;
+constexpr int kLevelZero = 1;
+
+int supports(const char* vendor) {
+  const char* supported = std::getenv("TEST_MPI_SUPPORTS");
+  return supported && std::strcmp(supported, vendor) == 0;
+}
+
+using Query = int (*)();
+
+Query unless_hidden(Query query) { return std::getenv("TEST_MPI_GENERAL_QUERY") ? nullptr : query; }
+
+}  // namespace
+
+extern "C" {
+
+// When a resolver gives null, so does dlsym: the only way to hide the MPI's own definition.
+Query resolve_cuda_query() {
+  return unless_hidden([] { return supports("cuda"); });
+}
+
+Query resolve_ze_query() {
+  return unless_hidden([] { return supports("ze"); });
+}
+
+int MPIX_Query_cuda_support() __attribute__((ifunc("resolve_cuda_query")));
+int MPIX_Query_ze_support() __attribute__((ifunc("resolve_ze_query")));
+
+int MPIX_GPU_query_support(int kind, int* supported) {
+  *supported = (kind == kCuda && supports("cuda")) || (kind == kLevelZero && supports("ze"));
+  return 0;
+}
+}
