@@ -45,9 +45,10 @@ void Group::throw_if_failed(Bytes votes, const std::optional<Failure>& own) cons
   }
   Report first = report;
   if (size_ > 1) {
-    check_mpi(PMPI_Bcast(&first, sizeof first, MPI_BYTE, size_ - static_cast<int>(votes), comm_));
+    check_mpi(PMPI_Bcast(&first, sizeof first, MPI_BYTE,
+                         size_ - 1 - static_cast<int>((votes - 1) % size_), comm_));
   }
-  const Report& chosen = own ? report : first;
+  const Report& chosen = own && !own->vague() ? report : first;
   Failure failure(chosen.error_class, chosen.message.data());
   failure.set_reported(own && own->reported());
   throw failure;

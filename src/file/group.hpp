@@ -35,7 +35,10 @@ class Group {
   Bytes reduce_before(MPI_Op op, Bytes value) const;
 
   // What to give `reduce` with MPI_MAX so that `throw_if_failed` can find a failed rank.
-  Bytes vote(const std::optional<Failure>& failure) const { return failure ? size_ - rank_ : 0; }
+  // The lowest rank that knows a cause wins.
+  Bytes vote(const std::optional<Failure>& failure) const {
+    return failure ? (failure->vague() ? 0 : size_) + size_ - rank_ : 0;
+  }
 
   // Given the greatest vote: if any rank has failed, every rank throws, naming it and the cause.
   void throw_if_failed(Bytes votes, const std::optional<Failure>& own) const;

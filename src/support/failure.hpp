@@ -32,6 +32,9 @@ class Failure {
   int error_class() const;
   std::string message() const;
 
+  // A bare class from the MPI, which is what ROMIO gives the ranks that did not fail themselves.
+  bool vague() const { return original_code_ != MPI_SUCCESS && original_code_ == error_class(); }
+
   // A code of that class, whose string gives the message.
   int code() const;
 

@@ -1,5 +1,6 @@
 #include "collective/native/schedule.hpp"
 
+#include <set>
 #include <tuple>
 
 #include "layout/walk.hpp"
@@ -27,13 +28,14 @@ Range find(const Layout& places, const Domains& domains, int aggregator, Bytes& 
 }  // namespace
 
 std::vector<int> aggregators_of(const Layout& places, const Domains& domains) {
-  std::vector<int> found;
-  if (places.size() == 0) return found;
-  for (int aggregator = 0; aggregator < domains.aggregators; ++aggregator) {
-    Bytes round = domains.round_reaching(aggregator, places.bounds().begin);
-    if (!find(places, domains, aggregator, round).empty()) found.push_back(aggregator);
+  std::set<int> found;
+  for (Bytes packed = 0;
+       packed < places.size() && static_cast<int>(found.size()) < domains.aggregators;) {
+    const Bytes domain = (places.offset_of(packed) - domains.origin) / domains.domain;
+    found.insert(static_cast<int>(domain % domains.aggregators));
+    packed = packed_before(places, domains.origin + (domain + 1) * domains.domain);
   }
-  return found;
+  return {found.begin(), found.end()};
 }
 
 Layout part_for(const Layout& places, const Domains& domains, int aggregator) {
