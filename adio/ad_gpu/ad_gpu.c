@@ -75,7 +75,11 @@ void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
                         const char* datarep, MPI_Info info, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
   struct gpuio_view view = {disp, etype, filetype, strcasecmp(datarep, "external32") == 0};
-  if (file != NULL) ADIOI_GPU_Core.set_view(file->core, &view);
+  if (file != NULL) {
+    view.etype = ADIOI_GPU_Public_type(etype);
+    view.filetype = ADIOI_GPU_Public_type(filetype);
+    ADIOI_GPU_Core.set_view(file->core, &view);
+  }
   ADIO_Set_view(fd, view.displacement, view.etype, view.filetype, info, error_code);
 }
 

@@ -24,6 +24,12 @@ ADIOI_GPU_File* ADIOI_GPU_File_of(ADIO_File fd);
 /* How many calls to the lower driver this thread is in. That driver re-enters the table. */
 extern __thread int ADIOI_GPU_Depth;
 
+/* MPICH 5 hands ROMIO internal handles for the named types: the public ones, with the third byte
+ * set. external32 depends on which type it really is. */
+static inline MPI_Datatype ADIOI_GPU_Public_type(MPI_Datatype type) {
+  return (unsigned)type >> 24 == 0x4c ? (MPI_Datatype)((unsigned)type & 0xff00ffffU) : type;
+}
+
 extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 
 #define ADIOI_GPU_CORE_FUNCTIONS(X) \

@@ -18,7 +18,7 @@ static int ADIOI_GPU_Copy_type(MPI_Datatype type, MPI_Datatype* copy) {
   MPI_Count types = 0;
   int combiner = MPI_COMBINER_NAMED;
   PMPI_Type_get_envelope_c(type, &integers, &addresses, &counts, &types, &combiner);
-  *copy = type;
+  *copy = ADIOI_GPU_Public_type(type);
   return combiner == MPI_COMBINER_NAMED ? MPI_SUCCESS : PMPI_Type_dup(type, copy);
 }
 

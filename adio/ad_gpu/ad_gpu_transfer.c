@@ -11,7 +11,7 @@ static struct gpuio_access ADIOI_GPU_Access(int kind, int file_ptr_type, ADIO_Of
                                 offset,
                                 buf,
                                 count,
-                                datatype};
+                                ADIOI_GPU_Public_type(datatype)};
   if (file_ptr_type == ADIO_INDIVIDUAL) access.position = GPUIO_AT_POINTER;
   if (file_ptr_type == ADIO_SHARED) access.position = GPUIO_AT_SHARED_POINTER;
   return access;
@@ -84,7 +84,7 @@ static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr
   if (file == NULL || ADIOI_GPU_Depth > 0 || fd->is_external32 || fd->atomicity ||
       (collective && file->agreed))
     return 0;
-  if (!collective && ADIOI_GPU_Core.plainly_host(buf, datatype)) return 0;
+  if (!collective && ADIOI_GPU_Core.plainly_host(buf, ADIOI_GPU_Public_type(datatype))) return 0;
   /* The contiguous members take an offset in the file, and the others one in the view. */
   if (contiguous && fd->etype_size > 0) offset = (offset - fd->disp) / fd->etype_size;
   const struct gpuio_access access =

@@ -82,7 +82,8 @@ void FailingCall::expect_reported(const Outcome& outcome) const {
   EXPECT_EQ(handled.size(), 1U) << "calls of the file's error handler";
   for (const int code : handled) EXPECT_EQ(error_class(code), error_class(outcome.error));
   if (call_.completion == Completion::kBlocking) {
-    EXPECT_EQ(outcome.status.MPI_ERROR, outcome.error);
+    // MPICH 5 wraps the code that a driver has put in the status.
+    EXPECT_EQ(error_class(outcome.status.MPI_ERROR), error_class(outcome.error));
   }
 }
 

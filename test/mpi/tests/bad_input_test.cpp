@@ -85,7 +85,7 @@ void expect_refusal(const Call& call, int mode, Arguments arguments, const std::
   const Outcome outcome = perform(call, arguments);
   EXPECT_EQ(classes.count(error_class(outcome.error)), 1U) << error_string(outcome.error);
   if (call.completion == Completion::kBlocking) {
-    EXPECT_EQ(outcome.status.MPI_ERROR, outcome.error);
+    EXPECT_EQ(error_class(outcome.status.MPI_ERROR), error_class(outcome.error));
   }
   EXPECT_BYTES(contents(*buffer), noise(64, 1));
   EXPECT_BYTES(scratch.contents(), noise(64, 0));
