@@ -22,3 +22,6 @@ add_to_suite "set(GPUIO_TEST_PREFIX romio-driver/)" "set(GPUIO_BUILD_DIR [[$buil
   "gpuio_add_graft_tests([[$pristine]])" \
   "gpuio_add_driver_tests([[$prefix]])" \
   "gpuio_add_romio_tests([[$programs]] [[$prefix]])"
+
+require_packages clang-tidy
+add_check lint/romio-driver "$root/test/adio/lint_driver" "$builds"

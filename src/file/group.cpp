@@ -51,7 +51,7 @@ void Group::throw_if_failed(Bytes votes, const std::optional<Failure>& own) cons
   const Report& chosen = own && !own->vague() ? report : first;
   Failure failure(chosen.error_class, chosen.message.data());
   failure.set_reported(own && own->reported());
-  throw failure;
+  throw Failure(failure);
 }
 
 }  // namespace gpuio

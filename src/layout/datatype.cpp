@@ -1,6 +1,7 @@
 #include "layout/datatype.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -13,6 +14,7 @@ namespace gpuio {
 namespace {
 
 using Parts = Layout::Parts;
+using Elements = std::vector<std::reference_wrapper<const Datatype>>;
 
 // The bounds of `count` copies, `stride` apart, of something with bounds `one`.
 Range spread(Range one, Bytes count, Bytes stride) {
@@ -28,7 +30,7 @@ Datatype vector_of(const Datatype& element, Bytes count, Bytes block, Bytes stri
 }
 
 // The five constructors that take a list of displacements. `elements` has one type, or one a block.
-Datatype list_of(const Contents& contents, const std::vector<const Datatype*>& elements) {
+Datatype list_of(const Contents& contents, const Elements& elements) {
   const int combiner = contents.combiner;
   const bool one_length =
       combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
@@ -50,7 +52,7 @@ Datatype list_of(const Contents& contents, const std::vector<const Datatype*>& e
     unsigned_elements = 0;
   };
   for (Bytes i = 0; i < count; ++i) {
-    const Datatype* next = elements[combiner == MPI_COMBINER_STRUCT ? i : 0];
+    const Datatype* next = &elements[combiner == MPI_COMBINER_STRUCT ? i : 0].get();
     const Bytes next_length = lengths[one_length ? 0 : i];
     if (next_length == 0) continue;
     if (next != element) sign();
@@ -71,23 +73,23 @@ Datatype list_of(const Contents& contents, const std::vector<const Datatype*>& e
   return {list.finish(), extent.value_or(Range{}), Signature::sequence(signatures)};
 }
 
-Datatype construct(const Contents& contents, const std::vector<const Datatype*>& elements) {
+Datatype construct(const Contents& contents, const Elements& elements) {
   const std::vector<Bytes>& argument = contents.arguments;
   switch (contents.combiner) {
     case MPI_COMBINER_DUP:
-      return *elements[0];
+      return elements[0];
     case MPI_COMBINER_RESIZED:
-      return {elements[0]->layout,
+      return {elements[0].get().layout,
               {argument[0], checked_add(argument[0], argument[1])},
-              elements[0]->signature};
+              elements[0].get().signature};
     case MPI_COMBINER_CONTIGUOUS:
-      return vector_of(*elements[0], 1, argument[0], 0, Parts::one_object);
+      return vector_of(elements[0], 1, argument[0], 0, Parts::one_object);
     case MPI_COMBINER_VECTOR:
-      return vector_of(*elements[0], argument[0], argument[1],
-                       checked_multiply(argument[2], elements[0]->extent.size()),
+      return vector_of(elements[0], argument[0], argument[1],
+                       checked_multiply(argument[2], elements[0].get().extent.size()),
                        Parts::one_object);
     case MPI_COMBINER_HVECTOR:
-      return vector_of(*elements[0], argument[0], argument[1], argument[2], Parts::separate);
+      return vector_of(elements[0], argument[0], argument[1], argument[2], Parts::separate);
     case MPI_COMBINER_INDEXED:
     case MPI_COMBINER_HINDEXED:
     case MPI_COMBINER_INDEXED_BLOCK:
@@ -95,9 +97,9 @@ Datatype construct(const Contents& contents, const std::vector<const Datatype*>&
     case MPI_COMBINER_STRUCT:
       return list_of(contents, elements);
     case MPI_COMBINER_SUBARRAY:
-      return subarray_of(*elements[0], argument);
+      return subarray_of(elements[0], argument);
     case MPI_COMBINER_DARRAY:
-      return darray_of(*elements[0], argument);
+      return darray_of(elements[0], argument);
     default:
       throw Error(Cause::type,
                   "the datatype has the unknown combiner " + std::to_string(contents.combiner));
@@ -116,9 +118,9 @@ class Decoder {
     Contents contents(type);
     if (is_predefined(type)) return decode_predefined(type, contents, representation_);
 
-    std::vector<const Datatype*> elements;
+    Elements elements;
     elements.reserve(contents.types.size());
-    for (OwnedType& element : contents.types) elements.push_back(&remembered(element, depth + 1));
+    for (OwnedType& element : contents.types) elements.emplace_back(remembered(element, depth + 1));
     Datatype result = construct(contents, elements);
 
     // The MPI's word on the bounds includes its padding of structs, and explicit bounds inside.

@@ -1,4 +1,5 @@
-EXTRA_DIST += test/adio/tests.cmake test/adio/core_imports.sh test/adio/driver.sh test/adio/graft.sh
+EXTRA_DIST += test/adio/tests.cmake test/adio/core_imports.sh test/adio/driver.sh test/adio/graft.sh \
+  test/adio/lint_driver
 
 noinst_PROGRAMS += test/adio/probe
 test_adio_probe_SOURCES = test/adio/probe.cpp

@@ -47,7 +47,7 @@ void Member::plan_next() {
   next_.reset();
   auto step = schedule_.next();
   if (!step) return;
-  Trip& trip = next_.emplace();
+  Trip& trip = next_.emplace(Trip{});
   trip.step = std::move(*step);
   trip.slot = static_cast<int>(trips_++ % kDepth);
   const Plan::Seat& seat = exchange_.plan.seats[trip.step.aggregator];
