@@ -103,5 +103,4 @@ endif
 
 # What the suite needs, for a build against a second MPI.
 .PHONY: mpi-suite
-mpi-suite: demo-programs test/mpi/host_transcript test/mpi/late_loader test/mpi/late_module.la \
-  test/mpi/suite $(test_preloads)
+mpi-suite: demo-programs test/mpi/suite $(test_preloads)

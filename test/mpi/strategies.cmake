@@ -12,9 +12,9 @@ macro(_gpuio_mpi_strategy_runs)
   _gpuio_mpi_run(native.rank_without_gpu 3 "Startup.ARankWithout*" NODES 2 ENV ${native}
     OPTIONS --no-gpu-yet)
 
-  # UCX's own hook on mmap would hide who is calling.
+  # UCX's and Open MPI's own hooks on mmap would hide who is calling.
   set(watching_memory PRELOAD ${preloads} test/preload/.libs/libmemory_spy.so
-    ENV UCX_MEM_MMAP_HOOK_MODE=none)
+    ENV UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
   foreach(test Later NeedNot ThatCuda ThatOneRank)
     _gpuio_mpi_run(native.memory.${test} 2 "SharedMemory.${test}*" ${watching_memory})
   endforeach()

@@ -2,12 +2,12 @@ include("${GPUIO_SOURCE_DIR}/test/mpi/strategies.cmake")
 include("${GPUIO_SOURCE_DIR}/test/mpi/open_mpi.cmake")
 
 # gpuio_add_mpi_suite(NAME <prefix> DRIVER <driver> [PRELOAD <library>] [ENV <A=B>...]
-#                     [LABELS <label>...] [QUICK])
+#                     [LABELS <label>...])
 #
 # Registers the whole suite for one driver and one way of reaching gpuio. Leave PRELOAD out for an
-# MPI that has it built in. QUICK leaves the slow runs out.
+# MPI that has it built in.
 function(gpuio_add_mpi_suite)
-  cmake_parse_arguments(PARSE_ARGV 0 suite "QUICK" "NAME;DRIVER;PRELOAD" "ENV;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 0 suite "" "NAME;DRIVER;PRELOAD" "ENV;LABELS")
   set(preloads ${suite_PRELOAD} test/preload/.libs/libyield.so test/preload/.libs/libfile_spy.so)
 
   gpuio_add_test(NAME ${suite_NAME}.late_load DRIVER ${suite_DRIVER} RANKS 2 PRELOAD ${preloads}
@@ -89,10 +89,6 @@ endfunction()
 # Uses the variables of gpuio_add_mpi_suite.
 function(_gpuio_mpi_run name ranks filter)
   cmake_parse_arguments(PARSE_ARGV 3 run "SLOW;HOSTS_OF_TWO" "NODES" "ENV;PRELOAD;OPTIONS")
-  set(claimed ${claimed} "${filter}" PARENT_SCOPE)
-  if(run_SLOW AND suite_QUICK)
-    return()
-  endif()
   if(NOT DEFINED run_PRELOAD)
     set(run_PRELOAD ${preloads})
   endif()
@@ -118,6 +114,7 @@ function(_gpuio_mpi_run name ranks filter)
     set_tests_properties("${GPUIO_TEST_PREFIX}${suite_NAME}.${name}" PROPERTIES ENVIRONMENT
       "HYDRA_LAUNCHER=fork;HYDRA_HOST_FILE=${GPUIO_SOURCE_DIR}/test/mpi/hosts_of_two")
   endif()
+  set(claimed ${claimed} "${filter}" PARENT_SCOPE)
 endfunction()
 
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS)

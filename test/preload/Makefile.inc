@@ -47,3 +47,8 @@ test_preload_libnodes_la_SOURCES = test/preload/nodes.cpp
 test_preload_libnodes_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libnodes_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 test_preload_libnodes_la_LIBADD = $(MPI_LIBS)
+
+test_preloads += test/preload/libcuda_extras.la
+test_preload_libcuda_extras_la_SOURCES = test/preload/cuda_extras.cpp
+test_preload_libcuda_extras_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_libcuda_extras_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
