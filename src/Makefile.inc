@@ -142,7 +142,8 @@ endif
 
 lib_LTLIBRARIES += src/libgpuio-core.la
 src_libgpuio_core_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
-src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h
+src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h \
+  src/core/staging.cpp src/core/staging.h
 src_libgpuio_core_la_LIBADD = src/libinternal.la
 src_libgpuio_core_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/core/exports.map
 
