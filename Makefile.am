@@ -24,6 +24,7 @@ EXTRA_DIST = .clang-format .clang-tidy scripts \
   test/ctest/add_test.cmake test/ctest/launch
 
 include src/Makefile.inc
+include src/pnetcdf/Makefile.inc
 include src/tools/Makefile.inc
 include examples/Makefile.inc
 include test/unit/Makefile.inc
@@ -34,6 +35,7 @@ include test/tools/Makefile.inc
 include test/mirror/Makefile.inc
 include test/romio/Makefile.inc
 include test/adio/Makefile.inc
+include test/pnetcdf/Makefile.inc
 
 # These remember where they will be installed, so configuring another prefix must remake them.
 $(lib_LTLIBRARIES) $(src_tools_libpreload_la_OBJECTS): folders.stamp

@@ -16,6 +16,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 GPUIO_MPI
 GPUIO_CUDA
 GPUIO_LEVEL_ZERO
+GPUIO_PNETCDF
 GPUIO_GTEST
 AC_PATH_PROG([CTEST], [ctest], [ctest])
 # A test is a real program, not libtool's wrapper script, whose shell would get its LD_PRELOAD.
@@ -37,6 +38,7 @@ $PACKAGE_STRING
   mpiexec      $MPIEXEC
   CUDA         $gpuio_cuda_summary
   Level Zero   $gpuio_ze_summary
+  PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary
 
 SUMMARY

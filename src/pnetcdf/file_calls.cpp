@@ -1,0 +1,108 @@
+// The calls that begin and end the life of a file, or end that of a request.
+#include <utility>
+
+#include "pnetcdf/files.hpp"
+#include "pnetcdf/library.hpp"
+#include "pnetcdf/status.hpp"
+
+namespace gpuio::pnetcdf {
+namespace {
+
+int open(decltype(&ncmpi_open) real, MPI_Comm comm, const char* path, int mode, MPI_Info info,
+         int* ncid) {
+  // First, since the real call may fail on some ranks only.
+  auto file = std::make_unique<File>(comm);
+  const int status = real(comm, path, mode, info, ncid);
+  if (status == NC_NOERR || status == NC_EMULTIDEFINE_CMODE || status == NC_EMULTIDEFINE_OMODE ||
+      status == NC_ENULLPAD) {
+    remember(*ncid, std::move(file));
+  }
+  return status;
+}
+
+int close(decltype(&ncmpi_close) real, int ncid) {
+  // PnetCDF uses the pending requests' memory as it cancels them.
+  const auto file = forget(ncid);
+  return real(ncid);
+}
+
+int pending_requests(int ncid) {
+  int count = 0;
+  GPUIO_REAL(ncmpi_inq_nreqs)(ncid, &count);
+  return count;
+}
+
+enum class Ending { wait, cancel };
+
+// Neither the status nor the identifiers tell which requests have ended. A wait may succeed and do
+// nothing, if another rank's was refused, and may end them all, if its list is as long as the
+// queue.
+int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* requests,
+                 int* statuses) {
+  File* file = find_file(ncid);
+  if (file == nullptr || file->pending.empty()) return real(ncid, count, requests, statuses);
+  std::vector<int> named;
+  if (count > 0 && requests != nullptr) named.assign(requests, requests + count);
+  const int before = pending_requests(ncid);
+  const int outcome = real(ncid, count, requests, statuses);
+  const int after = pending_requests(ncid);
+  if (after != 0 && after == before) return outcome;
+
+  int status = outcome;
+  const auto end = [&](Staged& staged) {
+    if (ending == Ending::cancel || !staged.reads) return NC_NOERR;
+    const int delivery = moved(outcome) ? staged.deliver() : outcome;
+    status = worse(status, delivery);
+    return delivery;
+  };
+  auto& pending = file->pending;
+  for (size_t i = 0; i < named.size(); ++i) {
+    const auto found = pending.find(named[i]);
+    if (found == pending.end() || requests[i] != NC_REQ_NULL) continue;
+    const int delivery = end(found->second);
+    if (statuses != nullptr) statuses[i] = worse(statuses[i], delivery);
+    pending.erase(found);
+  }
+  if (after != 0 && count >= 0) return status;
+  for (auto one = pending.begin(); one != pending.end();) {
+    if (after == 0 || count == (one->second.reads ? NC_GET_REQ_ALL : NC_PUT_REQ_ALL)) {
+      end(one->second);
+      one = pending.erase(one);
+    } else {
+      ++one;
+    }
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace gpuio::pnetcdf
+
+namespace door = gpuio::pnetcdf;
+
+GPUIO_ENTRY int ncmpi_create(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
+  return door::open(GPUIO_REAL(ncmpi_create), comm, path, mode, info, ncid);
+}
+
+GPUIO_ENTRY int ncmpi_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
+  return door::open(GPUIO_REAL(ncmpi_open), comm, path, mode, info, ncid);
+}
+
+GPUIO_ENTRY int ncmpi_close(int ncid) { return door::close(GPUIO_REAL(ncmpi_close), ncid); }
+
+GPUIO_ENTRY int ncmpi_abort(int ncid) { return door::close(GPUIO_REAL(ncmpi_abort), ncid); }
+
+GPUIO_ENTRY int ncmpi_wait(int ncid, int count, int requests[], int statuses[]) {
+  return door::end_requests(GPUIO_REAL(ncmpi_wait), door::Ending::wait, ncid, count, requests,
+                            statuses);
+}
+
+GPUIO_ENTRY int ncmpi_wait_all(int ncid, int count, int requests[], int statuses[]) {
+  return door::end_requests(GPUIO_REAL(ncmpi_wait_all), door::Ending::wait, ncid, count, requests,
+                            statuses);
+}
+
+GPUIO_ENTRY int ncmpi_cancel(int ncid, int count, int* requests, int* statuses) {
+  return door::end_requests(GPUIO_REAL(ncmpi_cancel), door::Ending::cancel, ncid, count, requests,
+                            statuses);
+}

@@ -1,0 +1,102 @@
+// A scratch netCDF file, and arrays in either kind of memory.
+#ifndef GPUIO_TEST_PNETCDF_DATASET_H_
+#define GPUIO_TEST_PNETCDF_DATASET_H_
+
+#include <pnetcdf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <numeric>
+#include <utility>
+
+#include "mpi/harness/expect.h"
+#include "mpi/harness/file.h"
+
+#define EXPECT_NC(call) EXPECT_EQ(call, NC_NOERR)
+
+namespace suite {
+
+using Offsets = std::vector<MPI_Offset>;
+
+// Created in define mode, on every rank.
+class Dataset {
+ public:
+  Dataset() {
+    EXPECT_NC(ncmpi_create(MPI_COMM_WORLD, scratch_.path().c_str(), NC_CLOBBER | NC_64BIT_DATA,
+                           MPI_INFO_NULL, &id_));
+  }
+  ~Dataset() { EXPECT_NC(close()); }
+  operator int() const { return id_; }
+
+  int define(nc_type type, const Offsets& shape) {
+    std::vector<int> dimensions;
+    for (const MPI_Offset length : shape)
+      EXPECT_NC(ncmpi_def_dim(id_, name().c_str(), length, &dimensions.emplace_back()));
+    int variable = -1;
+    EXPECT_NC(ncmpi_def_var(id_, name().c_str(), type, static_cast<int>(shape.size()),
+                            dimensions.data(), &variable));
+    return variable;
+  }
+
+  int close() { return id_ < 0 ? NC_NOERR : ncmpi_close(std::exchange(id_, -1)); }
+
+  // Closes it, and reads it without MPI.
+  Bytes bytes() {
+    EXPECT_NC(close());
+    barrier();
+    Bytes all(scratch_.size());
+    std::ifstream(scratch_.path())
+        .read(reinterpret_cast<char*>(all.data()), static_cast<std::streamsize>(all.size()));
+    return all;
+  }
+
+ private:
+  std::string name() { return "n" + std::to_string(names_++); }
+
+  Scratch scratch_;
+  int id_ = -1;
+  int names_ = 0;
+};
+
+template <class T>
+class Array {
+ public:
+  explicit Array(const std::vector<T>& values, Memory memory = Memory::kDevice)
+      : size_(values.size()), buffer_(allocate(memory, size_ * sizeof(T))) {
+    buffer_->upload(0, values.data(), size_ * sizeof(T));
+  }
+  T* data() const { return reinterpret_cast<T*>(buffer_->data()); }
+  std::vector<T> values() const {
+    std::vector<T> all(size_);
+    buffer_->download(0, all.data(), size_ * sizeof(T));
+    return all;
+  }
+
+ private:
+  size_t size_;
+  std::unique_ptr<Buffer> buffer_;
+};
+
+using Ints = std::vector<int>;
+
+inline Ints counting(size_t size, int first) {
+  Ints values(size);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
+
+// `write` is given a new file and a kind of memory.
+template <class Write>
+void expect_same_file(Write write) {
+  Dataset from_host;
+  write(from_host, Memory::kHost);
+  Dataset from_device;
+  write(from_device, Memory::kDevice);
+  const Bytes expected = from_host.bytes();
+  EXPECT_BYTES(from_device.bytes(), expected);
+}
+
+}  // namespace suite
+
+#endif  // GPUIO_TEST_PNETCDF_DATASET_H_

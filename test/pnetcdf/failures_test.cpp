@@ -1,0 +1,110 @@
+#include "mpi/harness/software_driver.h"
+#include "pnetcdf/dataset.h"
+
+namespace suite {
+namespace {
+
+TEST(Failures, BadArgumentsGetTheLibrarysStatusAndMoveNothing) {
+  std::vector<Ints> statuses;
+  expect_same_file([&](Dataset& file, Memory memory) {
+    const int id = file.define(NC_INT, {8});
+    EXPECT_NC(ncmpi_enddef(file));
+    const Ints old = counting(8, 50);
+    EXPECT_NC(ncmpi_put_var_int_all(file, id, counting(8, 1).data()));
+    const Array array(old, memory);
+    int* data = array.data();
+    const MPI_Offset zero = 0, four = 4, beyond = 9000000, negative = -1;
+    int request = 0;
+    statuses.push_back({
+        ncmpi_get_vara_int_all(file, id, &zero, &beyond, data),
+        ncmpi_put_vara_int_all(file, id, &zero, &beyond, data),
+        ncmpi_get_vara_int_all(file, id, &beyond, &four, data),
+        ncmpi_get_vara_int_all(file, id, &zero, &negative, data),
+        ncmpi_get_vara_int_all(file, id, nullptr, &four, data),
+        ncmpi_get_vara_int_all(file, id, &zero, nullptr, data),
+        ncmpi_get_vars_int_all(file, id, &zero, &four, &zero, data),
+        ncmpi_get_var_int_all(file, id + 1, data),
+        ncmpi_get_var_int_all(file + 1, id, data),
+        ncmpi_get_var_int(file, id, data),
+        ncmpi_get_var_text_all(file, id, reinterpret_cast<char*>(data)),
+        ncmpi_get_var_all(file, id, data, 8, MPI_CHAR),
+        ncmpi_get_var_all(file, id, data, 7, MPI_INT),
+        ncmpi_get_varn_int_all(file, id, 1, nullptr, nullptr, data),
+        ncmpi_iget_vara_int(file, id, &four, &beyond, data, &request),
+        ncmpi_bput_var_int(file, id, data, &request),
+    });
+    EXPECT_EQ(array.values(), old);
+  });
+  EXPECT_EQ(statuses[1], statuses[0]);
+  EXPECT_EQ(std::count(statuses[1].begin(), statuses[1].end(), NC_NOERR), 0);
+}
+
+TEST(Failures, ACollectiveCallInTheWrongModeWaitsForNobody) {
+  Dataset file;
+  const int id = file.define(NC_INT, {8});
+  EXPECT_NC(ncmpi_enddef(file));
+  EXPECT_NC(ncmpi_begin_indep_data(file));
+  if (rank() == 0) {
+    EXPECT_EQ(ncmpi_put_var_int_all(file, id, Array(Ints(8)).data()), NC_EINDEP);
+  }
+}
+
+TEST(Failures, ARankThatOverrunsItsAllocationStrandsNobody) {
+  Dataset file;
+  int id = file.define(NC_INT, {kMiB});
+  EXPECT_NC(ncmpi_enddef(file));
+  const Ints values = counting(rank() == 0 ? 8 : kMiB, 1);
+  const Array array(values);
+  int* data = array.data();
+  MPI_Offset zero = 0, all = kMiB;
+  MPI_Offset *start = &zero, *count = &all;
+  const int expected = rank() == 0 ? NC_EINVAL : NC_NOERR;
+  EXPECT_EQ(ncmpi_put_var_int_all(file, id, data), expected);
+  EXPECT_EQ(ncmpi_get_varn_int_all(file, id, 1, &start, &count, data), expected);
+  EXPECT_EQ(ncmpi_mget_var_int_all(file, 1, &id, &data), expected);
+  EXPECT_TRUE(array.values() == values);
+}
+
+TEST(Failures, AFaultInTheSecondRoundEndsThatRanksTransfer) {
+  SKIP_ON_REAL_GPU();
+  constexpr MPI_Offset kWindow = 2 * kMiB;
+  const MPI_Offset count = 2 * kWindow + 8, start = count * rank();
+  Dataset file;
+  const int id = file.define(NC_DOUBLE, {count * ranks()});
+  EXPECT_NC(ncmpi_enddef(file));
+  EXPECT_NC(ncmpi_put_vara_int_all(file, id, &start, &count, Ints(count, 1).data()));
+  const Array out(Ints(count, 2)), in(Ints(count, 3));
+  const auto with_fault = [&](auto function, int* data) {
+    std::optional<DriverFault> fault;
+    if (rank() == 0) fault.emplace(SOFTGPU_ANY_COPY, 2, SOFTGPU_FAIL_ONCE);
+    return function(file, id, &start, &count, data);
+  };
+  const auto first_round_of = [&](int value, int rest) {
+    Ints values(count, rest);
+    std::fill_n(values.begin(), rank() == 0 ? kWindow : count, value);
+    return values;
+  };
+
+  EXPECT_EQ(with_fault(ncmpi_put_vara_int_all, out.data()), rank() == 0 ? NC_EWRITE : NC_NOERR);
+  Ints stored(count);
+  EXPECT_NC(ncmpi_get_vara_int_all(file, id, &start, &count, stored.data()));
+  EXPECT_TRUE(stored == first_round_of(2, 1));
+  EXPECT_EQ(with_fault(ncmpi_get_vara_int_all, in.data()), rank() == 0 ? NC_EREAD : NC_NOERR);
+  EXPECT_TRUE(in.values() == first_round_of(2, 3));
+}
+
+TEST(Failures, AFaultAtTheWaitIsReported) {
+  SKIP_ON_REAL_GPU();
+  Dataset file;
+  const int id = file.define(NC_INT, {8});
+  EXPECT_NC(ncmpi_enddef(file));
+  const Array array(Ints(8, 3));
+  int request = NC_REQ_NULL, status = NC_NOERR;
+  EXPECT_NC(ncmpi_iget_var_int(file, id, array.data(), &request));
+  const DriverFault fault(SOFTGPU_ANY_COPY, 1, SOFTGPU_FAIL_ONCE);
+  EXPECT_EQ(ncmpi_wait_all(file, 1, &request, &status), NC_EREAD);
+  EXPECT_EQ(status, NC_EREAD);
+}
+
+}  // namespace
+}  // namespace suite
