@@ -1,5 +1,5 @@
 # shellcheck shell=bash
 require_packages clang-format clang-tidy shellcheck
-for linter in format shell tidy; do
+for linter in format shell python tidy; do
   add_check "lint/$linter" env BUILD_DIR="${builds:?}" "${root:?}/scripts/lint" "$linter"
 done
