@@ -27,12 +27,14 @@ include src/Makefile.inc
 include src/pnetcdf/Makefile.inc
 include src/tools/Makefile.inc
 include examples/Makefile.inc
+include examples/languages.inc
 include test/unit/Makefile.inc
 include test/drivers/Makefile.inc
 include test/mpi/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
 include test/mirror/Makefile.inc
+include test/languages/Makefile.inc
 include test/romio/Makefile.inc
 include test/adio/Makefile.inc
 include test/pnetcdf/Makefile.inc

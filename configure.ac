@@ -18,6 +18,8 @@ GPUIO_CUDA
 GPUIO_LEVEL_ZERO
 GPUIO_PNETCDF
 GPUIO_GTEST
+GPUIO_FORTRAN
+GPUIO_SYCL
 AC_PATH_PROG([CTEST], [ctest], [ctest])
 # A test is a real program, not libtool's wrapper script, whose shell would get its LD_PRELOAD.
 AC_SUBST([TEST_LDFLAGS], [-no-install])
@@ -40,6 +42,8 @@ $PACKAGE_STRING
   Level Zero   $gpuio_ze_summary
   PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary
+  Fortran      $gpuio_fortran_summary
+  SYCL         $gpuio_sycl_summary
 
 SUMMARY
 AS_IF([test "$gpuio_have_cuda$gpuio_have_ze" = nono],

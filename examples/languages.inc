@@ -1,0 +1,25 @@
+# The examples whose compilers automake does not drive.
+EXTRA_DIST += examples/columns.f90 examples/interleave.py examples/device_array.py \
+  examples/reproducer_sycl.cpp
+language_programs =
+all-local: $(language_programs)
+CLEANFILES += $(language_programs)
+
+LINK_FORTRAN = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(MPIFC) $(FORTRAN_WARNING_FLAGS) $(FCFLAGS) -o $@
+
+if HAVE_MPI_F08
+if HAVE_CUDA_LIBS
+language_programs += examples/columns-cuda
+examples/columns-cuda: examples/columns.f90
+	$(LINK_FORTRAN) $< $(CUDA_LIBS)
+endif
+endif
+
+if HAVE_SYCL
+language_programs += examples/reproducer-sycl
+# -R is libtool's way to say -rpath.
+sycl_rpath = -Wl,-rpath,
+examples/reproducer-sycl: examples/reproducer_sycl.cpp
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SYCLCXX) -std=c++17 -O2 $(SYCLFLAGS) $(MPI_CPPFLAGS) -o $@ $< \
+	  $(MPI_LIBS:-R%=$(sycl_rpath)%)
+endif
