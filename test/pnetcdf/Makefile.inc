@@ -1,6 +1,13 @@
 EXTRA_DIST += test/pnetcdf/tests.cmake
 
 if HAVE_PNETCDF
+noinst_LTLIBRARIES += test/pnetcdf/late_module.la
+test_pnetcdf_late_module_la_SOURCES = test/pnetcdf/late_module.cpp
+test_pnetcdf_late_module_la_CPPFLAGS = $(AM_CPPFLAGS) $(PNETCDF_CPPFLAGS)
+test_pnetcdf_late_module_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_pnetcdf_late_module_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+test_pnetcdf_late_module_la_LIBADD = test/mpi/libapplication.la $(PNETCDF_LIBS) $(MPI_LIBS)
+
 if HAVE_GTEST
 noinst_PROGRAMS += test/pnetcdf/suite
 test_pnetcdf_suite_SOURCES = \

@@ -1,6 +1,8 @@
 // Blocking calls, most of them too large for one window of 16 MiB.
 #include <arpa/inet.h>
 
+#include <fstream>
+
 #include "pnetcdf/dataset.h"
 
 namespace suite {
@@ -63,6 +65,8 @@ TEST(Blocking, StridedAndMappedRowsLongerThanAWindow) {
   constexpr MPI_Offset kRow = 2 * kMiB + 77;
   expect_same_file([&](Dataset& file, Memory memory) {
     const int variable = file.define(NC_DOUBLE, {4, kRow + 3});
+    // Otherwise the MPI's data sieving leaves anything in the row between them.
+    EXPECT_NC(ncmpi_def_var_fill(file, variable, 0, nullptr));
     EXPECT_NC(ncmpi_enddef(file));
     EXPECT_NC(ncmpi_begin_indep_data(file));
     if (rank() != 0) return;
@@ -107,7 +111,8 @@ TEST(Blocking, OneCallMixesHostAndDeviceMemory) {
     // From a base on the host.
     addresses[1] -= addresses[0];
     addresses[0] = 0;
-    MPI_Type_create_hindexed_block(2, 8, addresses, MPI_INT, &both);
+    const int lengths[]{8, 8};
+    MPI_Type_create_hindexed(2, lengths, addresses, MPI_INT, &both);
     MPI_Type_commit(&both);
     void* out[]{host.data(), host.data()};
     const MPI_Offset counts[]{8, 1};

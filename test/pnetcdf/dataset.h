@@ -5,8 +5,6 @@
 #include <pnetcdf.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <numeric>
 #include <utility>
 
@@ -45,10 +43,7 @@ class Dataset {
   Bytes bytes() {
     EXPECT_NC(close());
     barrier();
-    Bytes all(scratch_.size());
-    std::ifstream(scratch_.path())
-        .read(reinterpret_cast<char*>(all.data()), static_cast<std::streamsize>(all.size()));
-    return all;
+    return scratch_.contents();
   }
 
  private:

@@ -24,7 +24,7 @@ TEST(Failures, BadArgumentsGetTheLibrarysStatusAndMoveNothing) {
         ncmpi_get_vara_int_all(file, id, &zero, nullptr, data),
         ncmpi_get_vars_int_all(file, id, &zero, &four, &zero, data),
         ncmpi_get_var_int_all(file, id + 1, data),
-        ncmpi_get_var_int_all(file + 1, id, data),
+        ncmpi_get_var_int_all(-1, id, data),
         ncmpi_get_var_int(file, id, data),
         ncmpi_get_var_text_all(file, id, reinterpret_cast<char*>(data)),
         ncmpi_get_var_all(file, id, data, 8, MPI_CHAR),

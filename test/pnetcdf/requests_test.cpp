@@ -63,7 +63,7 @@ TEST_F(Requests, AListWithANullEndsWhatItEndsOnTheHost) {
   const Array host(old, Memory::kHost);
   for (const Array<int>* unnamed : {&host, &b}) {
     int requests[]{get(a), NC_REQ_NULL};
-    get(*unnamed);
+    EXPECT_NC(ncmpi_iget_var_int(file, second, unnamed->data(), nullptr));
     EXPECT_NC(ncmpi_wait_all(file, 2, requests, nullptr));
     EXPECT_NC(ncmpi_cancel(file, NC_REQ_ALL, nullptr, nullptr));
   }

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# conda-forge's MPICH 5: PnetCDF, mpi4py, and the core of the MPI suite on one driver.
+# shellcheck source=scripts/lib/conda.sh
+source "${root:?}/scripts/lib/conda.sh"
+prefix=${builds:?}/conda-mpich5
+
+if ! conda_environment "$prefix" 'mpich=5' 'libpnetcdf=*=mpi_mpich*' mpi4py python numpy; then
+  add_check mpich5/all sh -c "echo \"skipped: \$0\" && exit 77" "$why_not"
+  return
+fi
+
+# The caller's choice of MPI is for the other stages. Less optimisation halves the build.
+unset MPIEXEC MPI_CPPFLAGS MPI_LIBS
+configure_build mpich5 --enable-werror --with-pnetcdf="$prefix" MPICXX="$prefix/bin/mpicxx" \
+  CXXFLAGS=-Og
+
+drivers=()
+if grep -q '^have_ze=yes' "$builds/mpich5/test/ctest/configured.sh"; then
+  driver=ze
+  drivers+=(test/drivers/ze/libze_softgpu.la)
+fi
+if grep -q '^have_cuda=yes' "$builds/mpich5/test/ctest/configured.sh"; then
+  driver=cuda
+  drivers+=(test/drivers/cuda/libcuda.la)
+fi
+make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
+  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
+  test/pnetcdf/suite test/pnetcdf/late_module.la
+
+# add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
+add_selection() {
+  add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" \
+    ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
+}
+add_selection pnetcdf '^pnetcdf\.'
+add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks)\$"
+add_selection python '^languages\.python\.'
