@@ -24,13 +24,16 @@ EXTRA_DIST = .clang-format .clang-tidy scripts \
   test/ctest/add_test.cmake test/ctest/launch
 
 include src/Makefile.inc
+include src/hdf5/Makefile.inc
 include src/pnetcdf/Makefile.inc
 include src/tools/Makefile.inc
 include examples/Makefile.inc
+include examples/hdf5.inc
 include examples/languages.inc
 include test/unit/Makefile.inc
 include test/drivers/Makefile.inc
 include test/mpi/Makefile.inc
+include test/hdf5/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
 include test/mirror/Makefile.inc

@@ -18,6 +18,7 @@ GPUIO_CUDA
 GPUIO_LEVEL_ZERO
 GPUIO_PNETCDF
 GPUIO_GTEST
+GPUIO_HDF5
 GPUIO_FORTRAN
 GPUIO_SYCL
 AC_PATH_PROG([CTEST], [ctest], [ctest])
@@ -42,6 +43,7 @@ $PACKAGE_STRING
   Level Zero   $gpuio_ze_summary
   PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary
+  HDF5         $gpuio_hdf5_summary
   Fortran      $gpuio_fortran_summary
   SYCL         $gpuio_sycl_summary
 

@@ -22,7 +22,9 @@ is_present() {
   case $1 in
     cmake) has_command ctest ;;
     g++) has_header filesystem ;;
+    hdf5-tools) has_command h5diff ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
+    libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
     libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
     xz-utils) has_command xz ;;

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# programs.sh example|bench|late|static|fortran
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/../tools/common.sh"
+
+find_vendor
+libraries=$build/src/.libs
+module=$build/test/hdf5/.libs/module.so
+debian=$(echo /usr/lib/*/hdf5/mpich)
+
+needs_debians_hdf5() {
+  [[ $(ldd "$module") == *libhdf5_mpich* ]] || skip "needs Debian's HDF5 for MPICH"
+}
+
+case $1 in
+  example)
+    program=$build/examples/hdf5-checkpoint-$vendor
+    [[ -x $program ]] || skip "configure found no $vendor library to link the example with"
+    expect failure launch --ranks 2 --preload "$libraries/libgpuio.so" "$program" "$scratch/out.h5"
+    expect 0 launch --ranks 2 gpuio-run "$program" "$scratch/out.h5"
+    expect 0 h5dump -d field -b LE -o field out.h5
+    perl -e 'print pack("d<*", 0 .. 2 * 64**2 - 1)' | cmp - field
+    ;;
+  bench)
+    expect 0 launch --ranks 2 gpuio-run gpuio-bench-hdf5 "$scratch/out.h5" 16 1
+    expect_in_output verified
+    [[ ! -e out.h5 ]] || fail "it left its file"
+    expect 2 gpuio-bench-hdf5 out.h5 none
+    ;;
+  late)
+    expect 0 gpuio-run "$build/test/hdf5/loader" "$module" out.h5
+    ;;
+  static)
+    needs_debians_hdf5
+    echo 'int round_trip(const char*); int main(void) { return round_trip("out.h5"); }' >main.c
+    expect 0 mpicc.mpich main.c "$build"/test/hdf5/.libs/*module.o \
+      "$build/test/mpi/.libs/libapplication.a" -lstdc++ \
+      -rdynamic -Wl,--whole-archive "$debian/libhdf5.a" -Wl,--no-whole-archive \
+      -Wl,--wrap=H5Dwrite,--wrap=H5Dread -L"$libraries" -Wl,-rpath,"$libraries" -lgpuio-hdf5 \
+      -lcrypto -lcurl -lsz -lz -lm
+    expect 0 ./a.out
+    ;;
+  fortran)
+    needs_debians_hdf5
+    command -v gfortran >/dev/null || skip "needs gfortran"
+    expect 0 gfortran -I/usr/include/hdf5/mpich "$here/../hdf5/from_fortran.f90" "$module" \
+      -Wl,-rpath,"${module%/*}" -L"$debian" -lhdf5_fortran -lhdf5
+    expect 0 gpuio-run ./a.out
+    ;;
+  *) fail "unknown case $1" ;;
+esac
