@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // In the order they are preloaded.
-constexpr std::array kDoors{"libgpuio-pnetcdf.so", "libgpuio.so", "libgpuio-hdf5.so"};
+constexpr std::array kDoors{"libgpuio-pnetcdf.so", "libgpuio-hdf5.so", "libgpuio.so"};
 
 // Found from the running program, so that an installation can be moved.
 fs::path library_folder() {
