@@ -5,7 +5,10 @@ language_programs =
 all-local: $(language_programs)
 CLEANFILES += $(language_programs)
 
-LINK_FORTRAN = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(MPIFC) $(FORTRAN_WARNING_FLAGS) $(FCFLAGS) -o $@
+# -R is libtool's way to say -rpath. Some wrappers, such as conda-forge's for MPICH, give none.
+mpi_rpaths = $(addprefix -Xlinker -rpath=,$(patsubst -R%,%,$(filter -R%,$(MPI_LIBS))))
+LINK_FORTRAN = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
+  $(MPIFC) $(FORTRAN_WARNING_FLAGS) $(FCFLAGS) $(mpi_rpaths) -o $@
 
 if HAVE_MPI_F08
 if HAVE_CUDA_LIBS
@@ -17,9 +20,7 @@ endif
 
 if HAVE_SYCL
 language_programs += examples/reproducer-sycl
-# -R is libtool's way to say -rpath.
-sycl_rpath = -Wl,-rpath,
 examples/reproducer-sycl: examples/reproducer_sycl.cpp
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SYCLCXX) -std=c++17 -O2 $(SYCLFLAGS) $(MPI_CPPFLAGS) -o $@ $< \
-	  $(MPI_LIBS:-R%=$(sycl_rpath)%)
+	  $(filter-out -R%,$(MPI_LIBS)) $(mpi_rpaths)
 endif
