@@ -28,9 +28,13 @@ bool is_served(MPI_File file) {
                      [&](const auto& entry) { return entry.second == file; });
 }
 
-extern "C" gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm comm,
-                                        const char* name, int mode, MPI_Info info,
-                                        gpuio_file** file) {
+}  // namespace gpuio::hdf5
+
+using gpuio::immortal;
+using gpuio::hdf5::Served;
+
+gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm comm,
+                             const char* name, int mode, MPI_Info info, gpuio_file** file) {
   static const auto next = reinterpret_cast<decltype(&gpuio_core_open)>(dlsym(RTLD_NEXT, __func__));
   const gpuio_result result = next(ops, handle, comm, name, mode, info, file);
   if (result.error != MPI_SUCCESS || *file == nullptr) return result;
@@ -40,7 +44,7 @@ extern "C" gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle,
   return result;
 }
 
-extern "C" void gpuio_core_close(gpuio_file* file) {
+void gpuio_core_close(gpuio_file* file) {
   static const auto next =
       reinterpret_cast<decltype(&gpuio_core_close)>(dlsym(RTLD_NEXT, __func__));
   {
@@ -50,5 +54,3 @@ extern "C" void gpuio_core_close(gpuio_file* file) {
   }
   next(file);
 }
-
-}  // namespace gpuio::hdf5

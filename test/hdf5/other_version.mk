@@ -3,7 +3,7 @@
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 objects := $(patsubst $(here)%.cpp,%.o,$(here)harness.cpp $(wildcard $(here)*_test.cpp))
 
-suite: $(objects) $(wildcard $(BUILD)/test/mpi/harness/hdf5_suite-*.o)
+suite: $(objects) $(wildcard $(BUILD)/test/mpi/harness/*hdf5_suite-*.o)
 	$(CXX) -o $@ $^ $(BUILD)/test/mpi/.libs/libapplication.a -lgtest -pthread \
 	  $(addprefix $(PREFIX)/lib/,libhdf5_hl.so libhdf5.so libmpi.so) \
 	  -Wl,--allow-shlib-undefined,-rpath,$(PREFIX)/lib
