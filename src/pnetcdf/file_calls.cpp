@@ -56,7 +56,7 @@ int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count,
     return delivery;
   };
   auto& pending = file->pending;
-  for (size_t i = 0; i < named.size(); ++i) {
+  for (size_t i = 0; requests != nullptr && i < named.size(); ++i) {
     const auto found = pending.find(named[i]);
     if (found == pending.end() || requests[i] != NC_REQ_NULL) continue;
     const int delivery = end(found->second);
