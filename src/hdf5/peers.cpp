@@ -15,7 +15,9 @@ Peers::Peers(const Library& h5, hid_t dataset, bool collective) {
   const hid_t list = h5.H5Fget_access_plist(file);
   if (list >= 0) {
     const auto get = h5.H5Pget_mpi_params != nullptr ? h5.H5Pget_mpi_params : h5.H5Pget_fapl_mpio;
-    if (get(list, &comm_, nullptr) < 0) comm_ = MPI_COMM_NULL;
+    MPI_Info info = MPI_INFO_NULL;
+    if (get(list, &comm_, &info) < 0) comm_ = MPI_COMM_NULL;
+    if (info != MPI_INFO_NULL) PMPI_Info_free(&info);
     h5.H5Idec_ref(list);
   }
   h5.H5Idec_ref(file);

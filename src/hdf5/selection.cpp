@@ -77,6 +77,13 @@ Selection::Selection(const Library& library, hid_t original)
   }
 }
 
+bool Selection::is_one_run() const {
+  if (elements == 0) return false;
+  hsize_t span = 0;
+  for (size_t d = 0; d < rank(); ++d) span = span * extent[d] + high[d] - low[d];
+  return kind == Kind::regular && span + 1 == elements;
+}
+
 Coordinates Selection::points(hsize_t first, hsize_t count) const {
   Coordinates list(count * rank());
   checked(h5.H5Sget_select_elem_pointlist(space, first, count, list.data()), "a list of points");

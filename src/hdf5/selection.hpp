@@ -27,6 +27,7 @@ struct Selection {
 
   Selection(const Library& library, hid_t original);
   size_t rank() const { return extent.size(); }
+  bool is_one_run() const;
   Coordinates points(hsize_t first, hsize_t count) const;
 
   const Library& h5;

@@ -49,9 +49,15 @@ Transfer::Transfer(const Library& h5, const Access& access, bool collective)
   if (!passes_down(storage, file_space)) prepare_staging(storage, file_space, elements);
 }
 
-// Whether HDF5 is sure to hand the buffer to MPI-IO untouched.
+// Whether HDF5 is sure to hand the buffer to MPI-IO untouched, and in few calls.
 bool Transfer::passes_down(const Storage& storage, hid_t file_space) const {
   if (!storage.gpuio_below) return false;
+  if (!collective_) {
+    // HDF5 makes an MPI call for each piece, and each would be a copy from the device.
+    const hid_t memory = access_.memory_space;
+    if (!storage.contiguous || !Selection(h5_, file_space).is_one_run()) return false;
+    if (memory != H5S_ALL && memory != kBlock && !Selection(h5_, memory).is_one_run()) return false;
+  }
   if (access_.direction == GPUIO_WRITE) {
     if (!storage.contiguous && (storage.chunk.empty() || storage.filtered)) return false;
   } else {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# programs.sh example|bench|late|static|fortran
+# programs.sh example|bench|late|static|fortran|too_old
 # shellcheck source=test/tools/common.sh
 source "$(dirname "$0")/../tools/common.sh"
 
@@ -22,7 +22,8 @@ case $1 in
     perl -e 'print pack("d<*", 0 .. 2 * 64**2 - 1)' | cmp - field
     ;;
   bench)
-    expect 0 launch --ranks 2 gpuio-run gpuio-bench-hdf5 "$scratch/out.h5" 16 1
+    expect 0 launch --ranks 2 --preload test/preload/.libs/libyield.so \
+      gpuio-run gpuio-bench-hdf5 "$scratch/out.h5" 16 1
     expect_in_output verified
     [[ ! -e out.h5 ]] || fail "it left its file"
     expect 2 gpuio-bench-hdf5 out.h5 none
@@ -46,6 +47,14 @@ case $1 in
     expect 0 gfortran -I/usr/include/hdf5/mpich "$here/../hdf5/from_fortran.f90" "$module" \
       -Wl,-rpath,"${module%/*}" -L"$debian" -lhdf5_fortran -lhdf5
     expect 0 gpuio-run ./a.out
+    ;;
+  too_old)
+    # A stand-in with an old version number, ahead of the real library.
+    echo 'int H5get_libversion(int* a, int* b, int* c) { *a = 1, *b = 8, *c = 23; return 0; }
+      int H5Dwrite(void) { return 0; } int H5Dread(void) { return 0; }' >old.c
+    expect 0 cc -shared -fPIC -o old.so old.c
+    expect 1 env LD_PRELOAD="$scratch/old.so" gpuio-run "$build/test/hdf5/loader" "$module" out.h5
+    expect_in_output 'H5Dwrite: device memory needs HDF5 1.10 to 2.x, and this is 1.8.23'
     ;;
   *) fail "unknown case $1" ;;
 esac

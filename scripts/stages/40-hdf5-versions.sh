@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# The werror build's door, as it is, under conda-forge's newer HDF5s and their MPICH.
+# shellcheck source=scripts/lib/conda.sh
+source "${root:?}/scripts/lib/conda.sh"
+build=${builds:?}/werror
+
+skip_version() {
+  add_check "hdf5-$version/all" sh -c "echo \"skipped: $1\" && exit 77"
+}
+
+# add_version VERSION [PACKAGE]...
+add_version() {
+  version=$1
+  local folder=$builds/hdf5-$version driver=ze
+  local prefix=$folder/prefix
+  if [[ $(ldd "$build/test/hdf5/suite" 2>&1) != *libmpich.so.12* ]]; then
+    skip_version "needs a build with the MPICH and HDF5 of Debian"
+    return
+  fi
+  mkdir -p "$folder/mpi"
+  if ! conda_environment "$prefix" "hdf5=$version.*=mpi_mpich*" "${@:2}"; then
+    skip_version "${why_not:?}"
+    return
+  fi
+  say "Building the HDF5 tests in $folder"
+  quietly "$folder/make.log" make -C "$folder" -j "$JOBS" -f "$root/test/hdf5/other_version.mk" \
+    BUILD="$build" PREFIX="$prefix"
+  # The two MPICHs have one ABI under two names, and the process must have only one of them.
+  ln -sf "$prefix/lib/libmpi.so.12" "$folder/mpi/libmpich.so.12"
+  ! grep -q '^have_cuda=yes' "$build/test/ctest/configured.sh" || driver=cuda
+  local libraries=$folder/mpi:$build/test/drivers/cuda/.libs:$prefix/lib
+  local settings="[[PATH=$prefix/bin:$PATH]] [[LD_LIBRARY_PATH=$libraries]]"
+
+  add_to_suite "set(GPUIO_TEST_PREFIX hdf5-$version/)" "set(GPUIO_BUILD_DIR [[$build]])" \
+    "gpuio_add_hdf5_suite(NAME $driver DRIVER $driver PROGRAM [[$folder/suite]] GROWTH
+       MPIEXEC [[$prefix/bin/mpiexec]] ENV $settings)"
+  [[ ${2-} == h5py ]] || return 0
+  add_to_suite "gpuio_add_test(NAME h5py LABELS hdf5 ENV $settings
+    COMMAND src/tools/gpuio-run [[$prefix/bin/python]] [[$root/test/hdf5/host_arrays.py]])"
+}
+
+add_version 1.14 h5py
+add_version 2
