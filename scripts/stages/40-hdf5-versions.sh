@@ -13,8 +13,8 @@ add_version() {
   version=$1
   local folder=$builds/hdf5-$version driver=ze
   local prefix=$folder/prefix
-  if [[ $(ldd "$build/test/hdf5/suite" 2>&1) != *libmpich.so.12* ]]; then
-    skip_version "needs a build with the MPICH and HDF5 of Debian"
+  if ! has_command h5diff || [[ $(ldd "$build/test/hdf5/suite" 2>&1) != *libmpich.so.12* ]]; then
+    skip_version "needs h5diff, and a build with the MPICH and HDF5 of Debian"
     return
   fi
   mkdir -p "$folder/mpi"
@@ -29,7 +29,7 @@ add_version() {
   ln -sf "$prefix/lib/libmpi.so.12" "$folder/mpi/libmpich.so.12"
   ! grep -q '^have_cuda=yes' "$build/test/ctest/configured.sh" || driver=cuda
   local libraries=$folder/mpi:$build/test/drivers/cuda/.libs:$prefix/lib
-  local settings="[[PATH=$prefix/bin:$PATH]] [[LD_LIBRARY_PATH=$libraries]]"
+  local settings="[[LD_LIBRARY_PATH=$libraries]]"
 
   add_to_suite "set(GPUIO_TEST_PREFIX hdf5-$version/)" "set(GPUIO_BUILD_DIR [[$build]])" \
     "gpuio_add_hdf5_suite(NAME $driver DRIVER $driver PROGRAM [[$folder/suite]] GROWTH

@@ -135,7 +135,10 @@ void compare(const std::vector<Mode>& modes, const std::function<void(Pass&)>& s
     const std::vector<Bytes> actual = device.buffers();
     for (size_t i = 0; i < expected.size(); ++i) EXPECT_BYTES(actual.at(i), expected[i]) << i;
     if (with_h5diff && rank() == 0) {
-      const std::string command = "LD_PRELOAD= h5diff -q " + host.path + ' ' + device.path;
+      // Loading an MPI into each shell would take most of the test's time.
+      unsetenv("LD_PRELOAD");
+      unsetenv("LD_LIBRARY_PATH");
+      const std::string command = "h5diff -q " + host.path + ' ' + device.path;
       EXPECT_EQ(std::system(command.c_str()), 0) << command;
     }
   }
