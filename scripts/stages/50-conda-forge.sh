@@ -9,7 +9,7 @@ if ! conda_environment "$prefix" 'mpich=5' 'libpnetcdf=*=mpi_mpich*' mpi4py pyth
   return
 fi
 
-# The caller's choice of MPI is for the other stages. Less optimisation halves the build.
+# The caller's choice of MPI is for the other stages. -Og is for a short compile.
 unset MPIEXEC MPI_CPPFLAGS MPI_LIBS
 configure_build mpich5 --enable-werror --with-pnetcdf="$prefix" MPICXX="$prefix/bin/mpicxx" \
   CXXFLAGS=-Og
