@@ -51,6 +51,8 @@ int gpuio_core_on_device(const void* address) {
   }
 }
 
+size_t gpuio_core_hdf5_window() { return gpuio::settings().hdf5_window; }
+
 int gpuio_core_buffer_of_boxes(const void* base, const gpuio_box* boxes, size_t count,
                                gpuio_buffer** buffer, gpuio_reason* reason) {
   return explained(reason, [&] {

@@ -31,6 +31,9 @@ struct gpuio_reason {
 /* Whether the CPU must keep off this address. Starts no driver. */
 int gpuio_core_on_device(const void* address);
 
+/* GPUIO_HDF5_WINDOW, in bytes. Zero leaves the size to the door. */
+size_t gpuio_core_hdf5_window(void);
+
 /* Some of the application's bytes, in packed order, checked against their allocations. */
 struct gpuio_buffer;
 int gpuio_core_buffer_of_boxes(const void* base, const struct gpuio_box* boxes, size_t count,

@@ -1,8 +1,6 @@
 #include "hdf5/transfer.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include "hdf5/boxes.hpp"
 #include "hdf5/types.hpp"
@@ -18,15 +16,7 @@ constexpr size_t kShortestRun = 4096;
 
 // A small window stays in the cache; a collective round costs too much for one.
 size_t window_bytes(bool collective) {
-  static const size_t chosen = []() -> size_t {
-    const char* text = std::getenv("GPUIO_HDF5_WINDOW");
-    if (text == nullptr) return 0;
-    char* end = nullptr;
-    const long long bytes = std::strtoll(text, &end, 10);
-    if (bytes > 0 && *end == '\0') return bytes;
-    std::fprintf(stderr, "gpuio: ignoring GPUIO_HDF5_WINDOW=%s: not a number of bytes\n", text);
-    return 0;
-  }();
+  const size_t chosen = gpuio_core_hdf5_window();
   return chosen != 0 ? chosen : size_t{collective ? 16U : 4U} << 20;
 }
 

@@ -110,6 +110,8 @@ const std::vector<Setting>& setting_table() {
           "whose two-phase I/O serves interleaved collectives: gpuio's or the MPI's"),
       on_off_or_auto<&Settings::gpu_aware>(
           "gpu_aware", "auto", "whether the MPI's point-to-point calls take device pointers"),
+      size<&Settings::hdf5_window>(
+          "hdf5_window", "0", "the most that HDF5 is given at a time in a staged call; 0 chooses"),
   };
   return *table;
 }

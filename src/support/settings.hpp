@@ -23,6 +23,7 @@ struct Settings {
   Bytes max_pinned{};
   Strategy collective{};
   Automatic gpu_aware{};
+  Bytes hdf5_window{};
 };
 
 // One row gives the hint gpuio_NAME, the variable GPUIO_NAME and their documentation.
