@@ -16,7 +16,11 @@ AC_SEARCH_LIBS([dlopen], [dl])
 GPUIO_MPI
 GPUIO_CUDA
 GPUIO_LEVEL_ZERO
+GPUIO_PNETCDF
 GPUIO_GTEST
+GPUIO_HDF5
+GPUIO_FORTRAN
+GPUIO_SYCL
 AC_PATH_PROG([CTEST], [ctest], [ctest])
 # A test is a real program, not libtool's wrapper script, whose shell would get its LD_PRELOAD.
 AC_SUBST([TEST_LDFLAGS], [-no-install])
@@ -37,7 +41,11 @@ $PACKAGE_STRING
   mpiexec      $MPIEXEC
   CUDA         $gpuio_cuda_summary
   Level Zero   $gpuio_ze_summary
+  PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary
+  HDF5         $gpuio_hdf5_summary
+  Fortran      $gpuio_fortran_summary
+  SYCL         $gpuio_sycl_summary
 
 SUMMARY
 AS_IF([test "$gpuio_have_cuda$gpuio_have_ze" = nono],
