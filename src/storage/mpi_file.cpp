@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 
 #include "support/failure.hpp"
@@ -76,7 +77,14 @@ Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Reque
   how.type = large ? type.get() : MPI_BYTE;
   how.nonblocking = request != nullptr ? 1 : 0;
   MPI_Status status{};
-  check(ops_.transfer(handle_, &how, &status, request));
+  errno = 0;
+  if (const int code = ops_.transfer(handle_, &how, &status, request); code != MPI_SUCCESS) {
+    // Open MPI's code names no cause. These values cannot be left over from its polling.
+    const int number = errno;
+    const bool of_storage =
+        number == ENOSPC || number == EDQUOT || number == EFBIG || number == EIO;
+    throw MpiError(code, ops_.reports_errors != 0, of_storage ? number : 0);
+  }
   if (request != nullptr || size == 0) return size;
   MPI_Count moved = 0;
   check_mpi(PMPI_Get_elements_x(&status, MPI_BYTE, &moved));

@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <system_error>
 
 #include "support/error.hpp"
 #include "support/immortal.hpp"
@@ -94,7 +95,8 @@ Failure Failure::from_current_exception() {
   } catch (const Failure& failure) {
     return failure;
   } catch (const MpiError& error) {
-    Failure failure(MPI_ERR_UNKNOWN, "");
+    Failure failure(MPI_ERR_UNKNOWN,
+                    error.number == 0 ? "" : std::generic_category().message(error.number));
     failure.original_code_ = error.code;
     failure.reported_ = error.reported;
     return failure;
@@ -117,7 +119,7 @@ std::string Failure::message() const {
   if (original_code_ == MPI_SUCCESS) return message_;
   std::string text = string_of(original_code_);
   std::replace(text.begin(), text.end(), '\n', ' ');
-  return text;
+  return text.find(message_) == std::string::npos ? message_ + ": " + text : text;
 }
 
 int Failure::code() const {

@@ -11,9 +11,11 @@ namespace gpuio {
 
 // An error code from the MPI underneath.
 struct MpiError : std::exception {
-  MpiError(int error_code, bool handler_ran) : code(error_code), reported(handler_ran) {}
+  MpiError(int error_code, bool handler_ran, int errno_left = 0)
+      : code(error_code), reported(handler_ran), number(errno_left) {}
   int code;
   bool reported;
+  int number;  // The errno value behind it, if that is known.
 };
 
 inline void check_mpi(int code) {
@@ -33,7 +35,9 @@ class Failure {
   std::string message() const;
 
   // A bare class from the MPI, which is what ROMIO gives the ranks that did not fail themselves.
-  bool vague() const { return original_code_ != MPI_SUCCESS && original_code_ == error_class(); }
+  bool vague() const {
+    return original_code_ != MPI_SUCCESS && original_code_ == error_class() && message_.empty();
+  }
 
   // A code of that class, whose string gives the message.
   int code() const;
