@@ -20,7 +20,7 @@ nobase_include_HEADERS =
 pkginclude_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy scripts \
+EXTRA_DIST = .clang-format .clang-tidy adio docs scripts \
   test/ctest/add_test.cmake test/ctest/launch
 
 include src/Makefile.inc

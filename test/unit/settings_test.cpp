@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+#include <fstream>
 #include <map>
 
 #include "support/parse.hpp"
@@ -37,6 +39,17 @@ TEST(Settings, HintsOverrideTheDefaults) {
   EXPECT_EQ(with_hints({}).sync, Sync::default_stream);
   EXPECT_EQ(with_hints({{"gpuio_sync", " Device "}}).sync, Sync::device);
   EXPECT_EQ(with_hints({{"gpuio_max_pinned", "3k"}}).max_pinned, 3072);
+}
+
+TEST(Settings, TheManualHasEachWithItsDefault) {
+  const char* path = std::getenv("TEST_SETTINGS_MANUAL");
+  if (path == nullptr) GTEST_SKIP() << "TEST_SETTINGS_MANUAL is not set";
+  std::ifstream file(path);
+  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  for (const Setting& setting : setting_table()) {
+    const std::string row = "| `" + setting.hint() + "` | `" + setting.default_value + "` |";
+    EXPECT_NE(manual.find(row), std::string::npos) << row;
+  }
 }
 
 TEST(Settings, ABadValueDrawsOneMessageAndKeepsTheDefault) {

@@ -68,16 +68,15 @@ double largest_over_ranks(double value) {
   return largest;
 }
 
-bool mpi_io_takes_pointers_of(const std::string& api) {
+bool mpi_io_takes_pointers_of([[maybe_unused]] const std::string& api) {
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40300000
   // These may report support, but have it only for messages.
-  constexpr bool kFilesFollowMessages = false;
+  return false;
 #else
-  constexpr bool kFilesFollowMessages = true;
-#endif
   const std::string query = "MPIX_Query_" + api + "_support";
   const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, query.c_str()));
-  return kFilesFollowMessages && ask != nullptr && ask() == 1;
+  return ask != nullptr && ask() == 1;
+#endif
 }
 
 std::string library_of(Route route) {
