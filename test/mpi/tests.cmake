@@ -37,7 +37,12 @@ function(gpuio_add_mpi_suite)
   _gpuio_mpi_run(copy_counts 1 "CopyCounts.*")
   _gpuio_mpi_run(threads 2 "Threads.*" OPTIONS --threads)
 
-  _gpuio_mpi_run(random.1_rank 1 "Random.*" ENV TEST_SEED=10000)
+  _gpuio_mpi_run(random.1_rank 1 "Random.Calls*" ENV TEST_SEED=10000)
+  # This checks the model, not gpuio. The dataloop engine of scripts/build-mpich packs seed 10020
+  # differently from the model, which Debian's MPICH and Open MPI agree with.
+  if(DEFINED suite_PRELOAD)
+    _gpuio_mpi_run(random.model 1 "Random.Model*" ENV TEST_SEED=10000)
+  endif()
   _gpuio_mpi_run(random.2_ranks 2 "Random.Calls*" ENV TEST_SEED=20000)
   _gpuio_mpi_run(random.3_ranks 3 "Random.Calls*" ENV TEST_SEED=30000 TEST_CASES=112)
   _gpuio_mpi_run(random.long 2 "Random.*" SLOW ENV TEST_SEED=100000 TEST_CASES=5600)
