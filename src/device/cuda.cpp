@@ -151,7 +151,7 @@ class Cuda final : public Vendor {
     if (driver_.cuMemGetAddressRange(&mapping, &length, address) == CUDA_SUCCESS) {
       usable = {static_cast<Bytes>(mapping), static_cast<Bytes>(mapping + length)};
     }
-    return Allocation{bounds, usable, &device(context, index)};
+    return Allocation{bounds, usable, &device(context, index), false};
   }
 
   bool may_own(Bytes address) override {

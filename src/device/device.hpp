@@ -88,6 +88,7 @@ struct Allocation {
   Range bounds;  // For virtual memory, the reservation.
   Range usable;  // The part around the address that is known to be backed. Empty if it is not.
   Device* device = nullptr;
+  bool has_context = true;  // Pools and virtual memory have none.
 };
 
 class Vendor {

@@ -20,7 +20,8 @@ esac
 case $example/$way in
   reproducer/stock)
     expect_in_output 'Bad address'
-    [[ -f $file && ! -s $file ]] || fail "expected an empty file"
+    # A failed write may still have made the file longer.
+    [[ -f $file && -z $(tr -d '\0' <"$file") ]] || fail "expected a file with no data"
     ;;
   reproducer/*)
     printf 'AAA\nBBB\n' | cmp - "$file"

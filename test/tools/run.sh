@@ -3,7 +3,16 @@
 # shellcheck source=test/tools/common.sh
 source "$(dirname "$0")/common.sh"
 unset LD_PRELOAD
-door=$build/src/.libs/libgpuio.so
+
+# doors_in FOLDER: those that were built, as LD_PRELOAD should list them.
+doors_in() {
+  local name
+  for name in libgpuio-pnetcdf.so libgpuio-hdf5.so; do
+    [[ ! -f $build/src/.libs/$name ]] || printf '%s:' "$1/$name"
+  done
+  echo "$1/libgpuio.so"
+}
+door=$(doors_in "$build/src/.libs")
 
 case_usage() {
   expect 0 gpuio-run --help
@@ -53,7 +62,7 @@ case_installed() {
 
   ln -s "$run" link
   expect 0 ./link printenv LD_PRELOAD
-  expect_output "$library"
+  expect_output "$(doors_in "${library%/*}")"
 
   mv moved 'with space'
   expect 125 "${run/"$scratch/moved"/"$scratch/with space"}" true

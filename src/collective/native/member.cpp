@@ -20,6 +20,14 @@ bool is_plain(const Buffer& buffer) {
   return buffer.layout().contiguous() && buffer.region_at(bounds.begin).range.contains(bounds);
 }
 
+// A GPU-aware MPI takes a derived datatype badly, and Open MPI aborts on memory without a context
+// if the thread has none either.
+bool mpi_can_take(const Buffer& buffer) {
+  if (!is_plain(buffer)) return false;
+  const auto allocation = locate(buffer.layout().origin());
+  return !allocation || allocation->has_context;
+}
+
 }  // namespace
 
 Member::Member(const Exchange& exchange, const Job& job, const Share& share,
@@ -29,6 +37,7 @@ Member::Member(const Exchange& exchange, const Job& job, const Share& share,
       share_(share),
       board_pinned_(board_pinned || job.buffer().device() == nullptr),
       plain_(is_plain(job.buffer())),
+      sends_own_(exchange.direct && mpi_can_take(job.buffer())),
       schedule_(exchange.plan.domains),
       slot_size_(std::min(exchange.plan.domains.window, share.places.size())),
       bounce_(immortal<Pool>().take(job.buffer().device(), kDepth * slot_size_,
@@ -39,7 +48,7 @@ Member::Member(const Exchange& exchange, const Job& job, const Share& share,
               bounce_->pinned != nullptr}) {
   for (const int aggregator : aggregators) schedule_.add(share, aggregator);
   // The MPI is about to use the buffer, and knows nothing of streams.
-  if (exchange.direct && plain_) mover_.wait_for_application();
+  if (sends_own_) mover_.wait_for_application();
   plan_next();
 }
 
@@ -54,8 +63,7 @@ void Member::plan_next() {
   if (seat.leader != exchange_.leader) {
     trip.channel = Board::kOutbox;
     trip.by_message = exchange_.direct;
-    // A GPU-aware MPI takes a contiguous device buffer well, and a derived datatype badly.
-    trip.bounced = trip.by_message ? !plain_ : !board_pinned_;
+    trip.bounced = trip.by_message ? !sends_own_ : !board_pinned_;
     return;
   }
   trip.channel = seat.channel + 1;

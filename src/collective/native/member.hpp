@@ -51,7 +51,8 @@ class Member final : public Role {
   const Job& job_;
   const Share& share_;
   bool board_pinned_;
-  bool plain_;  // The buffer is one run in one allocation.
+  bool plain_;      // The buffer is one run in one allocation.
+  bool sends_own_;  // Messages go from and to the buffer itself.
   Schedule schedule_;
   std::optional<Trip> next_;
   std::deque<Trip> started_;

@@ -30,7 +30,7 @@ std::vector<std::string> installed_doors() {
   for (const char* name : kDoors) {
     if (fs::exists(folder / name)) doors.push_back(folder / name);
   }
-  if (doors.empty()) {
+  if (!fs::exists(folder / kDoors.back())) {
     throw std::runtime_error("cannot find " + (folder / kDoors.back()).string() +
                              ": the installation is incomplete");
   }
