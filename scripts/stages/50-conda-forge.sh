@@ -35,3 +35,7 @@ add_selection() {
 add_selection pnetcdf '^pnetcdf\.'
 add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks)\$"
 add_selection python '^languages\.python\.'
+
+require_packages clang-tidy
+add_check lint/tidy-pnetcdf env BUILD_DIR="$builds/pnetcdf-tidy" MPICXX="$prefix/bin/mpicxx" \
+  LINT_CONFIGURE="--with-pnetcdf=$prefix" "$root/scripts/lint" tidy pnetcdf/
