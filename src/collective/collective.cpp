@@ -20,7 +20,7 @@ Bytes on_every_rank(const Group& group, FunctionRef<Bytes()> step) {
   return result;
 }
 
-// Below this, meeting in shared memory saves less than setting it up costs.
+// Small calls are spared setting up shared memory. The crossover has not been measured.
 constexpr Bytes kNativeFrom = 256 * kKiB;
 
 // Chooses how placed jobs move, from what all ranks hold, and moves them.
