@@ -53,6 +53,8 @@ src_libinternal_la_SOURCES = \
   src/file/hints.hpp \
   src/file/neighbours.cpp \
   src/file/neighbours.hpp \
+  src/file/open_files.cpp \
+  src/file/open_files.hpp \
   src/file/substitute_view.cpp \
   src/file/substitute_view.hpp \
   src/file/view.cpp \

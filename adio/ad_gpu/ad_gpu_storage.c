@@ -4,6 +4,8 @@
 
 static ADIO_File ADIOI_GPU_Fd(void* file) { return ((ADIOI_GPU_File*)file)->fd; }
 
+static MPI_File ADIOI_GPU_Op_application_handle(void* file) { return (MPI_File)ADIOI_GPU_Fd(file); }
+
 /* Ranks that are not aggregators may have put off opening the file. */
 static int ADIOI_GPU_Ensure_open(ADIO_File fd) {
   int error = MPI_SUCCESS;
@@ -127,6 +129,7 @@ static int ADIOI_GPU_Op_report(void* file, int error) {
 
 const struct gpuio_file_ops ADIOI_GPU_File_ops = {
     .reports_errors = 0,
+    .application_handle = ADIOI_GPU_Op_application_handle,
     .get_view = ADIOI_GPU_Op_get_view,
     .get_info = ADIOI_GPU_Op_get_info,
     .get = ADIOI_GPU_Op_get,

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/dispatch.hpp"
+#include "file/open_files.hpp"
 #include "request/request.hpp"
 #include "staging/pool.hpp"
 #include "support/immortal.hpp"
@@ -71,12 +72,15 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
     opened->changed(info);
     // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
     const bool enabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0;
-    if (opened->group().reduce<1>(MPI_MIN, {enabled ? 1 : 0})[0] != 0) *file = opened.release();
+    if (opened->group().reduce<1>(MPI_MIN, {enabled ? 1 : 0})[0] == 0) return;
+    gpuio::add_open_file(*opened);
+    *file = opened.release();
   });
 }
 
 void gpuio_core_close(gpuio_file* file) {
   gpuio_core_drain(file);
+  gpuio::remove_open_file(*file);
   delete file;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "file/open_files.hpp"
 #include "pipeline/job.hpp"
 #include "staging/mover.hpp"
 #include "support/immortal.hpp"
@@ -50,6 +51,8 @@ int gpuio_core_on_device(const void* address) {
     return 1;  // The driver has failed, and only for memory that the CPU cannot read.
   }
 }
+
+int gpuio_core_serves(MPI_File file) { return gpuio::find_open_file(file) != nullptr ? 1 : 0; }
 
 size_t gpuio_core_hdf5_window() { return gpuio::settings().hdf5_window; }
 

@@ -31,6 +31,9 @@ struct gpuio_reason {
 /* Whether the CPU must keep off this address. Starts no driver. */
 int gpuio_core_on_device(const void* address);
 
+/* Whether a door to MPI-IO has taken this file. */
+int gpuio_core_serves(MPI_File file);
+
 /* GPUIO_HDF5_WINDOW, in bytes. Zero leaves the size to the door. */
 size_t gpuio_core_hdf5_window(void);
 

@@ -22,8 +22,6 @@ src_libgpuio_hdf5_la_SOURCES = \
   src/hdf5/peers.hpp \
   src/hdf5/selection.cpp \
   src/hdf5/selection.hpp \
-  src/hdf5/served.cpp \
-  src/hdf5/served.hpp \
   src/hdf5/staged.hpp \
   src/hdf5/storage.cpp \
   src/hdf5/storage.hpp \
@@ -32,12 +30,4 @@ src_libgpuio_hdf5_la_SOURCES = \
   src/hdf5/types.hpp \
   src/hdf5/windows.cpp \
   src/hdf5/windows.hpp
-endif
-
-if HAVE_HDF5
-# Apart from gpuio-bench, which must start where there is no HDF5.
-bin_PROGRAMS += src/tools/gpuio-bench-hdf5
-src_tools_gpuio_bench_hdf5_SOURCES = src/hdf5/bench/main.cpp
-src_tools_gpuio_bench_hdf5_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS)
-src_tools_gpuio_bench_hdf5_LDADD = src/tools/libappgpu.la $(HDF5_LIBS) $(MPI_LIBS)
 endif

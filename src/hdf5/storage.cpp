@@ -4,7 +4,7 @@
 #include <atomic>
 #include <string_view>
 
-#include "hdf5/served.hpp"
+#include "core/staging.h"
 
 namespace gpuio::hdf5 {
 namespace {
@@ -23,7 +23,7 @@ bool is_native(const Library& h5, hid_t dataset) {
 bool has_gpuio_below(const Library& h5, hid_t file) {
   void* handle = nullptr;
   return h5.H5Fget_vfd_handle(file, H5P_DEFAULT, &handle) >= 0 && handle != nullptr &&
-         is_served(*static_cast<MPI_File*>(handle));
+         gpuio_core_serves(*static_cast<MPI_File*>(handle)) != 0;
 }
 
 bool is_contiguous(const Library& h5, hid_t dataset) {

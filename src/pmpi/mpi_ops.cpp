@@ -88,7 +88,7 @@ int is_external32(const char* datarep) {
   return datarep != nullptr && strcasecmp(datarep, "external32") == 0 ? 1 : 0;
 }
 
-const gpuio_file_ops kMpiOps{1,           get_view, get_info, get,     get_byte_offset, seek,
-                             seek_shared, transfer, report,   nullptr, nullptr};
+const gpuio_file_ops kMpiOps{1,    file_of,     get_view, get_info, get,     get_byte_offset,
+                             seek, seek_shared, transfer, report,   nullptr, nullptr};
 
 }  // namespace gpuio::pmpi

@@ -28,10 +28,12 @@ struct gpuio_view {
 
 enum gpuio_quantity { GPUIO_SIZE, GPUIO_ATOMICITY, GPUIO_POINTER, GPUIO_SHARED_POINTER };
 
-/* Each returns an MPI error code. Offsets are in etypes of the view. */
+/* Each int is an MPI error code. Offsets are in etypes of the view. */
 struct gpuio_file_ops {
   /* Whether a call that fails has already run the file's error handler. */
   int reports_errors;
+
+  MPI_File (*application_handle)(void* file);
 
   /* The core frees the types, unless they are predefined, and the info. */
   int (*get_view)(void* file, struct gpuio_view* view);

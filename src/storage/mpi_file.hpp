@@ -11,6 +11,8 @@ class MpiFile {
  public:
   MpiFile(const gpuio_file_ops& ops, void* handle) : ops_(ops), handle_(handle) {}
 
+  MPI_File application_handle() const { return ops_.application_handle(handle_); }
+
   struct ViewTypes {
     MPI_Offset displacement = 0;
     OwnedType etype;

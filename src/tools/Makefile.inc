@@ -22,6 +22,8 @@ src_tools_gpuio_run_LDADD = src/tools/libpreload.la
 src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
   src/tools/bench/door.cpp src/tools/bench/door.hpp \
+  src/tools/bench/experiment.hpp \
+  src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \
   src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
@@ -37,3 +39,11 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/verify.cpp src/tools/bench/verify.hpp \
   src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp
 src_tools_gpuio_bench_LDADD = src/tools/libappgpu.la src/tools/libpreload.la $(MPI_LIBS)
+
+if HAVE_HDF5
+lib_LTLIBRARIES += src/gpuio-bench-hdf5.la
+src_gpuio_bench_hdf5_la_SOURCES = src/tools/bench/hdf5_module.cpp
+src_gpuio_bench_hdf5_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS)
+src_gpuio_bench_hdf5_la_LDFLAGS = -module -avoid-version
+src_gpuio_bench_hdf5_la_LIBADD = $(HDF5_LIBS) $(MPI_LIBS)
+endif

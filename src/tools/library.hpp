@@ -10,7 +10,8 @@ namespace gpuio::tools {
 // A library that stays loaded until the process ends: drivers and MPIs do not survive dlclose.
 class Library {
  public:
-  explicit Library(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW)) {
+  explicit Library(const std::string& name, int scope = RTLD_LOCAL)
+      : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW | scope)) {
     if (handle_ == nullptr) throw std::runtime_error(dlerror());
   }
 

@@ -22,11 +22,14 @@ case $1 in
     perl -e 'print pack("d<*", 0 .. 2 * 64**2 - 1)' | cmp - field
     ;;
   bench)
-    expect 0 launch --ranks 2 --preload test/preload/.libs/libyield.so \
-      gpuio-run gpuio-bench-hdf5 "$scratch/out.h5" 16 1
-    expect_in_output verified
-    [[ ! -e out.h5 ]] || fail "it left its file"
-    expect 2 gpuio-bench-hdf5 out.h5 none
+    bench=(gpuio-bench --gpu "$vendor" --dir "$scratch" --scale 0.0003 --repeat 1)
+    workloads=(hdf5-{checkpoint,slabs,no-ghosts,independent,chunked,float,deflate})
+    expect 0 launch --ranks 2 --preload test/preload/.libs/libyield.so "${bench[@]}" \
+      "${workloads[@]/#/--only=}"
+    [[ $(grep -c ' x pinned' <<<"$output") == 14 ]] || fail "a result is missing"
+    [[ -z $(ls -A) ]] || fail "it left its file"
+    expect 1 launch --ranks 1 "${bench[@]}" --door none --only hdf5-slabs
+    expect_in_output 'hdf5-slabs needs libgpuio-hdf5.so preloaded'
     ;;
   late)
     expect 0 gpuio-run "$build/test/hdf5/loader" "$module" out.h5

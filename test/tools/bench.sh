@@ -48,12 +48,12 @@ case_collective() {
   expect_in_output '2 ranks on 1 node,'
   # shellcheck disable=SC2016 # The variable is jq's.
   expect_json '["gpuio", "host", "swap", "pinned"] as $usual
-    | [.results[-6:][] | select(.direction == "read")
+    | [.results[] | select(.direction == "read" and (.methods | has("tuned")))
        | [.workload, .bytes / 2, (.methods | keys_unsorted - ["mpi-gpu"])]]
     == [["interleaved-64", 5243 * 64, $usual + ["tuned"]],
         ["interleaved-4k", 328 * 4096, $usual + ["tuned"]],
         ["ghost-split", 41 * 41 * 41 * 8, $usual + ["packed", "tuned"]]]'
-  expect_json '.results[-1].methods | has("mpi-gpu") == (env.TEST_GPU_AWARE_MPI != null)'
+  expect_json 'any(.results[].methods; has("mpi-gpu")) == (env.TEST_GPU_AWARE_MPI != null)'
   expect 0 bench 2 -- --json "$scratch/results.json" --only ghost-split --methods tuned,gpuio,host
   expect_json 'all(.results[]; .methods | keys_unsorted == ["gpuio", "tuned", "host"])'
   expect 1 bench 1 -- --only ghost-split

@@ -28,11 +28,17 @@ std::vector<Workload> workloads_to_run(const Options& options) {
   const bool named = !options.workloads.empty();
   std::vector<Workload> chosen;
   for (const Workload& workload : named ? options.workloads : workloads()) {
-    if (world_size() >= workload.least_ranks) {
+    if (!named && !workload.by_default) continue;
+    std::string why_not;
+    if (world_size() < workload.least_ranks) {
+      why_not = "needs mpiexec -n " + std::to_string(workload.least_ranks) + " or more";
+    } else if (workload.why_not != nullptr) {
+      why_not = workload.why_not();
+    }
+    if (why_not.empty()) {
       chosen.push_back(workload);
     } else if (named) {
-      throw std::runtime_error(workload.name + " needs mpiexec -n " +
-                               std::to_string(workload.least_ranks) + " or more");
+      throw std::runtime_error(workload.name + ' ' + why_not);
     }
   }
   return chosen;

@@ -165,8 +165,10 @@ void print_help() {
   for (const Option& option : option_table()) {
     print_row(option.name + ' ' + option.value, option.help);
   }
-  std::puts("\nWorkloads:");
-  for (const Workload& workload : workloads()) print_row(workload.name, workload.summary);
+  std::puts("\nWorkloads (* runs only when named):");
+  for (const Workload& workload : workloads()) {
+    print_row(workload.name + (workload.by_default ? "" : " *"), workload.summary);
+  }
   std::puts("\nMethods:");
   for (const Method& method : methods()) print_row(method.name, method.summary);
 }

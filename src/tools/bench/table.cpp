@@ -56,7 +56,7 @@ void print_legend() {
   std::puts(
       "\nspread: the distance between the quartiles, over the median.\n"
       "host MiB: a rank's peak growth, with the buffers that the method keeps.\n"
-      "Every method's bytes were verified against POSIX reads.");
+      "Every method's bytes were verified against POSIX reads, or HDF5's on host memory.");
 }
 
 }  // namespace gpuio::bench

@@ -20,6 +20,14 @@ Hints hints_of(const Method& method, const Options& options) {
   return hints;
 }
 
+double timed(const std::function<std::optional<double>()>& run) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const auto start = std::chrono::steady_clock::now();
+  const std::optional<double> counted = run();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return largest_over_ranks(counted.value_or(elapsed.count()));
+}
+
 }  // namespace
 
 // What all the methods of one workload share.
@@ -47,23 +55,14 @@ class Timer::Contender {
       file_.set_view(view->displacement, view->filetype->get());
   }
 
-  void prepare() { call_ = method.prepare({arena_.job, direction, arena_.gpu, file_}); }
-
-  void run() const {
+  void run() {
+    if (!call_) call_ = method.prepare({arena_.job, direction, arena_.gpu, file_});
     const Job& job = arena_.job;
     const std::size_t start = job.view ? 0 : job.region_start();
     for (std::size_t call = 0; call < job.calls; ++call) {
       call_(buffer.data() + call * job.extent, start + call * job.bytes);
     }
     arena_.gpu.synchronize();
-  }
-
-  double timed_run() const {
-    MPI_Barrier(MPI_COMM_WORLD);
-    const auto start = std::chrono::steady_clock::now();
-    run();
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    return largest_over_ranks(elapsed.count());
   }
 
   const Method& method;
@@ -77,56 +76,87 @@ class Timer::Contender {
 };
 
 std::vector<Result> Timer::measure(const Workload& workload) {
+  return workload.experiment != nullptr ? measure_experiment(workload) : measure_job(workload);
+}
+
+std::vector<Result> Timer::measure_job(const Workload& workload) {
   Arena arena{workload, options_, gpu_};
   std::vector<Result> results;
-  results.reserve(options_.directions.size());
   for (const Direction direction : options_.directions) {
+    std::deque<Contender> contenders;
+    std::vector<Entrant> entrants;
+    for (const Method& method : options_.methods) {
+      if (!method.applies_to(arena.job, gpu_)) continue;
+      Contender& contender = contenders.emplace_back(arena, method, direction);
+      entrants.push_back({method.name, method.route == Route::kOrdinary && arena.job.on_device,
+                          [&](const auto& run) {
+                            return verify(arena.job, direction, contender.buffer, arena.scratch,
+                                          run);
+                          },
+                          [&contender] {
+                            contender.run();
+                            return std::nullopt;
+                          }});
+    }
     results.push_back({workload.name, arena.job.description, direction,
-                       arena.job.file_bytes() * world_size(), compare_methods(arena, direction)});
+                       arena.job.file_bytes() * world_size(),
+                       compare(workload.name + ", " + to_string(direction), entrants)});
   }
   return results;
 }
 
-std::vector<Measurement> Timer::compare_methods(Arena& arena, Direction direction) {
-  std::deque<Contender> contenders;
+std::vector<Result> Timer::measure_experiment(const Workload& workload) {
+  const ScratchFile scratch(options_.dir, 0);
+  const auto experiment =
+      workload.experiment({workload.name, gpu_, scratch.path(), options_.hints, options_.scale});
+  std::vector<Result> results;
+  for (const Direction direction : options_.directions) {
+    std::vector<Entrant> entrants;
+    for (const std::string& method : experiment->methods()) {
+      entrants.push_back(
+          {method, entrants.empty(),
+           [&](const auto& run) { return experiment->verify(direction, run); },
+           [&, index = entrants.size()] { return experiment->run(index, direction); }});
+    }
+    results.push_back({workload.name, experiment->description(), direction,
+                       experiment->bytes() * world_size(),
+                       compare(workload.name + ", " + to_string(direction), entrants)});
+  }
+  return results;
+}
+
+std::vector<Measurement> Timer::compare(const std::string& label,
+                                        const std::vector<Entrant>& entrants) {
   std::vector<Measurement> measurements;
-  for (const Method& method : options_.methods) {
-    if (!method.applies_to(arena.job, gpu_)) continue;
+  for (const Entrant& entrant : entrants) {
     try {
-      measurements.push_back(warm_up(arena, contenders.emplace_back(arena, method, direction)));
+      measurements.push_back(warm_up(entrant));
     } catch (const std::runtime_error& error) {
-      throw std::runtime_error(arena.workload.name + ", " + to_string(direction) + ", " +
-                               method.name + ": " + error.what());
+      throw std::runtime_error(label + ", " + entrant.method + ": " + error.what());
     }
   }
 
   // The checks have left the caches and malloc cold again.
-  for (const Contender& contender : contenders) contender.run();
+  for (const Entrant& entrant : entrants) entrant.run();
 
   // Each repetition starts with another method, so that none always runs first.
   for (int repetition = 0; repetition < options_.repeat; ++repetition) {
-    for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-      const std::size_t next = (repetition + turn) % contenders.size();
-      measurements[next].seconds.push_back(contenders[next].timed_run());
+    for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
+      const std::size_t next = (repetition + turn) % entrants.size();
+      measurements[next].seconds.push_back(timed(entrants[next].run));
     }
   }
   return measurements;
 }
 
 // A method's first run is the one that allocates, so it is the one whose memory is measured.
-Measurement Timer::warm_up(Arena& arena, Contender& contender) {
+Measurement Timer::warm_up(const Entrant& entrant) {
   Measurement measurement;
-  measurement.method = contender.method.name;
+  measurement.method = entrant.method;
   std::optional<Growth> growth;
-  measurement.verified_bytes =
-      verify(arena.job, contender.direction, contender.buffer, arena.scratch, [&] {
-        growth = measure_growth([&] {
-          contender.prepare();
-          contender.run();
-        });
-      });
+  measurement.verified_bytes = entrant.verify([&] { growth = measure_growth(entrant.run); });
 
-  if (growth && contender.method.route == Route::kOrdinary && arena.job.on_device) {
+  if (growth && entrant.fills_pool) {
     growth->peak += kept_by_gpuio_;
     kept_by_gpuio_ += growth->kept;
   }

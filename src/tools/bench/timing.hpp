@@ -21,8 +21,19 @@ class Timer {
   struct Arena;
   class Contender;
 
-  std::vector<Measurement> compare_methods(Arena& arena, Direction direction);
-  Measurement warm_up(Arena& arena, Contender& contender);
+  // One method, in one direction.
+  struct Entrant {
+    std::string method;
+    bool fills_pool = false;
+    // Calls its argument between filling the buffers and checking them; gives the bytes compared.
+    std::function<std::size_t(const std::function<void()>&)> verify;
+    std::function<std::optional<double>()> run;  // As Experiment::run.
+  };
+
+  std::vector<Result> measure_job(const Workload& workload);
+  std::vector<Result> measure_experiment(const Workload& workload);
+  std::vector<Measurement> compare(const std::string& label, const std::vector<Entrant>& entrants);
+  Measurement warm_up(const Entrant& entrant);
 
   const Options& options_;
   tools::AppGpu& gpu_;

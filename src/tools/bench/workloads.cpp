@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "tools/bench/hdf5.hpp"
 #include "tools/narrow.hpp"
 
 namespace gpuio::bench {
@@ -147,6 +148,10 @@ Job ghost_split(double scale) {
   return job;
 }
 
+Workload hdf5(const char* name, const char* summary, bool by_default = false) {
+  return {name, summary, nullptr, by_default ? 2 : 1, hdf5_experiment, why_no_hdf5, by_default};
+}
+
 }  // namespace
 
 const std::vector<Workload>& workloads() {
@@ -161,6 +166,14 @@ const std::vector<Workload>& workloads() {
       {"interleaved-4k", "collective, 128 MiB in 4 KiB blocks; from 2 ranks", interleaved_4k, 2},
       {"ghost-split", "collective, ghost split along the fastest axis; from 2 ranks", ghost_split,
        2},
+      hdf5("hdf5-checkpoint",
+           "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
+      hdf5("hdf5-slabs", "the same, split along the slowest axis"),
+      hdf5("hdf5-no-ghosts", "hdf5-slabs without ghost cells"),
+      hdf5("hdf5-independent", "hdf5-slabs in independent calls"),
+      hdf5("hdf5-chunked", "hdf5-slabs in chunks of 64^3"),
+      hdf5("hdf5-float", "hdf5-slabs stored as floats"),
+      hdf5("hdf5-deflate", "hdf5-chunked, compressed"),
   };
   return table;
 }

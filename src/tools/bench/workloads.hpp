@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/bench/experiment.hpp"
 #include "tools/bench/mpi.hpp"
 #include "tools/gpu/app_gpu.hpp"
 
@@ -51,6 +52,10 @@ struct Workload {
   std::string summary;
   Job (*plan)(double scale);  // The bytes grow in proportion to `scale`.
   int least_ranks = 1;
+  std::unique_ptr<Experiment> (*experiment)(const Experiment::Stage&) =
+      nullptr;                         // In place of `plan`.
+  std::string (*why_not)() = nullptr;  // Empty if it can run here.
+  bool by_default = true;
 };
 
 const std::vector<Workload>& workloads();

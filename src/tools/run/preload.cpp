@@ -16,14 +16,6 @@ namespace fs = std::filesystem;
 // In the order they are preloaded.
 constexpr std::array kDoors{"libgpuio-pnetcdf.so", "libgpuio-hdf5.so", "libgpuio.so"};
 
-// Found from the running program, so that an installation can be moved.
-fs::path library_folder() {
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  fs::path in_build_tree = here.parent_path() / ".libs";
-  if (fs::exists(in_build_tree)) return in_build_tree;
-  return (here / fs::path(GPUIO_LIBDIR).lexically_relative(GPUIO_BINDIR)).lexically_normal();
-}
-
 std::vector<std::string> installed_doors() {
   const fs::path folder = library_folder();
   std::vector<std::string> doors;
@@ -47,6 +39,13 @@ bool names(std::string list, const std::string& library) {
 }
 
 }  // namespace
+
+fs::path library_folder() {
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  fs::path in_build_tree = here.parent_path() / ".libs";
+  if (fs::exists(in_build_tree)) return in_build_tree;
+  return (here / fs::path(GPUIO_LIBDIR).lexically_relative(GPUIO_BINDIR)).lexically_normal();
+}
 
 bool preload_doors() {
   const char* variable = std::getenv("LD_PRELOAD");

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <filesystem>
+
 namespace gpuio::tools {
+
+// Found from the running program, so that an installation can be moved.
+std::filesystem::path library_folder();
 
 // Puts the gpuio libraries that were installed with this program in front of LD_PRELOAD, for the
 // next exec. Returns false if it named them all already. Throws if there are none.

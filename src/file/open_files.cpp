@@ -1,0 +1,36 @@
+#include "file/open_files.hpp"
+
+#include <unordered_map>
+
+#include "support/immortal.hpp"
+
+namespace gpuio {
+namespace {
+
+struct OpenFiles {
+  std::mutex mutex;
+  std::unordered_map<MPI_File, File*> by_handle;
+};
+
+}  // namespace
+
+void add_open_file(File& file) {
+  auto& open = immortal<OpenFiles>();
+  const std::lock_guard lock(open.mutex);
+  open.by_handle[file.mpi().application_handle()] = &file;
+}
+
+void remove_open_file(const File& file) {
+  auto& open = immortal<OpenFiles>();
+  const std::lock_guard lock(open.mutex);
+  open.by_handle.erase(file.mpi().application_handle());
+}
+
+File* find_open_file(MPI_File handle) {
+  auto& open = immortal<OpenFiles>();
+  const std::lock_guard lock(open.mutex);
+  const auto found = open.by_handle.find(handle);
+  return found == open.by_handle.end() ? nullptr : found->second;
+}
+
+}  // namespace gpuio

@@ -1,0 +1,14 @@
+// The files that the doors have taken, by the application's handle.
+#pragma once
+
+#include "file/file.hpp"
+
+namespace gpuio {
+
+void add_open_file(File& file);
+void remove_open_file(const File& file);
+
+// Null for a file that no door has taken.
+File* find_open_file(MPI_File handle);
+
+}  // namespace gpuio
