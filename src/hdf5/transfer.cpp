@@ -14,10 +14,11 @@ constexpr hid_t kInList = 2;
 
 constexpr size_t kShortestRun = 4096;
 
-// A small window stays in the cache; a collective round costs too much for one.
-size_t window_bytes(bool collective) {
+// A small window stays in the cache. A collective round costs too much for one, and more where
+// the ranks must map chunks.
+size_t window_bytes(bool collective, const Storage& storage) {
   const size_t chosen = gpuio_core_hdf5_window();
-  return chosen != 0 ? chosen : size_t{collective ? 16U : 4U} << 20;
+  return chosen != 0 ? chosen : size_t{!collective ? 4U : storage.contiguous ? 8U : 16U} << 20;
 }
 
 }  // namespace
@@ -74,9 +75,9 @@ void Transfer::prepare_staging(const Storage& storage, hid_t file_space, hsize_t
   // HDF5 buffers filtered chunks in the file's type, which may be the wider.
   const Id stored(h5_, h5_.H5Dget_type(access_.dataset), "the dataset's type");
   const size_t widest = std::max(element_, h5_.H5Tget_size(stored));
-  Cutting cutting{std::max<hsize_t>(1, window_bytes(collective_) / widest),
-                  std::min(kShortestRun, window_bytes(collective_) / 64) / element_, storage.chunk,
-                  storage.filtered};
+  const size_t window = window_bytes(collective_, storage);
+  Cutting cutting{std::max<hsize_t>(1, window / widest),
+                  std::min(kShortestRun, window / 64) / element_, storage.chunk, storage.filtered};
   if (storage.maybe_lossy && access_.direction == GPUIO_WRITE) {
     cutting.shortest_run = 0;
     if (collective_ || Selection(h5_, file_space).kind != Selection::Kind::regular)

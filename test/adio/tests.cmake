@@ -39,6 +39,12 @@ function(gpuio_add_driver_tests prefix)
       continue()
     endif()
 
+    if(GPUIO_HAVE_HDF5)
+      gpuio_add_test(NAME hdf5.${driver} DRIVER ${driver} RANKS 2 LABELS hdf5
+        PRELOAD src/.libs/libgpuio-hdf5.so ENV ${environment} GPUIO_HDF5_WINDOW=4096
+        COMMAND test/hdf5/suite "--gtest_filter=Datasets.*:Calls.*:Errors.*")
+    endif()
+
     # ROMIO takes its lock only under MPI_THREAD_MULTIPLE.
     gpuio_add_test(NAME mpi.${driver}.random.threads DRIVER ${driver} RANKS 2 TIMEOUT 300 LABELS mpi
       PRELOAD test/preload/.libs/libfile_spy.so ENV ${environment} TEST_SEED=60000
