@@ -33,6 +33,8 @@ include examples/languages.inc
 include test/unit/Makefile.inc
 include test/planning/Makefile.inc
 include test/drivers/Makefile.inc
+include test/kernel/Makefile.inc
+include test/cufile/Makefile.inc
 include test/mpi/Makefile.inc
 include test/hdf5/Makefile.inc
 include test/preload/Makefile.inc

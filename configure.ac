@@ -15,6 +15,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 
 GPUIO_MPI
 GPUIO_CUDA
+GPUIO_CUFILE
 GPUIO_LEVEL_ZERO
 GPUIO_PNETCDF
 GPUIO_GTEST
@@ -40,6 +41,7 @@ $PACKAGE_STRING
   MPI          $gpuio_mpi_summary
   mpiexec      $MPIEXEC
   CUDA         $gpuio_cuda_summary
+  cuFile       $gpuio_cufile_summary
   Level Zero   $gpuio_ze_summary
   PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary

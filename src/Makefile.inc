@@ -7,7 +7,7 @@ BESIDE_CORE = -Wl,-rpath,'$$ORIGIN'
 
 # The core without its C interface, so that the unit tests can link it too.
 noinst_LTLIBRARIES += src/libinternal.la
-src_libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
+src_libinternal_la_CPPFLAGS = $(AM_CPPFLAGS)
 src_libinternal_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libinternal_la_LIBADD = $(MPI_LIBS) -ldl
 src_libinternal_la_SOURCES = \
@@ -41,10 +41,6 @@ src_libinternal_la_SOURCES = \
   src/collective/survey.hpp \
   src/core/dispatch.cpp \
   src/core/dispatch.hpp \
-  src/device/backends.cpp \
-  src/device/device.cpp \
-  src/device/device.hpp \
-  src/device/shelf.hpp \
   src/file/file.cpp \
   src/file/file.hpp \
   src/file/group.cpp \
@@ -57,6 +53,8 @@ src_libinternal_la_SOURCES = \
   src/file/open_files.hpp \
   src/file/substitute_view.cpp \
   src/file/substitute_view.hpp \
+  src/file/summary.cpp \
+  src/file/summary.hpp \
   src/file/view.cpp \
   src/file/view.hpp \
   src/layout/arrays.cpp \
@@ -128,19 +126,12 @@ src_libinternal_la_SOURCES = \
   src/support/settings.cpp \
   src/support/settings.hpp \
   src/support/shared_library.cpp \
-  src/support/shared_library.hpp
-if HAVE_CUDA
-src_libinternal_la_SOURCES += \
-  src/device/cuda.cpp \
-  src/device/cuda_driver.hpp \
-  src/device/cuda_queue.cpp \
-  src/device/cuda_queue.hpp
-endif
-if HAVE_ZE
-src_libinternal_la_SOURCES += \
-  src/device/level_zero.cpp \
-  src/device/level_zero_driver.hpp
-endif
+  src/support/shared_library.hpp \
+  src/support/statistics.cpp \
+  src/support/statistics.hpp
+include src/device/Makefile.inc
+include src/direct/Makefile.inc
+include src/kernel/Makefile.inc
 
 lib_LTLIBRARIES += src/libgpuio-core.la
 src_libgpuio_core_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)

@@ -35,8 +35,12 @@ Bytes run_placed(File& file, Job& job) {
   if (wanted && !all.atomic && !job.view().external32 && file.group().size() > 1 &&
       !all.demand.span.empty()) {
     // On a parallel file system the MPI's collective is tuned, and ours has not been measured.
-    if (const auto moved = native::run(file, job, all.demand, automatic)) return *moved;
+    if (const auto moved = native::run(file, job, all.demand, automatic)) {
+      count(Path::native, *moved);
+      return *moved;
+    }
   }
+  count(Path::delegate, job.valid().packed);
   return run_delegated(file, job, all.atomic ? kNoLimit : all.mpi_round);
 }
 

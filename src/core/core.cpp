@@ -72,7 +72,10 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
     opened->changed(info);
     // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
     const bool enabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0;
-    if (opened->group().reduce<1>(MPI_MIN, {enabled ? 1 : 0})[0] == 0) return;
+    const auto [off, report] = opened->group().reduce<2>(
+        MPI_MAX, {enabled ? 0 : 1, static_cast<gpuio::Bytes>(opened->settings().stats)});
+    if (off != 0) return;
+    opened->keep_statistics(static_cast<gpuio::Report>(report));
     gpuio::add_open_file(*opened);
     *file = opened.release();
   });
@@ -80,6 +83,7 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
 
 void gpuio_core_close(gpuio_file* file) {
   gpuio_core_drain(file);
+  guarded([&] { file->print_statistics(); });
   gpuio::remove_open_file(*file);
   delete file;
 }
@@ -119,6 +123,7 @@ int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type) {
 
 int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
                       MPI_Request* request, gpuio_result* result) {
+  const gpuio::Statistics::Scope recording(file->statistics());
   gpuio::Started ended;
   bool passed = false;
   *result = guarded([&] {

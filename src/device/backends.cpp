@@ -80,6 +80,11 @@ bool may_be_on_device(Bytes address) {
   return immortal<Loaded>().any([&](Vendor& vendor) { return vendor.may_own(address); });
 }
 
+bool use_context(void* context, bool use) {
+  return any_driver_loaded() &&
+         immortal<Loaded>().any([&](Vendor& vendor) { return vendor.use_context(context, use); });
+}
+
 void release_devices() {
   immortal<Loaded>().any([](Vendor& vendor) {
     vendor.release_queues();

@@ -2,6 +2,7 @@
 #include <map>
 #include <mutex>
 
+#include "device/cuda_fence.hpp"
 #include "device/cuda_queue.hpp"
 #include "device/shelf.hpp"
 #include "support/pages.hpp"
@@ -103,6 +104,12 @@ class CudaDevice final : public Device {
     driver_.check(direction == Direction::write ? driver_.cuMemcpyDtoH(host, piece.at, piece.width)
                                                 : driver_.cuMemcpyHtoD(piece.at, host, piece.width),
                   copying(direction));
+  }
+
+  std::unique_ptr<Fence> fence(Sync sync) override { return cuda_fence(driver_, context_, sync); }
+
+  std::unique_ptr<Fence> fence_on(void* handle) override {
+    return cuda_fence_on(driver_, context_, static_cast<CUstream>(handle));
   }
 
   std::unique_ptr<PinnedMemory> pin(Bytes size) override { return pin_in_place(nullptr, size); }

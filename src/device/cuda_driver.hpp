@@ -25,10 +25,12 @@ struct CudaDriver {
   GPUIO_SYMBOL(cuCtxSynchronize);
   GPUIO_SYMBOL(cuStreamCreate);
   GPUIO_SYMBOL(cuStreamDestroy);
+  GPUIO_SYMBOL(cuStreamGetCtx);
   GPUIO_SYMBOL(cuStreamSynchronize);
   GPUIO_SYMBOL(cuStreamWaitEvent);
   GPUIO_SYMBOL(cuEventCreate);
   GPUIO_SYMBOL(cuEventDestroy);
+  GPUIO_SYMBOL(cuEventQuery);
   GPUIO_SYMBOL(cuEventRecord);
   GPUIO_SYMBOL(cuEventSynchronize);
   GPUIO_SYMBOL(cuMemHostAlloc);

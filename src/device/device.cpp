@@ -14,6 +14,15 @@ void Device::copy_now(Direction direction, const Piece& piece, Sync sync) {
   keep_queue(std::move(queue));
 }
 
+std::unique_ptr<Fence> Device::fence(Sync sync) {
+  auto queue = take_queue();
+  queue->begin(sync);
+  queue->set(0);
+  queue->wait(0);
+  keep_queue(std::move(queue));
+  return nullptr;
+}
+
 bool Device::accepts(const Box& box) const {
   if (box.rows.count == 1) return true;
   const auto nests = [&](Bytes Axis::*side) {

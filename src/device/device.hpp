@@ -45,6 +45,15 @@ class PinnedMemory {
   virtual bool intact() const { return true; }
 };
 
+// The application's GPU work that was queued at some moment. Any thread may use it.
+class Fence {
+ public:
+  virtual ~Fence() = default;
+  // Never waits. Throws if the work has failed.
+  virtual bool passed() = 0;
+  virtual void wait() = 0;
+};
+
 // One GPU, as seen through one context.
 class Device {
  public:
@@ -69,6 +78,12 @@ class Device {
 
   // One linear copy to or from pinned memory, complete on return. Small calls come this way.
   virtual void copy_now(Direction direction, const Piece& piece, Sync sync);
+
+  // The work that `sync` names. Where the driver cannot mark that, this waits and returns null.
+  virtual std::unique_ptr<Fence> fence(Sync sync);
+
+  // The work on one of the application's own streams, or before one of its events.
+  virtual std::unique_ptr<Fence> fence_on(void* handle) = 0;
 
   // Null if the driver refuses.
   virtual std::unique_ptr<PinnedMemory> pin(Bytes size) = 0;
@@ -102,6 +117,10 @@ class Vendor {
   virtual bool may_own(Bytes address) { return locate(address).has_value(); }
 
   virtual void release_queues() = 0;
+
+  // Makes the memory of one of the application's contexts known, or unknown again. Returns false
+  // if this vendor's memory needs no such thing.
+  virtual bool use_context(void* /*context*/, bool /*use*/) { return false; }
 };
 
 // One row per back end. `open` returns null until the application has loaded the driver.
@@ -119,6 +138,9 @@ bool any_driver_loaded();
 std::optional<Allocation> locate(Bytes address);
 
 bool may_be_on_device(Bytes address);
+
+// False if no loaded driver takes contexts.
+bool use_context(void* context, bool use);
 
 // Gives the kept queues back to their drivers.
 void release_devices();

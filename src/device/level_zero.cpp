@@ -151,6 +151,27 @@ class LevelZeroPinned final : public PinnedMemory {
   void* data_;
 };
 
+// The application's own event.
+class LevelZeroFence final : public Fence {
+ public:
+  LevelZeroFence(const LevelZeroDriver& driver, ze_event_handle_t event)
+      : driver_(driver), event_(event) {}
+
+  bool passed() override {
+    const ze_result_t result = driver_.zeEventQueryStatus(event_);
+    if (result != ZE_RESULT_NOT_READY) check(result, kAction);
+    return result == ZE_RESULT_SUCCESS;
+  }
+
+  void wait() override { check(driver_.zeEventHostSynchronize(event_, UINT64_MAX), kAction); }
+
+ private:
+  static constexpr const char* kAction = "waiting for the file's event";
+
+  const LevelZeroDriver& driver_;
+  ze_event_handle_t event_;
+};
+
 class LevelZeroDevice final : public Device {
  public:
   // Region copies take 32-bit sizes. The time for a row is a guess.
@@ -163,6 +184,10 @@ class LevelZeroDevice final : public Device {
   }
   void keep_queue(std::unique_ptr<Queue> queue) override { idle_.put(std::move(queue)); }
   void release_queues() override { idle_.clear(); }
+
+  std::unique_ptr<Fence> fence_on(void* handle) override {
+    return std::make_unique<LevelZeroFence>(place_.driver, static_cast<ze_event_handle_t>(handle));
+  }
 
   std::unique_ptr<PinnedMemory> pin(Bytes size) override {
     const auto host = described<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);

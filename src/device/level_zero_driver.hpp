@@ -38,6 +38,7 @@ struct LevelZeroDriver {
   GPUIO_SYMBOL(zeEventDestroy);
   GPUIO_SYMBOL(zeEventHostSynchronize);
   GPUIO_SYMBOL(zeEventHostReset);
+  GPUIO_SYMBOL(zeEventQueryStatus);
   GPUIO_OPTIONAL_SYMBOL(zeInitDrivers,
                         ze_result_t(std::uint32_t*, ze_driver_handle_t*, DriverTypes*));
   GPUIO_OPTIONAL_SYMBOL(zeDeviceSynchronize, ze_result_t(ze_device_handle_t));

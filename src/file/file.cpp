@@ -1,5 +1,7 @@
 #include "file/file.hpp"
 
+#include "file/summary.hpp"
+
 namespace gpuio {
 namespace {
 
@@ -63,6 +65,15 @@ Descriptor* File::descriptor() {
   const std::lock_guard lock(mutex_);
   if (!descriptor_) descriptor_ = Descriptor::open(identity_, !has_mode(MPI_MODE_RDONLY));
   return descriptor_->get();
+}
+
+void File::keep_statistics(Report form) {
+  report_ = form;
+  if (form != Report::none) statistics_ = std::make_unique<Statistics>();
+}
+
+void File::print_statistics() {
+  if (statistics_) print_summary(group_, identity_.name, statistics_->totals(), report_);
 }
 
 void File::sync() {

@@ -11,6 +11,7 @@
 #include "file/substitute_view.hpp"
 #include "file/view.hpp"
 #include "storage/descriptor.hpp"
+#include "support/statistics.hpp"
 
 namespace gpuio {
 
@@ -57,6 +58,11 @@ class File {
   // Makes what went through the descriptor durable.
   void sync();
 
+  // Null unless they were asked for. All ranks must ask for the same form.
+  Statistics* statistics() const { return statistics_.get(); }
+  void keep_statistics(Report form);
+  void print_statistics();  // Collective.
+
   // Held while the individual pointer is read and moved.
   std::recursive_mutex& pointer_mutex() { return pointer_mutex_; }
 
@@ -68,6 +74,8 @@ class File {
   FileIdentity identity_;
   SubstituteView substitute_;
   std::recursive_mutex pointer_mutex_;
+  std::unique_ptr<Statistics> statistics_;
+  Report report_ = Report::none;
 
   std::atomic<const Setup*> known_setup_{nullptr};
 

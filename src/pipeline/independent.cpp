@@ -1,5 +1,6 @@
 #include "pipeline/independent.hpp"
 
+#include "direct/fast_path.hpp"
 #include "layout/walk.hpp"
 #include "pipeline/pipeline.hpp"
 #include "storage/descriptor_storage.hpp"
@@ -45,6 +46,26 @@ class SharedStridedRead final : public Storage {
   const View& view_;
 };
 
+std::optional<Bytes> try_fast_path(File& file, const Job& job, bool atomic) {
+  if (!wants_fast_path(job)) return std::nullopt;
+  Descriptor* descriptor = atomic ? nullptr : file.descriptor();
+  if (descriptor != nullptr) return run_fast_path(*descriptor, job);
+  because(atomic ? "not direct: the file is in atomic mode"
+                 : "not direct: only the MPI may use this file system");
+  return std::nullopt;
+}
+
+// Says why, if all of the job takes one slot whatever its size.
+Slots slots_for(const Job& job, const char* why_whole) {
+  count(why_whole != nullptr ? Path::whole : Path::pipeline, job.valid().packed);
+  if (why_whole == nullptr) return Slots::for_pipeline(job);
+  because(why_whole);
+  return Slots::whole(job);
+}
+
+constexpr const char* kAtomic = "not pipelined: the file is in atomic mode";
+constexpr const char* kShared = "not pipelined: the call uses the shared pointer";
+
 }  // namespace
 
 Bytes run_independent(File& file, Job& job) {
@@ -58,7 +79,8 @@ Bytes run_independent(File& file, Job& job) {
   }
   if (job.direction() == Direction::read && !view.exact_counts)
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
-  const Slots slots = atomic && !lock ? Slots::whole(job) : Slots::for_pipeline(job);
+  const Slots slots = slots_for(job, atomic && !lock ? kAtomic : nullptr);
+  if (const auto moved = try_fast_path(file, job, atomic)) return *moved;
   if (!view.misplaced) {
     MpiStorage storage(file.mpi(), view.etype_size);
     return run_pipeline(job, storage, slots);
@@ -78,7 +100,7 @@ Bytes run_shared(File& file, Job& job, bool exclusive) {
   const View& view = job.view();
   if (view.misplaced) refuse_misplaced("only it can move the shared pointer");
   job.place_at(0);
-  const Slots slots = exclusive && !file.atomic() ? Slots::for_pipeline(job) : Slots::whole(job);
+  const Slots slots = slots_for(job, !exclusive ? kShared : file.atomic() ? kAtomic : nullptr);
   // A sequential file's view may have no holes, and its pointer may not be read.
   if (job.direction() == Direction::read && !view.contiguous() &&
       !file.has_mode(MPI_MODE_SEQUENTIAL)) {

@@ -31,7 +31,10 @@ Memory Memory::of(const void* base, Bytes count, MPI_Datatype type) {
 }
 
 Job::Job(File& file, const gpuio_access& access, Memory memory)
-    : direction_(direction_of(access)), memory_(std::move(memory)), setup_(file.setup()) {
+    : direction_(direction_of(access)),
+      memory_(std::move(memory)),
+      setup_(file.setup()),
+      sync_(setup_->settings.sync) {
   size_ = memory_.signature.size();
   if (!view().external32) size_.stored = size_.packed;
   end_ = valid_ = size_;

@@ -37,6 +37,10 @@ class Job {
   // Null in the native representation.
   const Signature* conversion() const { return view().external32 ? &memory_.signature : nullptr; }
 
+  // The application's work that the copies must still wait for.
+  Sync sync() const { return sync_; }
+  void set_ordered() { sync_ = Sync::none; }
+
   // The etypes that the call asked for.
   Bytes etypes() const { return size_.stored / view().etype_size; }
 
@@ -70,6 +74,7 @@ class Job {
   Direction direction_;
   Memory memory_;
   std::shared_ptr<const Setup> setup_;
+  Sync sync_;
   Point size_;
   Point end_;
   Point valid_;

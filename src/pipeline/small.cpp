@@ -40,6 +40,7 @@ std::optional<Bytes> run_small(File& file, const gpuio_access& access, Bytes ele
       MpiStorage(file.mpi(), view.etype_size)
           .transfer(direction, access.offset * view.etype_size, block->data(), size);
   if (direction == Direction::read && moved > 0) copy(moved);
+  count(Path::small, moved);
   return moved;
 }
 

@@ -28,8 +28,9 @@ Bytes scratch_from(const Job& job, Bytes budget) {
 
 Mover::Options options_for(const Job& job, const Slots& slots, bool pinned) {
   const Settings& settings = job.setup().settings;
-  return {settings.sync, settings.max_pinned, slots.scratch,
-          job.all().to.packed <= std::min(slots.size, kCachedSlot), pinned};
+  return {job.sync(),    settings.max_pinned,
+          slots.scratch, job.all().to.packed <= std::min(slots.size, kCachedSlot),
+          pinned,        settings.kernel};
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ class Mover {
     Bytes scratch = 0;       // The pinned memory it may take for spans.
     bool one_range = false;  // Whether a single range will be moved, and waited for at once.
     bool pinned = true;      // Whether the caller's host memory is.
+    Automatic kernel = Automatic::automatic;
   };
 
   Mover(const Buffer& buffer, Direction direction, const Options& options)

@@ -149,7 +149,7 @@ void Descriptor::sync() {
 }
 
 Descriptor::Lock::Lock(const Descriptor& file, Direction direction, Range range)
-    : number_(file.number_), range_(range) {
+    : threads_(file.locking_), number_(file.number_), range_(range) {
   if (set_lock(number_, direction == Direction::write ? F_WRLCK : F_RDLCK, range) != 0) {
     file.fail("lock", errno);
   }

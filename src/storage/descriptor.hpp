@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "support/bytes.hpp"
@@ -59,6 +60,7 @@ class Descriptor {
     ~Lock();
 
    private:
+    std::lock_guard<std::mutex> threads_;  // They share the lock, and one would drop another's.
     int number_;
     Range range_;
   };
@@ -81,6 +83,7 @@ class Descriptor {
   int number_;
   std::string name_;
   FileSystem system_;
+  mutable std::mutex locking_;
   std::atomic<bool> written_{false};
 };
 

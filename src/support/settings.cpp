@@ -79,6 +79,22 @@ Setting on_off_or_auto(const char* name, const char* default_value, const char* 
           }};
 }
 
+Setting report(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "true, false or json (also 1, on, yes, enable, and their opposites)",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_switch(text);
+            if (!value && fold(text) != "json") return false;
+            into.stats = !value ? Report::json : *value ? Report::text : Report::none;
+            return true;
+          },
+          [](const Settings& from) -> std::string {
+            return std::array{"false", "true", "json"}.at(static_cast<std::size_t>(from.stats));
+          }};
+}
+
 constexpr std::array kStrategyWords{"auto", "native", "delegate"};
 constexpr std::array kSyncWords{"default", "device", "none"};
 
@@ -112,6 +128,15 @@ const std::vector<Setting>& setting_table() {
           "gpu_aware", "auto", "whether the MPI's point-to-point calls take device pointers"),
       size<&Settings::hdf5_window>(
           "hdf5_window", "0", "the most that HDF5 is given at a time in a staged call; 0 chooses"),
+      on_or_off<&Settings::background>("background", "true",
+                                       "whether nonblocking calls go on after they return"),
+      on_off_or_auto<&Settings::kernel>("kernel", "auto",
+                                        "whether a CUDA kernel gathers and scatters narrow pieces"),
+      on_or_off<&Settings::direct>("direct", "false",
+                                   "whether large transfers bypass the page cache"),
+      on_or_off<&Settings::cufile>("cufile", "false",
+                                   "whether large transfers use GPUDirect Storage"),
+      report("stats", "false", "whether a summary of each file is printed at its close"),
   };
   return *table;
 }

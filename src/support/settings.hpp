@@ -15,6 +15,7 @@ enum class Sync { default_stream, device, none };
 
 enum class Strategy { automatic, native, delegate };
 enum class Automatic { automatic, yes, no };
+enum class Report { none, text, json };
 
 // gpuio's own settings. Their defaults are in the table.
 struct Settings {
@@ -24,6 +25,11 @@ struct Settings {
   Strategy collective{};
   Automatic gpu_aware{};
   Bytes hdf5_window{};
+  bool background{};
+  Automatic kernel{};
+  bool direct{};
+  bool cufile{};
+  Report stats{};
 };
 
 // One row gives the hint gpuio_NAME, the variable GPUIO_NAME and their documentation.

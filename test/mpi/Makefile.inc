@@ -66,6 +66,8 @@ test_mpi_suite_SOURCES = \
   test/mpi/harness/scenario.h \
   test/mpi/harness/software_driver.cpp \
   test/mpi/harness/software_driver.h \
+  test/mpi/harness/summary.cpp \
+  test/mpi/harness/summary.h \
   test/mpi/model/dice.h \
   test/mpi/model/random_type.cpp \
   test/mpi/model/random_type.h \
@@ -95,6 +97,9 @@ test_mpi_suite_SOURCES = \
 if HAVE_CUDA
 test_mpi_suite_SOURCES += test/mpi/tests/cuda_contexts_test.cpp
 endif
+include test/mpi/background/Makefile.inc
+include test/mpi/direct/Makefile.inc
+include test/mpi/kernel/Makefile.inc
 test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_suite_LDFLAGS = $(TEST_LDFLAGS)

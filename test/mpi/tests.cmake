@@ -80,6 +80,9 @@ function(gpuio_add_mpi_suite)
   _gpuio_mpi_run(other_tool.last 2 "OtherTool.*" PRELOAD ${preloads} ${tool})
 
   _gpuio_mpi_strategy_runs()
+  foreach(topic background direct kernel)
+    include("${GPUIO_SOURCE_DIR}/test/mpi/${topic}/runs.cmake")
+  endforeach()
 
   # Whatever no line above names, so that a new test cannot be forgotten.
   list(JOIN claimed ":" claimed)

@@ -17,6 +17,7 @@ class PinningDevice final : public Device {
   std::unique_ptr<Queue> take_queue() override { return nullptr; }
   void keep_queue(std::unique_ptr<Queue> /*queue*/) override {}
   void release_queues() override {}
+  std::unique_ptr<Fence> fence_on(void* /*handle*/) override { return nullptr; }
 
   std::unique_ptr<PinnedMemory> pin(Bytes size) override {
     ++pins;

@@ -43,9 +43,9 @@ Member::Member(const Exchange& exchange, const Job& job, const Share& share,
       bounce_(immortal<Pool>().take(job.buffer().device(), kDepth * slot_size_,
                                     job.setup().settings.max_pinned)),
       mover_(job.buffer(), job.direction(),
-             {job.setup().settings.sync, job.setup().settings.max_pinned,
+             {job.sync(), job.setup().settings.max_pinned,
               std::min(kScratch, job.setup().hints.cb_buffer_size), false,
-              bounce_->pinned != nullptr}) {
+              bounce_->pinned != nullptr, job.setup().settings.kernel}) {
   for (const int aggregator : aggregators) schedule_.add(share, aggregator);
   // The MPI is about to use the buffer, and knows nothing of streams.
   if (sends_own_) mover_.wait_for_application();

@@ -1,0 +1,3 @@
+src_libinternal_la_SOURCES += \
+  src/direct/fast_path.cpp \
+  src/direct/fast_path.hpp

@@ -1,0 +1,90 @@
+#include "file/summary.hpp"
+
+#include <cstdio>
+#include <cstring>
+#include <iomanip>
+#include <sstream>
+
+#include "layout/contents.hpp"
+
+namespace gpuio {
+namespace {
+
+// The MPI's buffers need not be aligned.
+void add_totals(void* in, void* in_out, int* /*count*/, MPI_Datatype* /*type*/) {
+  std::array<Totals, 2> both;
+  std::memcpy(both.data(), in, sizeof(Totals));
+  std::memcpy(&both[1], in_out, sizeof(Totals));
+  both[0].add(both[1]);
+  std::memcpy(in_out, both.data(), sizeof(Totals));
+}
+
+Totals sum_over(const Group& group, const Totals& own) {
+  if (group.size() == 1) return own;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  check_mpi(PMPI_Type_contiguous(sizeof own, MPI_BYTE, &type));
+  const OwnedType owner(type);
+  check_mpi(PMPI_Type_commit(&type));
+  MPI_Op add = MPI_OP_NULL;
+  check_mpi(PMPI_Op_create(add_totals, 1, &add));
+  Totals sum;
+  const int code = PMPI_Reduce(&own, &sum, 1, type, add, 0, group.comm());
+  PMPI_Op_free(&add);
+  check_mpi(code);
+  return sum;
+}
+
+std::string json_string(std::string_view text) {
+  std::ostringstream out;
+  out << '"' << std::hex << std::setfill('0');
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\' || (letter >= 0 && letter < ' ')) {
+      out << "\\u" << std::setw(4) << static_cast<int>(letter);
+    } else {
+      out << letter;
+    }
+  }
+  return out.str() + '"';
+}
+
+void write_json(std::ostream& out, const std::string& name, int ranks, const Totals& totals) {
+  out << "{\"file\":" << json_string(name) << ",\"ranks\":" << ranks << ",\"paths\":{";
+  for (std::size_t i = 0; i < totals.paths.size(); ++i) {
+    out << (i == 0 ? "" : ",") << json_string(kPathNames.at(i))
+        << ":{\"calls\":" << totals.paths.at(i).calls << ",\"bytes\":" << totals.paths.at(i).bytes
+        << '}';
+  }
+  out << "},\"reasons\":{";
+  for (const Totals::Reason& reason : totals.reasons) {
+    if (reason.times == 0) break;
+    out << (&reason == totals.reasons.data() ? "" : ",") << json_string(reason.text.data()) << ':'
+        << reason.times;
+  }
+  out << "}}\n";
+}
+
+void write_text(std::ostream& out, const std::string& name, int ranks, const Totals& totals) {
+  out << "gpuio: " << name << ", " << ranks << (ranks == 1 ? " rank\n" : " ranks\n");
+  for (std::size_t i = 0; i < totals.paths.size(); ++i) {
+    const Totals::Use use = totals.paths.at(i);
+    if (use.calls == 0) continue;
+    out << "  " << std::left << std::setw(12) << kPathNames.at(i) << std::right << std::setw(8)
+        << use.calls << " calls " << std::setw(14) << use.bytes << " bytes\n";
+  }
+  for (const Totals::Reason& reason : totals.reasons) {
+    if (reason.times > 0) out << "  " << reason.text.data() << " (" << reason.times << " x)\n";
+  }
+}
+
+}  // namespace
+
+void print_summary(const Group& group, const std::string& name, const Totals& own, Report form) {
+  const Totals totals = sum_over(group, own);
+  if (group.rank() != 0) return;
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (form == Report::json ? write_json : write_text)(out, name, group.size(), totals);
+  std::fputs(out.str().c_str(), stderr);
+}
+
+}  // namespace gpuio
