@@ -167,6 +167,8 @@ class Cuda final : public Gpu {
     SUITE_DRIVER(cuda().cuStreamSynchronize(primary.kernels));
   }
 
+  void* order_handle() override { return context(Memory::kDevice).kernels; }
+
   const SoftgpuControl* control() const override { return control_of(cuda().library); }
   DriverError crash_error() const override {
     return {CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"};

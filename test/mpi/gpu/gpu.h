@@ -69,6 +69,11 @@ class Gpu {
   virtual bool has_default_stream() const = 0;
   virtual void fill_later(Stream stream, Buffer& buffer, int value, uint64_t delay_us) = 0;
   virtual void finish_fills() = 0;
+  // What covers the fills queued so far on Stream::kUnordered: that stream, or in Level Zero a new
+  // host-visible event that is signalled after them. It stays valid until the process ends.
+  virtual void* order_handle() = 0;
+  // The Level Zero context that this kind of memory belongs to. Null for other vendors.
+  virtual void* context_handle(Memory) { return nullptr; }
 
   // Null on a real GPU.
   virtual const SoftgpuControl* control() const = 0;

@@ -1,6 +1,10 @@
 #include <level_zero/ze_api.h>
 
+#include <chrono>
 #include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <thread>
 
 #include "mpi/gpu/gpu.h"
 #include "mpi/gpu/library.h"
@@ -23,7 +27,13 @@ struct ZeApi {
   SUITE_SYMBOL(zeMemFree);
   SUITE_SYMBOL(zeCommandListCreateImmediate);
   SUITE_SYMBOL(zeCommandListAppendMemoryCopy);
+  SUITE_SYMBOL(zeCommandListAppendMemoryFill);
+  SUITE_SYMBOL(zeCommandListAppendBarrier);
   SUITE_SYMBOL(zeCommandListDestroy);
+  SUITE_SYMBOL(zeEventPoolCreate);
+  SUITE_SYMBOL(zeEventCreate);
+  SUITE_SYMBOL(zeEventHostSignal);
+  SUITE_SYMBOL(zeEventHostSynchronize);
 };
 
 const ZeApi& ze() {
@@ -81,6 +91,59 @@ class ZeBuffer final : public Buffer {
   void* data_ = nullptr;
 };
 
+// The application's asynchronous list, kept in order with barriers. Never destroyed.
+class Kernels {
+ public:
+  Kernels(ze_context_handle_t context, ze_device_handle_t device) : context_(context) {
+    auto queue = described<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+    queue.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS;
+    SUITE_DRIVER(ze().zeCommandListCreateImmediate(context, device, &queue, &list_));
+  }
+
+  void fill_later(const SoftgpuControl* control, Buffer& buffer, int value, uint64_t delay_us) {
+    const std::lock_guard lock(mutex_);
+    if (control) {
+      SUITE_DRIVER(control->fill_later(list_, buffer.data(), value, buffer.size(), delay_us));
+    } else {
+      ze_event_handle_t gate = new_event();
+      std::thread([=] {
+        std::this_thread::sleep_for(std::chrono::microseconds(delay_us));
+        ze().zeEventHostSignal(gate);
+      }).detach();
+      const auto& pattern = patterns_.emplace_back(static_cast<unsigned char>(value));
+      SUITE_DRIVER(ze().zeCommandListAppendMemoryFill(list_, buffer.data(), &pattern, 1,
+                                                      buffer.size(), nullptr, 1, &gate));
+    }
+    SUITE_DRIVER(ze().zeCommandListAppendBarrier(list_, nullptr, 0, nullptr));
+  }
+
+  ze_event_handle_t mark() {
+    const std::lock_guard lock(mutex_);
+    ze_event_handle_t event = new_event();
+    SUITE_DRIVER(ze().zeCommandListAppendBarrier(list_, event, 0, nullptr));
+    return event;
+  }
+
+ private:
+  ze_event_handle_t new_event() const {
+    auto of_pool = described<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
+    of_pool.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
+    of_pool.count = 1;
+    ze_event_pool_handle_t pool = nullptr;
+    SUITE_DRIVER(ze().zeEventPoolCreate(context_, &of_pool, 0, nullptr, &pool));
+    auto of_event = described<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
+    of_event.signal = of_event.wait = ZE_EVENT_SCOPE_FLAG_HOST;
+    ze_event_handle_t event = nullptr;
+    SUITE_DRIVER(ze().zeEventCreate(pool, &of_event, &event));
+    return event;
+  }
+
+  std::mutex mutex_;
+  ze_context_handle_t context_;
+  ze_command_list_handle_t list_ = nullptr;
+  std::deque<unsigned char> patterns_;  // A driver may read one as late as the fill runs.
+};
+
 // Every allocation belongs to a context of the application's, as with SYCL.
 class LevelZero final : public Gpu {
  public:
@@ -114,13 +177,19 @@ class LevelZero final : public Gpu {
   std::unique_ptr<Buffer> allocate(Memory memory, size_t bytes) override {
     ze_device_handle_t device = devices_.at(memory == Memory::kSecondGpu ? 1 : 0);
     if (memory == Memory::kSubDevice) device = sub_devices_.back();
-    return std::make_unique<ZeBuffer>(memory == Memory::kOtherContext ? other_context_ : context_,
-                                      device, memory, bytes);
+    return std::make_unique<ZeBuffer>(context_of(memory), device, memory, bytes);
   }
 
   bool has_default_stream() const override { return false; }
-  void fill_later(Stream, Buffer&, int, uint64_t) override { throw no_streams(); }
-  void finish_fills() override { throw no_streams(); }
+  void fill_later(Stream stream, Buffer& buffer, int value, uint64_t delay_us) override {
+    if (stream == Stream::kDefault) throw std::logic_error("Level Zero has no default stream");
+    kernels().fill_later(control(), buffer, value, delay_us);
+  }
+  void finish_fills() override {
+    SUITE_DRIVER(ze().zeEventHostSynchronize(kernels().mark(), UINT64_MAX));
+  }
+  void* order_handle() override { return kernels().mark(); }
+  void* context_handle(Memory memory) override { return context_of(memory); }
 
   const SoftgpuControl* control() const override {
     const char* driver = std::getenv("ZE_ENABLE_ALT_DRIVERS");
@@ -132,8 +201,14 @@ class LevelZero final : public Gpu {
   }
 
  private:
-  static std::logic_error no_streams() {
-    return std::logic_error("nothing is ordered with a Level Zero queue");
+  ze_context_handle_t context_of(Memory memory) const {
+    return memory == Memory::kOtherContext ? other_context_ : context_;
+  }
+
+  Kernels& kernels() {
+    std::call_once(made_kernels_,
+                   [&] { kernels_ = std::make_unique<Kernels>(context_, devices_.at(0)); });
+    return *kernels_;
   }
 
   template <class Getter, class Parent>
@@ -149,6 +224,8 @@ class LevelZero final : public Gpu {
   std::vector<ze_device_handle_t> sub_devices_;
   ze_context_handle_t context_ = nullptr;
   ze_context_handle_t other_context_ = nullptr;
+  std::once_flag made_kernels_;
+  std::unique_ptr<Kernels> kernels_;
 };
 
 }  // namespace
