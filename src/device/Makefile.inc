@@ -10,6 +10,8 @@ src_libinternal_la_SOURCES += \
   src/device/cuda_driver.hpp \
   src/device/cuda_fence.cpp \
   src/device/cuda_fence.hpp \
+  src/device/cuda_kernel.cpp \
+  src/device/cuda_kernel.hpp \
   src/device/cuda_queue.cpp \
   src/device/cuda_queue.hpp
 endif

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "device/cuda_fence.hpp"
+#include "device/cuda_kernel.hpp"
 #include "device/cuda_queue.hpp"
 #include "device/shelf.hpp"
 #include "support/pages.hpp"
@@ -112,6 +113,13 @@ class CudaDevice final : public Device {
     return cuda_fence_on(driver_, context_, static_cast<CUstream>(handle));
   }
 
+  std::shared_ptr<Kernel> kernel() override {
+    const std::lock_guard lock(kernel_mutex_);
+    if (!kernel_ || !kernel_->current())
+      kernel_ = std::make_shared<CudaKernel>(CudaContext(driver_, context_));
+    return kernel_;
+  }
+
   std::unique_ptr<PinnedMemory> pin(Bytes size) override { return pin_in_place(nullptr, size); }
 
   std::unique_ptr<PinnedMemory> pin_in_place(std::byte* data, Bytes size) override {
@@ -123,6 +131,8 @@ class CudaDevice final : public Device {
   const CudaDriver& driver_;
   CUcontext context_;
   Shelf idle_;
+  std::mutex kernel_mutex_;
+  std::shared_ptr<CudaKernel> kernel_;
 };
 
 class Cuda final : public Vendor {

@@ -45,6 +45,13 @@ struct CudaDriver {
   GPUIO_OPTIONAL_SYMBOL(cuMemHostUnregister, CUresult(void*));
   GPUIO_OPTIONAL_SYMBOL(cuCtxGetId, CUresult(CUcontext, unsigned long long*));
   GPUIO_OPTIONAL_SYMBOL(cuThreadExchangeStreamCaptureMode, CUresult(CUstreamCaptureMode*));
+  GPUIO_OPTIONAL_SYMBOL(cuStreamCreateWithPriority, CUresult(CUstream*, unsigned, int));
+  GPUIO_OPTIONAL_SYMBOL(cuMemAlloc_v2, CUresult(CUdeviceptr*, size_t));
+  GPUIO_OPTIONAL_SYMBOL(cuModuleLoadData, CUresult(CUmodule*, const void*));
+  GPUIO_OPTIONAL_SYMBOL(cuModuleGetFunction, CUresult(CUfunction*, CUmodule, const char*));
+  GPUIO_OPTIONAL_SYMBOL(cuLaunchKernel,
+                        CUresult(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, CUstream, void**, void**));
 #if CUDA_VERSION >= 12080
   // The 12.8 form, which later drivers keep under this name whatever the header renames it to.
   using BatchCopy = CUresult (*)(CUdeviceptr*, CUdeviceptr*, size_t*, size_t, CUmemcpyAttributes*,

@@ -36,6 +36,17 @@ Parameters strided(Direction direction, const Box& box) {
 
 constexpr const char* kWaiting = "waiting for the application's GPU work";
 
+// Our kernel's blocks go ahead of those that the application has waiting. Copies have no priority.
+CUstream create_stream(const CudaDriver& driver) {
+  constexpr int kAboveAll = -100;  // The driver clamps it.
+  CUstream stream = nullptr;
+  driver.check(driver.cuStreamCreateWithPriority != nullptr
+                   ? driver.cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, kAboveAll)
+                   : driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING),
+               "creating a stream");
+  return stream;
+}
+
 }  // namespace
 
 const char* copying(Direction direction) {
@@ -86,11 +97,7 @@ CUevent CudaQueue::event(int index) {
 void CudaQueue::begin(Sync sync) {
   const CudaScope scope(driver_, context_.handle);
   wait_beyond_default_stream(driver_, scope, sync);
-  if (stream_ == nullptr) {
-    CUstream created = nullptr;
-    driver_.check(driver_.cuStreamCreate(&created, CU_STREAM_NON_BLOCKING), "creating a stream");
-    stream_ = created;
-  }
+  if (stream_ == nullptr) stream_ = create_stream(driver_);
   if (sync == Sync::default_stream) {
     driver_.check(driver_.cuEventRecord(event(kMarks), CU_STREAM_LEGACY), kWaiting);
     driver_.check(driver_.cuStreamWaitEvent(stream_, event(kMarks), 0), kWaiting);
@@ -145,6 +152,17 @@ void CudaQueue::copy_pieces(Direction direction, const std::vector<Piece>& piece
   }
 #endif
   Queue::copy_pieces(direction, pieces);
+}
+
+void CudaQueue::launch(CUfunction function, unsigned threads, void* argument) {
+  constexpr unsigned kBlock = 256;
+  const auto blocks = static_cast<unsigned>(divide_up(threads, kBlock));
+  const CudaScope scope(driver_, context_.handle);
+  busy_ = true;
+  newest_mark_ = -1;
+  driver_.check(
+      driver_.cuLaunchKernel(function, blocks, 1, 1, kBlock, 1, 1, 0, stream_, &argument, nullptr),
+      "launching the kernel");
 }
 
 void CudaQueue::set(int mark) {

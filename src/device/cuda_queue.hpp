@@ -37,6 +37,9 @@ class CudaQueue final : public Queue {
   void wait(int mark) override;
   void finish() override;
 
+  // At least `threads` threads of a kernel that takes one argument.
+  void launch(CUfunction function, unsigned threads, void* argument);
+
  private:
   CUevent event(int index);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "support/settings.hpp"
 
 namespace gpuio {
+
+namespace kernel {
+struct Work;
+}
 
 // Copies on one device, for one thread at a time. Boxes and pieces hold device addresses in
 // `at` and host addresses in `packed`.
@@ -54,6 +59,30 @@ class Fence {
   virtual void wait() = 0;
 };
 
+// The gather and scatter kernel (src/kernel) in one life of a context. Any thread may use it.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // The address by which the kernel reaches this device or pinned byte, or 0 if it cannot.
+  virtual Bytes reach(Bytes address) const = 0;
+
+  // On one of its device's queues, in order with the copies.
+  virtual void launch(Queue& queue, const kernel::Work& work) const = 0;
+
+  // Why it must not be used, or "". The first answer that `examine` gives is kept.
+  template <class Examine>
+  std::optional<std::string> defect(Examine examine) {
+    const std::lock_guard lock(mutex_);
+    if (!defect_) defect_ = examine();
+    return defect_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<std::string> defect_;
+};
+
 // One GPU, as seen through one context.
 class Device {
  public:
@@ -84,6 +113,9 @@ class Device {
 
   // The work on one of the application's own streams, or before one of its events.
   virtual std::unique_ptr<Fence> fence_on(void* handle) = 0;
+
+  // Null if the vendor has none. The first call in a context's life loads it, which is slow.
+  virtual std::shared_ptr<Kernel> kernel() { return nullptr; }
 
   // Null if the driver refuses.
   virtual std::unique_ptr<PinnedMemory> pin(Bytes size) = 0;

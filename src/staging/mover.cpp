@@ -3,16 +3,24 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel/work.hpp"
 #include "layout/walk.hpp"
 #include "staging/host_copy.hpp"
 #include "staging/spans.hpp"
 #include "support/immortal.hpp"
+#include "support/statistics.hpp"
 
 namespace gpuio {
 namespace {
 
 constexpr std::size_t kMostPieces = std::size_t{64} * 1024;
 constexpr Bytes kSurelyPiece = kKiB;
+
+// A buffer of fewer runs is not worth having the driver compile the kernel.
+constexpr Bytes kFewestForKernel = 256;
+// Copies run beside the application's kernels, but ours must find room among them. Where the
+// transfer has not waited for those, it has to be this many times cheaper.
+constexpr double kMarginOnBusyGpu = 10;
 
 // Calls `visit` for each of the boxes with one axis fewer, along the shorter axis.
 template <class Visit>
@@ -36,6 +44,27 @@ Bytes commands_for(const Box& box, const Device& device) {
   if (box.rows.count < box.slices.count) layer.rows = box.slices;
   layer.slices = {};
   return device.accepts(layer) ? std::min(box.rows.count, box.slices.count) : box.runs();
+}
+
+double cost_as_copies(const Box& box, const Device& device) {
+  return static_cast<double>(commands_for(box, device)) * cost::kCommand +
+         std::max(static_cast<double>(box.runs()) * device.traits().row_nanoseconds,
+                  static_cast<double>(box.size()) * cost::kLinkByte);
+}
+
+// Rows that adjoin in host memory cross the bus together. Others cost what they cost a copy.
+double cost_as_launch(const Box& box, const Device& device) {
+  Bytes stretches = box.runs();
+  if (box.rows.packed_step == box.width) stretches = box.slices.count;
+  if (box.slices.packed_step == box.width) stretches = box.rows.count;
+  return cost::kLaunch + std::max({static_cast<double>(box.runs()) * cost::kKernelRow,
+                                   static_cast<double>(stretches) * device.traits().row_nanoseconds,
+                                   static_cast<double>(box.size()) * cost::kLinkByte});
+}
+
+// Without the launch, which a whole list shares.
+double cost_in_list(Bytes runs, Bytes size) {
+  return static_cast<double>(runs) * cost::kCpuPiece + static_cast<double>(size) * cost::kLinkByte;
 }
 
 }  // namespace
@@ -103,6 +132,7 @@ void Mover::finish() {
 void Mover::abandon() {
   lane_ = {};
   other_lanes_.clear();
+  launcher_.forget_queues();
 }
 
 void Mover::wait_for_application() {
@@ -116,17 +146,16 @@ void Mover::route(const Box& box) {
   const Range bounds = box.bounds();
   const Region region = buffer_.region_at(bounds.begin);
   if (bounds.end > region.range.end) {
-    route_across_regions(box);
+    route_in_two(box);
   } else if (region.device == nullptr) {
     copy_on_host(direction_, box);
-  } else if (better_in_pieces(box, *region.device)) {
-    collect(box, region);
   } else {
-    submit(box, *region.device);
+    route_on_device(box, region);
   }
 }
 
-void Mover::route_across_regions(const Box& box) {
+// A row is cut where its region ends, and anything larger is halved.
+void Mover::route_in_two(const Box& box) {
   Box head = box;
   Box tail = box;
   if (box.rows.count == 1) {
@@ -144,19 +173,59 @@ void Mover::route_across_regions(const Box& box) {
   route(tail);
 }
 
-bool Mover::better_in_pieces(const Box& box, const Device& device) const {
-  if (buffer_.layout().contiguous()) return false;
-  const auto runs = static_cast<double>(box.runs());
-  const auto size = static_cast<double>(box.size());
-  const double whole = static_cast<double>(commands_for(box, device)) * cost::kCommand +
-                       std::max(runs * device.traits().row_nanoseconds, size * cost::kLinkByte);
-  // A read cannot use spans, which would write the gaps. A batch costs a quarter of a command a
-  // piece.
-  if (direction_ == Direction::read)
-    return runs * cost::kCommand / 4 + size * cost::kCpuByte < whole;
-  return static_cast<double>(box.bounds().size()) * cost::kLinkByte + runs * cost::kCpuPiece +
-             size * cost::kCpuByte <
-         whole;
+void Mover::route_on_device(const Box& box, const Region& region) {
+  Device& device = *region.device;
+  if (buffer_.layout().contiguous()) return submit(box, device);
+  const double whole = cost_as_copies(box, device);
+  const double pieces = cost_in_pieces(box.runs(), box.size(), box.bounds().size());
+  if (box.rows.count > 1 && kernel_allowed()) {
+    const double launch = cost_as_launch(box, device);
+    const double list = cost_in_list(box.runs(), box.size());
+    const double copies = std::min(whole, pieces);
+    if (options_.kernel == Automatic::automatic && list < launch) {
+      // Too small for a launch of its own, so it shares one with the boxes like it.
+      const bool many = buffer_.layout().runs() >= kFewestForKernel * box.runs();
+      if (many && kernel_wins(list, copies) && launcher_.ready_for_list(region, box.packed))
+        return collect(box, region);
+    } else if (kernel_wins(launch, copies) && launcher_.ready_for_box(region, box.packed)) {
+      if (box.size() > kernel::kLargestBox) return route_in_two(box);
+      return launcher_.launch(queue_for(device), box);
+    }
+  }
+  pieces < whole ? collect(box, region) : submit(box, device);
+}
+
+// A write fetches the whole reach and packs it. A read cannot, since it would write the gaps.
+double Mover::cost_in_pieces(Bytes runs, Bytes size, Bytes reach) const {
+  const double bytes = static_cast<double>(size) * cost::kCpuByte;
+  if (direction_ == Direction::read) return static_cast<double>(runs) * cost::kBatchedPiece + bytes;
+  return static_cast<double>(reach) * cost::kLinkByte +
+         static_cast<double>(runs) * cost::kCpuPiece + bytes;
+}
+
+bool Mover::kernel_allowed() const {
+  if (options_.kernel != Automatic::automatic) return options_.kernel == Automatic::yes;
+  return buffer_.layout().runs() >= kFewestForKernel;
+}
+
+bool Mover::kernel_wins(double cost, double cost_of_copies) const {
+  if (options_.kernel == Automatic::yes) return true;
+  return cost * (options_.sync == Sync::none ? kMarginOnBusyGpu : 1) < cost_of_copies;
+}
+
+bool Mover::list_suits_kernel() const {
+  if (!kernel_allowed()) return false;
+  const auto runs = static_cast<Bytes>(pieces_.size());
+  Bytes size = 0;
+  Range reach{kNoLimit, 0};
+  for (const Piece& piece : pieces_) {
+    size += piece.width;
+    reach = {std::min(reach.begin, piece.at), std::max(reach.end, piece.at + piece.width)};
+  }
+  const double batch =
+      static_cast<double>(runs) * cost::kBatchedPiece + static_cast<double>(size) * cost::kLinkByte;
+  return kernel_wins(cost::kLaunch + cost_in_list(runs, size),
+                     cost::kCommand + std::min(batch, cost_in_pieces(runs, size, reach.size())));
 }
 
 void Mover::submit(const Box& box, Device& device) {
@@ -179,7 +248,9 @@ void Mover::add_piece(const Piece& piece) {
 void Mover::flush_pieces() {
   if (pieces_.empty()) return;
   Queue& queue = queue_for(*pieces_region_.device);
-  if (direction_ == Direction::write) {
+  if (list_suits_kernel() && launcher_.ready_for_list(pieces_region_, pieces_.front().packed)) {
+    launcher_.launch(queue, pieces_);
+  } else if (direction_ == Direction::write) {
     fetch_spans(queue);
   } else {
     queue.copy_pieces(direction_, pieces_);
@@ -198,11 +269,14 @@ void Mover::fetch_spans(Queue& queue) {
     if (span == nullptr) return;
     queue.wait(kMarks + side);
     const Bytes shift = address_of(scratch_->data()) + side * half - span->range.begin;
+    Bytes size = 0;
     for (const Piece* piece = span->first; piece != span->last; ++piece) {
+      size += piece->width;
       with_width(piece->width, [&](auto width) {
         std::memcpy(pointer_to(piece->packed), pointer_to(piece->at + shift), width);
       });
     }
+    count(Path::spans, size);
   };
   int side = 0;
   for (const Span& span : spans) {

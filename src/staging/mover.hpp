@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernel/launcher.hpp"
 #include "staging/buffer.hpp"
 #include "staging/pool.hpp"
 
@@ -13,7 +14,7 @@ namespace gpuio {
 class Mover {
  public:
   // The marks that are the caller's to use.
-  static constexpr int kMarks = Queue::kMarks - 2;
+  static constexpr int kMarks = Queue::kMarks - 2 - kernel::Launcher::kMarks;
 
   struct Options {
     Sync sync = Sync::default_stream;
@@ -25,7 +26,10 @@ class Mover {
   };
 
   Mover(const Buffer& buffer, Direction direction, const Options& options)
-      : buffer_(buffer), direction_(direction), options_(options) {}
+      : buffer_(buffer),
+        direction_(direction),
+        options_(options),
+        launcher_(direction, buffer.layout().runs(), options.max_pinned, kMarks + 2) {}
 
   void start(Range packed, std::byte* host);
 
@@ -56,8 +60,12 @@ class Mover {
   void for_each_queue(Visit visit);
 
   void route(const Box& box);
-  void route_across_regions(const Box& box);
-  bool better_in_pieces(const Box& box, const Device& device) const;
+  void route_in_two(const Box& box);
+  void route_on_device(const Box& box, const Region& region);
+  double cost_in_pieces(Bytes runs, Bytes size, Bytes reach) const;
+  bool kernel_allowed() const;
+  bool kernel_wins(double cost, double cost_of_copies) const;
+  bool list_suits_kernel() const;
   void submit(const Box& box, Device& device);
   void collect(const Box& box, const Region& region);
   void add_piece(const Piece& piece);
@@ -70,6 +78,7 @@ class Mover {
   std::vector<Piece> pieces_;  // Waiting to be copied together, all from `pieces_region_`.
   Region pieces_region_;
   Pool::Lease scratch_;
+  kernel::Launcher launcher_;
   Lane lane_;  // Nearly always the only one, so it takes no allocation.
   std::vector<Lane> other_lanes_;
 };

@@ -13,6 +13,9 @@ constexpr double kCommand = 2000;
 constexpr double kLinkByte = 1.0 / 25;
 constexpr double kCpuByte = 1.0 / 8;
 constexpr double kCpuPiece = 4;
+constexpr double kBatchedPiece = kCommand / 4;
+constexpr double kLaunch = 5000;
+constexpr double kKernelRow = 0.1;
 }  // namespace cost
 
 struct Span {

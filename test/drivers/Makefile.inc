@@ -49,6 +49,9 @@ test_drivers_libcudabase_la_SOURCES = \
   test/drivers/cuda/per_thread.cc \
   test/drivers/cuda/per_thread.h \
   test/drivers/cuda/pointer.cc \
+  test/drivers/cuda/ptx.h \
+  test/drivers/cuda/ptx_parse.cc \
+  test/drivers/cuda/ptx_run.cc \
   test/drivers/cuda/stream.cc \
   test/drivers/cuda/symbols.cc \
   test/drivers/cuda/symbols.h \

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "staging/buffer.hpp"
+#include "staging/pool.hpp"
+
+namespace gpuio::kernel {
+
+// One mover's use of the kernel. Destroy it after the queues, whose launches read its tables.
+class Launcher {
+ public:
+  static constexpr int kMarks = 2;
+
+  // It uses the queues' marks from `first_mark` on. `runs` sizes the tables.
+  Launcher(Direction direction, Bytes runs, Bytes max_pinned, int first_mark)
+      : direction_(direction), runs_(runs), max_pinned_(max_pinned), first_mark_(first_mark) {}
+
+  // Whether the kernel can move bytes between this region and the host memory around `host`, as
+  // a box or as a list. If it can, the next launch is for those; if not, the statistics say why.
+  // The first call in a context's life loads and checks the kernel.
+  bool ready_for_box(const Region& region, Bytes host);
+  bool ready_for_list(const Region& region, Bytes host);
+
+  void launch(Queue& queue, const Box& box);
+  void launch(Queue& queue, const std::vector<Piece>& pieces);
+
+  // Call it when the queues have finished or are gone.
+  void forget_queues() { readers_ = {}; }
+
+ private:
+  bool adopt(Device& device);
+  std::optional<std::string> self_check(Device& device) const;
+  Bytes reach(const Pool::Block& block) const;
+  bool decline(std::string_view reason);
+
+  Direction direction_;
+  Bytes runs_;
+  Bytes max_pinned_;
+  int first_mark_;
+  bool declined_ = false;
+
+  Device* device_ = nullptr;
+  std::shared_ptr<Kernel> kernel_;  // Null if `device_` has none that may be used.
+  Range reachable_;                 // The last region that it was found to reach.
+  Bytes host_shift_ = 0;            // From the CPU's addresses to the kernel's.
+
+  // Two tables take turns: the CPU fills one while the kernel reads the other.
+  Pool::Lease tables_;
+  Bytes table_entries_ = 0;
+  Bytes table_shift_ = 0;
+  std::array<Queue*, kMarks> readers_{};
+  int side_ = 0;
+};
+
+}  // namespace gpuio::kernel
