@@ -13,6 +13,10 @@ namespace {
 constexpr Bytes kCachedSlot = kMiB;
 constexpr Bytes kLargeSlot = 4 * kMiB;
 constexpr Bytes kMostSlots = 4;
+// A disk is at its fastest with several large requests queued.
+constexpr Bytes kDirectSlot = 2 * kMiB;
+constexpr Bytes kMostDirectSlots = 8;
+static_assert(kMostDirectSlots <= Mover::kMarks);
 constexpr Bytes kMostScratch = 8 * kMiB;
 
 // What gpuio_max_pinned leaves of `wanted`. Under a cap too small to use, nothing is pinned.
@@ -50,6 +54,21 @@ Slots Slots::for_pipeline(const Job& job) {
     size = std::max(budget / 2, hints.striping_unit <= budget ? hints.striping_unit : 0);
   size = std::min(std::max(size, job.smallest_chunk()), total);
   return {static_cast<int>(std::clamp<Bytes>(budget / size, 1, kMostSlots)), size, scratch};
+}
+
+Slots Slots::for_direct(const Job& job, Bytes block) {
+  const Hints& hints = job.setup().hints;
+  Bytes budget = within_cap(job, hints.cb_buffer_size);
+  const Bytes scratch = scratch_from(job, budget);
+  budget -= scratch;
+
+  Bytes size = std::min(kDirectSlot, budget / kMostSlots);
+  if (hints.striping_unit > 0 && hints.striping_unit <= budget / 2) {
+    size = std::max(round_down(size, hints.striping_unit), hints.striping_unit);
+  }
+  size = std::max(round_down(size, block), block);
+  const Bytes useful = divide_up(job.all().to.packed, size) + 1;
+  return {static_cast<int>(std::min({budget / size, useful, kMostDirectSlots})), size, scratch};
 }
 
 Slots Slots::single(const Job& job, Bytes size) {

@@ -12,6 +12,9 @@ struct Slots {
 
   // Within the job's cb_buffer_size and gpuio_max_pinned.
   static Slots for_pipeline(const Job& job);
+  // The same, for direct I/O: several slots, each a multiple of `block`. Fewer than two if the
+  // limits leave no room for that.
+  static Slots for_direct(const Job& job, Bytes block);
   // One slot of up to `size` bytes, within gpuio_max_pinned.
   static Slots single(const Job& job, Bytes size);
   // One slot for all of the job.

@@ -109,7 +109,32 @@ std::unique_ptr<Descriptor> Descriptor::open(const FileIdentity& file, bool writ
   return descriptor->file_system() == FileSystem::other ? nullptr : std::move(descriptor);
 }
 
-Descriptor::~Descriptor() { close(number_); }
+Descriptor::~Descriptor() {
+  attachment_.reset();
+  if (direct_number_.value_or(-1) >= 0) close(*direct_number_);
+  close(number_);
+}
+
+// O_DIRECT belongs to the open file description, which dup would share.
+int Descriptor::direct_number() {
+  const std::lock_guard lock(opening_);
+  if (!direct_number_) {
+    struct stat info {};
+    if (fstat(number_, &info) != 0) fail("examine", errno);
+    FileIdentity file;
+    file.device = info.st_dev;
+    file.inode = info.st_ino;
+    direct_number_ = open_if_same("/proc/self/fd/" + std::to_string(number_), file,
+                                  (fcntl(number_, F_GETFL) & O_ACCMODE) | O_DIRECT);
+  }
+  return *direct_number_;
+}
+
+Descriptor::Attachment& Descriptor::attachment(std::unique_ptr<Attachment> (*make)(Descriptor&)) {
+  const std::lock_guard lock(attaching_);
+  if (!attachment_) attachment_ = make(*this);
+  return *attachment_;
+}
 
 // An MPI's error strings are short, and the cause must not fall off the end.
 void Descriptor::fail(const char* action, int number) const {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "support/bytes.hpp"
@@ -51,6 +52,21 @@ class Descriptor {
   // ROMIO skips its fsync unless it has written something itself.
   void sync();
 
+  // The same file with O_DIRECT, opened on first use and closed with this one. Negative if the
+  // file system refuses. Whoever writes through it calls `mark_written` afterwards.
+  int direct_number();
+  void mark_written() { written_ = true; }
+
+  // What a library keeps for this file. It is destroyed before the descriptors are closed.
+  class Attachment {
+   public:
+    virtual ~Attachment() = default;
+  };
+  // There is one, which the first caller makes.
+  Attachment& attachment(std::unique_ptr<Attachment> (*make)(Descriptor&));
+
+  [[noreturn]] void fail(const char* action, int number) const;
+
   // Excludes other processes, ROMIO's data sieving among them, from a range for one scope.
   class Lock {
    public:
@@ -78,13 +94,15 @@ class Descriptor {
   };
 
  private:
-  [[noreturn]] void fail(const char* action, int number) const;
-
   int number_;
   std::string name_;
   FileSystem system_;
   mutable std::mutex locking_;
   std::atomic<bool> written_{false};
+  std::mutex opening_;
+  std::optional<int> direct_number_;
+  std::mutex attaching_;
+  std::unique_ptr<Attachment> attachment_;
 };
 
 }  // namespace gpuio

@@ -14,6 +14,12 @@ std::optional<SharedLibrary> SharedLibrary::if_loaded(const char* soname) {
   return std::nullopt;
 }
 
+SharedLibrary SharedLibrary::load(const char* soname) {
+  void* handle = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(Cause::unsupported, dlerror());
+  return {handle, soname};
+}
+
 void* SharedLibrary::address(const char* symbol, bool required) const {
   void* found = dlsym(handle_, symbol);
   if (found != nullptr) return found;

@@ -11,6 +11,9 @@ class SharedLibrary {
   // The library with this soname, only if the process has loaded it already.
   static std::optional<SharedLibrary> if_loaded(const char* soname);
 
+  // Loads it if need be. Throws if that fails.
+  static SharedLibrary load(const char* soname);
+
   // Null when the library lacks the symbol.
   template <class Function>
   Function find(const char* symbol) const {

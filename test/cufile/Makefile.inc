@@ -1,1 +1,20 @@
 EXTRA_DIST += test/cufile/tests.cmake
+
+if HAVE_CUDA
+# A software libcufile.so.0, over the software CUDA driver.
+noinst_LTLIBRARIES += test/cufile/libcufile.la
+test_cufile_libcufile_la_SOURCES = test/cufile/control.h test/cufile/library.cpp
+test_cufile_libcufile_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+test_cufile_libcufile_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_cufile_libcufile_la_LDFLAGS = -shared -rpath /nowhere -version-info 0
+test_cufile_libcufile_la_LIBADD = -ldl
+endif
+
+if HAVE_CUFILE_H
+noinst_PROGRAMS += test/cufile/abi_check
+test_cufile_abi_check_SOURCES = test/cufile/abi_check.cpp
+test_cufile_abi_check_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(CUFILE_CPPFLAGS)
+test_cufile_abi_check_CXXFLAGS = $(TEST_CXXFLAGS)
+test_cufile_abi_check_LDFLAGS = $(TEST_LDFLAGS)
+test_cufile_abi_check_LDADD = test/cufile/libcufile.la
+endif

@@ -14,6 +14,11 @@ test_preload_libfile_spy_la_SOURCES = test/preload/file_spy.cpp test/preload/fil
 test_preload_libfile_spy_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libfile_spy_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
+test_preloads += test/preload/libdirect_spy.la
+test_preload_libdirect_spy_la_SOURCES = test/preload/direct_spy.cpp test/preload/direct_spy.h
+test_preload_libdirect_spy_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_libdirect_spy_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+
 test_preloads += test/preload/libpmpi_tool.la
 test_preload_libpmpi_tool_la_SOURCES = test/preload/pmpi_tool.cpp test/preload/pmpi_tool.h
 test_preload_libpmpi_tool_la_CXXFLAGS = $(TEST_CXXFLAGS)

@@ -1,0 +1,197 @@
+#include "direct/cufile.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <string>
+#include <string_view>
+
+#include "device/cuda_driver.hpp"
+#include "direct/cufile_abi.hpp"
+#include "pipeline/stage.hpp"
+#include "support/immortal.hpp"
+
+namespace gpuio {
+namespace {
+
+// Well under the most that Linux moves in one call, which cuFile's compatibility mode ends in.
+constexpr Bytes kLargestCall = kGiB;
+
+struct Declined : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string failure_of(const std::string& call, Bytes error) {
+  return call + " gave error " + std::to_string(error);
+}
+
+struct Api {
+  SharedLibrary library = SharedLibrary::load("libcufile.so.0");
+  cufile::DriverOpen* open = library.require<cufile::DriverOpen*>("cuFileDriverOpen");
+  cufile::HandleRegister* add = library.require<cufile::HandleRegister*>("cuFileHandleRegister");
+  cufile::HandleDeregister* remove =
+      library.require<cufile::HandleDeregister*>("cuFileHandleDeregister");
+  cufile::Read* read = library.require<cufile::Read*>("cuFileRead");
+  cufile::Write* write = library.require<cufile::Write*>("cuFileWrite");
+};
+
+// Opening can take seconds, so it is tried once. The application may use cuFile too, so it is never
+// closed.
+struct Driver {
+  Driver() {
+    try {
+      const int error = api.emplace(Api{}).open().error;
+      if (error != cufile::kSuccess && error != cufile::kDriverAlreadyOpen) {
+        why_not = failure_of("cuFileDriverOpen", error);
+      }
+    } catch (const Error& error) {
+      why_not = error.what();
+    }
+  }
+
+  std::optional<Api> api;
+  std::string why_not;
+};
+
+// cuFile opens descriptors of its own, and closing them drops the process's locks. So a file stays
+// registered until it is closed.
+class Registration final : public Descriptor::Attachment {
+ public:
+  static const Registration& of(Descriptor& file) {
+    const auto& found = static_cast<const Registration&>(
+        file.attachment([](Descriptor& descriptor) -> std::unique_ptr<Attachment> {
+          return std::make_unique<Registration>(descriptor.direct_number());
+        }));
+    if (found.api_ == nullptr) throw Declined(found.why_not_);
+    return found;
+  }
+
+  explicit Registration(int number) {
+    const Driver& driver = immortal<Driver>();
+    why_not_ = driver.why_not;
+    if (!driver.api || !why_not_.empty()) return;
+    cufile::Description description{};
+    description.type = cufile::kOpaqueDescriptor;
+    description.handle.number = number;
+    const int error = driver.api->add(&handle_, &description).error;
+    if (error == cufile::kSuccess) {
+      api_ = &*driver.api;
+    } else {
+      why_not_ = failure_of("cuFileHandleRegister", error);
+    }
+  }
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+  ~Registration() override {
+    if (api_ != nullptr) api_->remove(handle_);
+  }
+
+  // cuFile finds a buffer that the application has registered by its `base`.
+  void transfer(Direction direction, Range in_file, Bytes base, Bytes address) const {
+    const bool writing = direction == Direction::write;
+    const std::string call = writing ? "cuFileWrite" : "cuFileRead";
+    for (Bytes done = 0; done < in_file.size();) {
+      const Bytes size = std::min(in_file.size() - done, kLargestCall);
+      const Bytes at = in_file.begin + done;
+      const Bytes from_base = address - base + done;
+      const Bytes moved = writing ? api_->write(handle_, pointer_to(base), size, at, from_base)
+                                  : api_->read(handle_, pointer_to(base), size, at, from_base);
+      const int error = errno;
+      if (moved == -1 && error == EINTR) continue;
+      if (moved == -1) throw Declined(system_error(call + " failed", error).what());
+      if (moved < 0) throw Declined(failure_of(call, -moved));
+      if (moved == 0) throw Declined(call + " moved nothing");
+      done += moved;
+    }
+  }
+
+ private:
+  const Api* api_ = nullptr;
+  cufile::Handle handle_ = nullptr;
+  std::string why_not_;
+};
+
+struct Cuda {
+  CudaDriver driver{SharedLibrary::load("libcuda.so.1")};
+};
+
+Region allocation_of(const Buffer& buffer) {
+  const Layout& layout = buffer.layout();
+  if (!layout.contiguous()) throw Declined("the buffer has gaps");
+  const Region region = buffer.region_at(layout.origin());
+  if (region.device == nullptr || std::string_view(region.device->traits().api) != "cuda" ||
+      !region.range.contains(layout.bounds())) {
+    throw Declined("the buffer is not one CUDA allocation");
+  }
+  return region;
+}
+
+CUcontext context_of(const CudaDriver& cuda, Bytes address) {
+  std::array attributes{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  CUcontext context = nullptr;
+  std::uint64_t managed = 0;
+  std::array<void*, 2> results{&context, &managed};
+  cuda.check(cuda.cuPointerGetAttributes(2, attributes.data(), results.data(), address),
+             "classifying the buffer");
+  if (context == nullptr || managed != 0) {
+    throw Declined("the buffer is managed, pool or virtual memory");
+  }
+  return context;
+}
+
+// cuFile is ordered with no stream.
+void wait_for_application(const Job& job) {
+  Mover::Options options;
+  options.sync = job.sync();
+  Mover mover(job.buffer(), job.direction(), options);
+  mover.wait_for_application();
+  mover.finish();
+}
+
+void move_through_cache(Descriptor& file, const Job& job, const Extent& extent, Range part) {
+  if (part.empty()) return;
+  const Chunk chunk = chunk_of(part);
+  const Bytes offset = extent.origin + part.begin;
+  Stage stage(job, {1, extent.block, 0});
+  if (job.direction() == Direction::write) {
+    stage.fetch(0, chunk);
+    file.transfer(Direction::write, offset, stage.fetched(0, chunk), part.size());
+  } else {
+    const Bytes got = file.transfer(Direction::read, offset, stage.vacant(0, chunk), part.size());
+    if (got < part.size()) throw Declined("the file has shrunk");
+    stage.deliver(0, chunk, chunk.to);
+  }
+  stage.finish();
+}
+
+void move_body(Descriptor& file, const Job& job, const Extent& extent) {
+  const Region allocation = allocation_of(job.buffer());
+  const Bytes address = job.buffer().layout().origin();
+  const CudaDriver& cuda = immortal<Cuda>().driver;
+  const CUcontext context = context_of(cuda, address);
+  wait_for_application(job);
+
+  const CudaScope scope(cuda, context);
+  const Range body = extent.body();
+  Registration::of(file).transfer(job.direction(),
+                                  {extent.origin + body.begin, extent.origin + body.end},
+                                  allocation.range.begin, address + body.begin);
+  if (job.direction() == Direction::write) file.mark_written();
+}
+
+}  // namespace
+
+std::optional<Bytes> run_cufile(Descriptor& file, const Job& job, const Extent& extent) {
+  try {
+    move_body(file, job, extent);
+    move_through_cache(file, job, extent, extent.head());
+    move_through_cache(file, job, extent, extent.tail());
+  } catch (const Declined& reason) {
+    because(std::string("not cufile: ") + reason.what());
+    return std::nullopt;
+  }
+  count(Path::cufile, extent.body().size());
+  return extent.size;
+}
+
+}  // namespace gpuio
