@@ -55,6 +55,7 @@ src_libinternal_la_SOURCES = \
   src/file/substitute_view.hpp \
   src/file/summary.cpp \
   src/file/summary.hpp \
+  src/file/tie.hpp \
   src/file/view.cpp \
   src/file/view.hpp \
   src/layout/arrays.cpp \
@@ -82,6 +83,8 @@ src_libinternal_la_SOURCES = \
   src/pipeline/independent.hpp \
   src/pipeline/job.cpp \
   src/pipeline/job.hpp \
+  src/pipeline/order.cpp \
+  src/pipeline/order.hpp \
   src/pipeline/pipeline.cpp \
   src/pipeline/pipeline.hpp \
   src/pipeline/pointer_claim.hpp \
@@ -89,10 +92,14 @@ src_libinternal_la_SOURCES = \
   src/pipeline/small.hpp \
   src/pipeline/stage.cpp \
   src/pipeline/stage.hpp \
+  src/request/background.cpp \
+  src/request/background.hpp \
   src/request/nonblocking_collective.cpp \
   src/request/nonblocking_collective.hpp \
   src/request/request.cpp \
   src/request/request.hpp \
+  src/request/workers.cpp \
+  src/request/workers.hpp \
   src/staging/buffer.cpp \
   src/staging/buffer.hpp \
   src/staging/host_copy.hpp \
@@ -106,11 +113,13 @@ src_libinternal_la_SOURCES = \
   src/staging/spans.hpp \
   src/storage/descriptor.cpp \
   src/storage/descriptor.hpp \
+  src/storage/descriptor_storage.cpp \
   src/storage/descriptor_storage.hpp \
   src/storage/file_ops.h \
   src/storage/mpi_file.cpp \
   src/storage/mpi_file.hpp \
   src/storage/storage.hpp \
+  src/support/backoff.hpp \
   src/support/box.hpp \
   src/support/bytes.hpp \
   src/support/error.cpp \
@@ -140,9 +149,11 @@ src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h \
 src_libgpuio_core_la_LIBADD = src/libinternal.la
 src_libgpuio_core_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/core/exports.map
 
+pkginclude_HEADERS += include/gpuio/gpuio.h
 lib_LTLIBRARIES += src/libgpuio.la
 src_libgpuio_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libgpuio_la_SOURCES = \
+  src/pmpi/api.cpp \
   src/pmpi/data_calls.cpp \
   src/pmpi/file_calls.cpp \
   src/pmpi/handles.cpp \

@@ -62,13 +62,14 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
   fd->fns = &file->table;
 }
 
-void ADIOI_GPU_Unstack(ADIO_File fd) {
+int ADIOI_GPU_Unstack(ADIO_File fd) {
   ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  if (file == NULL) return;
-  ADIOI_GPU_Core.close(file->core);
+  if (file == NULL) return MPI_SUCCESS;
+  const int error = ADIOI_GPU_Core.close(file->core).error;
   fd->fns = file->lower;
   if (fd->shared_fp_fd != ADIO_FILE_NULL) fd->shared_fp_fd->fns = file->lower;
   ADIOI_Free(file);
+  return error == MPI_SUCCESS || ADIOI_GPU_CALLER_REPORTS ? error : MPIO_Err_return_file(fd, error);
 }
 
 void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,

@@ -10,7 +10,8 @@ const char* ADIOI_GPU_Strip_prefix(const char* filename);
 
 /* Collective. `given_name` is the application's, with its prefixes. */
 void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code);
-void ADIOI_GPU_Unstack(ADIO_File fd);
+/* Returns the error of a nonblocking transfer that no wait has returned. */
+int ADIOI_GPU_Unstack(ADIO_File fd);
 int ADIOI_GPU_Is_stacked(ADIO_File fd);
 
 /* In place of ADIO_Set_view, and after the rest of MPI_File_get_view. */

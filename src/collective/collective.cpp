@@ -4,6 +4,7 @@
 #include "collective/native/native.hpp"
 #include "collective/survey.hpp"
 #include "pipeline/independent.hpp"
+#include "pipeline/order.hpp"
 #include "pipeline/pointer_claim.hpp"
 
 namespace gpuio {
@@ -94,6 +95,7 @@ std::optional<Bytes> run_collective(File& file, const gpuio_access& access, Clas
     job.emplace(
         file, access,
         own.memory ? std::move(*own.memory) : Memory::of(access.buffer, access.count, access.type));
+    follow_tie(file, *job);
     claim.emplace(file, access, *job);
   });
   group.share(own.failure);

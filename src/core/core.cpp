@@ -8,6 +8,7 @@
 #include "core/dispatch.hpp"
 #include "file/open_files.hpp"
 #include "request/request.hpp"
+#include "request/workers.hpp"
 #include "staging/pool.hpp"
 #include "support/immortal.hpp"
 
@@ -31,6 +32,7 @@ gpuio_result guarded(Body body) {
 int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
   return guarded([] {
            drain(nullptr);
+           stop_workers();
            release_devices();
            Neighbours::release_spare();
            immortal<Pool>().release();
@@ -81,26 +83,22 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
   });
 }
 
-void gpuio_core_close(gpuio_file* file) {
-  gpuio_core_drain(file);
+gpuio_result gpuio_core_close(gpuio_file* file) {
+  const gpuio_result result = guarded([&] { gpuio::drain_and_check(*file); });
   guarded([&] { file->print_statistics(); });
   gpuio::remove_open_file(*file);
   delete file;
-}
-
-void gpuio_core_drain(gpuio_file* file) {
-  guarded([&] { gpuio::drain(file); });
+  return result;
 }
 
 gpuio_result gpuio_core_sync(gpuio_file* file) {
-  return guarded([&] {
-    gpuio::drain(file);
-    file->sync();
-  });
+  const gpuio_result pending = guarded([&] { gpuio::drain_and_check(*file); });
+  const gpuio_result synced = guarded([&] { file->sync(); });
+  return pending.error != MPI_SUCCESS ? pending : synced;
 }
 
 void gpuio_core_set_view(gpuio_file* file, gpuio_view* view) {
-  gpuio_core_drain(file);
+  guarded([&] { gpuio::drain(file); });
   // If this fails, the MPI gets the application's own view.
   guarded([&] { file->substitute().apply(*view); });
 }
@@ -151,6 +149,29 @@ void gpuio_core_hold_pointer(gpuio_file* file, int hold) {
   } else {
     file->pointer_mutex().unlock();
   }
+}
+
+int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
+  return guarded([&] {
+           gpuio::File* file = gpuio::find_open_file(handle);
+           if (file == nullptr) {
+             throw gpuio::Failure(MPI_ERR_FILE, "the file is not open, or gpuio is off for it");
+           }
+           file->set_tie({api, stream_or_event});
+         })
+      .error;
+}
+
+int gpuio_core_use_context(void* context, int use) {
+  return guarded([&] {
+           if (use == 0) gpuio::drain(nullptr);
+           if (!gpuio::use_context(context, use != 0)) {
+             throw gpuio::Error(gpuio::Cause::argument, "Level Zero is not loaded or not built in");
+           }
+           // Some of the pinned memory may belong to that context.
+           if (use == 0) gpuio::immortal<gpuio::Pool>().release();
+         })
+      .error;
 }
 
 int gpuio_core_error(int error_class, const char* message) {

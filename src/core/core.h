@@ -31,13 +31,9 @@ struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* hand
                                     const char* name, int mode, MPI_Info info,
                                     struct gpuio_file** file);
 
-/* Before the MPI closes the file. */
-void gpuio_core_close(struct gpuio_file* file);
-
-/* Waits for the file's nonblocking transfers. */
-void gpuio_core_drain(struct gpuio_file* file);
-
-/* Before the MPI's own sync. */
+/* Before the MPI's own close and sync. Each waits for the file's nonblocking transfers, and returns
+ * a failure of one that no wait has returned. */
+struct gpuio_result gpuio_core_close(struct gpuio_file* file);
 struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
 
 /* Before the MPI's own set_view, which is to be given what this leaves in `view`. The core keeps
@@ -60,6 +56,10 @@ int gpuio_core_access(struct gpuio_file* file, const struct gpuio_access* access
 
 /* Around a call that is passed on and uses the individual pointer, while other threads may too. */
 void gpuio_core_hold_pointer(struct gpuio_file* file, int hold);
+
+/* Behind include/gpuio/gpuio.h. `api` is a literal: "cuda", "hip", "ze", or "" for no tie. */
+int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event);
+int gpuio_core_use_context(void* context, int use);
 
 /* An error code of this class whose string gives the message. */
 int gpuio_core_error(int error_class, const char* message);

@@ -4,6 +4,7 @@
 #include "pipeline/independent.hpp"
 #include "pipeline/pointer_claim.hpp"
 #include "pipeline/small.hpp"
+#include "request/background.hpp"
 #include "request/nonblocking_collective.hpp"
 #include "request/request.hpp"
 
@@ -33,14 +34,44 @@ Classified classify(const gpuio_access& access) {
   return result;
 }
 
-Bytes run_alone(File& file, const gpuio_access& access, Classified own) {
+// This rank's own transfer: over, or still to be started.
+struct Alone {
+  Bytes moved = 0;
+  std::shared_ptr<Transfer> later = nullptr;
+};
+
+Alone prepare_alone(File& file, const gpuio_access& access, Classified own) {
   if (own.failure) throw Failure(*own.failure);
   Job job(file, access, std::move(*own.memory));
-  if (access.position == GPUIO_AT_SHARED_POINTER) return run_shared(file, job, false);
+  const bool later = access.nonblocking != 0 && may_run_in_background(file, job, access.position);
+  if (!later) follow_tie(file, job);
+  if (access.position == GPUIO_AT_SHARED_POINTER) {
+    if (!later) return {run_shared(file, job, false)};
+    job.place_at(file.mpi().claim_shared(job.etypes()));
+  }
   PointerClaim claim(file, access, job);
-  const Bytes moved = run_independent(file, job);
+  Alone alone = later ? Alone{0, std::make_shared<Transfer>(file, std::move(job))}
+                      : Alone{run_independent(file, job)};
   claim.keep();
-  return moved;
+  return alone;
+}
+
+Started start_alone(File& file, const gpuio_access& access, Classified own) {
+  const Alone alone = prepare_alone(file, access, std::move(own));
+  if (!alone.later) return {alone.moved};
+  WorkerRequest request = worker_request(file, alone.later);
+  Transfer::start(alone.later, std::move(request.when_done));
+  return {0, request.handle};
+}
+
+Started start_collective(File& file, const gpuio_access& access, Classified own) {
+  Alone alone;
+  std::optional<Failure> failure;
+  attempt(failure, [&] { alone = prepare_alone(file, access, std::move(own)); });
+  MPI_Request request =
+      join_empty(file, direction_of(access), alone.later, {alone.moved, std::move(failure)});
+  if (alone.later) Transfer::start(alone.later, nullptr);
+  return {0, request};
 }
 
 }  // namespace
@@ -54,13 +85,18 @@ bool plainly_host(const void* buffer, MPI_Datatype type) {
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   if (const Bytes element_size = gapless_size(access.type);
-      element_size > 0 && access.collective == 0 && !last_was_host) {
+      element_size > 0 && access.collective == 0 && access.nonblocking == 0 && !last_was_host &&
+      !file.tied()) {
     if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
   }
   const bool gpus = any_driver_loaded();
   Classified own = gpus ? classify(access) : Classified();
   last_was_host = !own.staged;
   if (file.substitute().shrinks()) own.staged = true;
+  if (access.collective != 0 && access.direction == GPUIO_WRITE &&
+      (access.nonblocking == 0 || !own.staged)) {
+    wait_for_background_writes(file);
+  }
   if (access.collective != 0 && access.nonblocking == 0) {
     const auto moved = run_collective(file, access, std::move(own));
     return moved ? std::optional(Started{*moved}) : std::nullopt;
@@ -69,11 +105,9 @@ std::optional<Started> dispatch(File& file, const gpuio_access& access) {
     // Under external32, ROMIO fails on the null buffer of a rank that has nothing to move.
     const bool idle = own.memory && access.buffer == nullptr && access.count == 0;
     if (!own.staged && !idle) return std::nullopt;
-    Outcome outcome;
-    attempt(outcome.failure, [&] { outcome.moved = run_alone(file, access, std::move(own)); });
-    return Started{0, join_empty(file, direction_of(access), std::move(outcome))};
+    return start_collective(file, access, std::move(own));
   }
-  if (own.staged) return Started{run_alone(file, access, std::move(own))};
+  if (own.staged) return start_alone(file, access, std::move(own));
   if (access.collective == 0 || file.group().size() == 1) return std::nullopt;
 
   // Nothing would progress an empty collective here, so ranks with device memory keep out of the

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bitset>
@@ -185,6 +186,10 @@ class LevelZeroDevice final : public Device {
   void keep_queue(std::unique_ptr<Queue> queue) override { idle_.put(std::move(queue)); }
   void release_queues() override { idle_.clear(); }
 
+  std::unique_ptr<Fence> fence(Sync sync) override {
+    return sync == Sync::device ? Device::fence(sync) : nullptr;
+  }
+
   std::unique_ptr<Fence> fence_on(void* handle) override {
     return std::make_unique<LevelZeroFence>(place_.driver, static_cast<ze_event_handle_t>(handle));
   }
@@ -204,8 +209,9 @@ class LevelZeroDevice final : public Device {
   Shelf idle_;
 };
 
-// Works in a private context for each driver. The specification confines memory to the context
-// that allocated it, but Intel's driver does not, and MPICH and Open MPI rely on that too.
+// Works in a private context for each driver, unless it is given the application's. The
+// specification confines memory to the context that allocated it, but Intel's driver does not, and
+// MPICH and Open MPI rely on that too.
 class LevelZero final : public Vendor {
  public:
   explicit LevelZero(SharedLibrary library) : driver_{std::move(library)} {}
@@ -213,6 +219,9 @@ class LevelZero final : public Vendor {
   std::optional<Allocation> locate(Bytes address) override {
     try {
       if (!started_ && !start()) return std::nullopt;
+      for (ze_context_handle_t context : adopted()) {
+        if (auto found = locate_in(contexts_.begin()->first, context, address)) return found;
+      }
       for (const auto& [handle, context] : contexts_) {
         if (auto found = locate_in(handle, context, address)) return found;
       }
@@ -228,7 +237,29 @@ class LevelZero final : public Vendor {
     for (auto& [key, device] : devices_) device->release_queues();
   }
 
+  bool use_context(void* handle, bool use) override {
+    auto* context = static_cast<ze_context_handle_t>(handle);
+    const std::lock_guard lock(mutex_);
+    const auto known = std::find(adopted_.begin(), adopted_.end(), context);
+    if (use && known == adopted_.end()) adopted_.push_back(context);
+    if (!use) {
+      if (known == adopted_.end()) throw Error(Cause::argument, "this context has not been added");
+      adopted_.erase(known);
+      for (auto& [key, device] : devices_) {
+        if (key.first == context) device->release_queues();
+      }
+    }
+    any_adopted_ = !adopted_.empty();
+    return true;
+  }
+
  private:
+  std::vector<ze_context_handle_t> adopted() {
+    if (!any_adopted_) return {};
+    const std::lock_guard lock(mutex_);
+    return adopted_;
+  }
+
   bool start() {
     // This fails until the application has initialised the loader, and initialises nothing.
     std::uint32_t count = 0;
@@ -292,6 +323,8 @@ class LevelZero final : public Vendor {
   LevelZeroDriver driver_;
   std::mutex mutex_;
   std::atomic<bool> started_{false};
+  std::atomic<bool> any_adopted_{false};
+  std::vector<ze_context_handle_t> adopted_;                    // The application's own.
   std::map<ze_driver_handle_t, ze_context_handle_t> contexts_;  // Fixed once started.
   std::map<std::pair<ze_context_handle_t, ze_device_handle_t>, std::unique_ptr<LevelZeroDevice>>
       devices_;

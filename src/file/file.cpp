@@ -67,6 +67,17 @@ Descriptor* File::descriptor() {
   return descriptor_->get();
 }
 
+Tie File::tie() const {
+  const std::lock_guard lock(mutex_);
+  return tie_;
+}
+
+void File::set_tie(Tie tie) {
+  const std::lock_guard lock(mutex_);
+  tie_ = tie;
+  tied_ = !tie.api.empty();
+}
+
 void File::keep_statistics(Report form) {
   report_ = form;
   if (form != Report::none) statistics_ = std::make_unique<Statistics>();

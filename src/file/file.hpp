@@ -9,6 +9,7 @@
 #include "file/hints.hpp"
 #include "file/neighbours.hpp"
 #include "file/substitute_view.hpp"
+#include "file/tie.hpp"
 #include "file/view.hpp"
 #include "storage/descriptor.hpp"
 #include "support/statistics.hpp"
@@ -63,6 +64,13 @@ class File {
   void keep_statistics(Report form);
   void print_statistics();  // Collective.
 
+  bool tied() const { return tied_; }
+  Tie tie() const;
+  void set_tie(Tie tie);
+
+  // The writes that workers have been given and have not finished.
+  std::atomic<int>& background_writes() { return background_writes_; }
+
   // Held while the individual pointer is read and moved.
   std::recursive_mutex& pointer_mutex() { return pointer_mutex_; }
 
@@ -78,8 +86,11 @@ class File {
   Report report_ = Report::none;
 
   std::atomic<const Setup*> known_setup_{nullptr};
+  std::atomic<bool> tied_{false};
+  std::atomic<int> background_writes_{0};
 
-  std::mutex mutex_;  // For the rest.
+  mutable std::mutex mutex_;  // For the rest.
+  Tie tie_;
   Settings settings_;
   std::map<std::string, std::string> given_hints_;  // Those of the MPI's that we follow.
   std::shared_ptr<const Setup> setup_;

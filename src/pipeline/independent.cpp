@@ -87,7 +87,9 @@ Bytes run_independent(File& file, Job& job) {
   }
   Descriptor* descriptor = file.descriptor();
   if (descriptor == nullptr) refuse_misplaced("gpuio cannot reach the file without it");
-  DescriptorStorage storage(*descriptor, job.places(), atomic);
+  using Locking = DescriptorStorage::Locking;
+  DescriptorStorage storage(*descriptor, job.places(),
+                            atomic ? Locking::everything : Locking::strided_writes);
   return run_pipeline(job, storage, slots);
 }
 

@@ -27,9 +27,10 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
   return code;
 }
 
-MPI_File* closing(MPI_File* file) {
-  if (file != nullptr) remove_handle(*file);
-  return file;
+int close(int (*next)(MPI_File*), MPI_File* file) {
+  const int own = file == nullptr ? MPI_SUCCESS : remove_handle(*file);
+  const int code = next(file);
+  return code == MPI_SUCCESS ? own : code;
 }
 
 // A call that fails may still have changed the view.
@@ -79,7 +80,7 @@ namespace pmpi = gpuio::pmpi;
 
 GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file),
              pmpi::open(next, comm, name, mode, info, file))
-GPUIO_DEFINE(File_close, (MPI_File * file), next(pmpi::closing(file)))
+GPUIO_DEFINE(File_close, (MPI_File * file), pmpi::close(next, file))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
 GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info),
              pmpi::changed(next(file, info), file, info))

@@ -46,14 +46,16 @@ int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Inf
   return MPI_SUCCESS;
 }
 
-void remove_handle(MPI_File file) {
+int remove_handle(MPI_File file) {
   const Handle* handle = find_handle(file);
-  if (handle == nullptr) return;
-  gpuio_core_close(handle->core);
+  if (handle == nullptr) return MPI_SUCCESS;
+  const gpuio_result result = gpuio_core_close(handle->core);
   auto& handles = immortal<Handles>();
-  const std::lock_guard lock(handles.mutex);
-  handles.open.erase(file);
+  std::unique_lock lock(handles.mutex);
+  const auto removed = handles.open.extract(file);
   ++changes;
+  lock.unlock();
+  return removed.mapped()->conclude(result);
 }
 
 Handle* find_handle(MPI_File file) {

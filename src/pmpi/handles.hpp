@@ -26,7 +26,9 @@ struct Handle {
 
 // Collective.
 int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info);
-void remove_handle(MPI_File file);
+
+// Returns the error of a transfer that has failed unseen, after running the error handler.
+int remove_handle(MPI_File file);
 
 // Null for a file that is not ours to handle.
 Handle* find_handle(MPI_File file);

@@ -5,8 +5,12 @@ namespace {
 
 class EmptyCollective final : public Operation {
  public:
-  EmptyCollective(File& file, Direction direction, Outcome outcome)
-      : file_(file), outcome_(std::move(outcome)) {
+  EmptyCollective(File& file, Direction direction, std::shared_ptr<Operation> transfer,
+                  Outcome outcome)
+      : file_(file),
+        writes_(direction == Direction::write),
+        transfer_(std::move(transfer)),
+        outcome_(std::move(outcome)) {
     // ROMIO never returns from asking for the position in an empty view.
     attempt(outcome_.failure,
             [&] { has_pointer_ = file.setup()->view.filetype.layout.size() > 0; });
@@ -14,6 +18,14 @@ class EmptyCollective final : public Operation {
   }
 
   std::optional<Outcome> advance() override {
+    if (transfer_) {
+      std::optional<Outcome> own = transfer_->advance();
+      if (!own) return std::nullopt;
+      if (!outcome_.failure) outcome_ = std::move(*own);
+      transfer_.reset();
+    }
+    // To the MPI our bytes are holes. Its aggregators rewrite them only once we take part.
+    if (writes_ && file_.background_writes() > 0) return std::nullopt;
     std::optional<Failure> failure;
     int done = 0;
     attempt(failure, [&] {
@@ -30,6 +42,8 @@ class EmptyCollective final : public Operation {
 
  private:
   File& file_;
+  bool writes_;
+  std::shared_ptr<Operation> transfer_;
   Outcome outcome_;
   bool has_pointer_ = false;
   MPI_Request inner_ = MPI_REQUEST_NULL;
@@ -37,9 +51,10 @@ class EmptyCollective final : public Operation {
 
 }  // namespace
 
-MPI_Request join_empty(File& file, Direction direction, Outcome outcome) {
-  return polled_request(file,
-                        std::make_unique<EmptyCollective>(file, direction, std::move(outcome)));
+MPI_Request join_empty(File& file, Direction direction, std::shared_ptr<Operation> transfer,
+                       Outcome outcome) {
+  return collective_request(file, std::make_shared<EmptyCollective>(
+                                      file, direction, std::move(transfer), std::move(outcome)));
 }
 
 }  // namespace gpuio

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -31,10 +32,23 @@ MPI_Request finished_request(Bytes moved);
 // Whether the MPI calls back while it waits for a request, as MPICH's extension does.
 bool requests_are_polled();
 
-// Needs requests_are_polled().
-MPI_Request polled_request(File& file, std::unique_ptr<Operation> operation);
+// Whether it does that, or lets another thread complete a request.
+bool requests_can_end_later();
+
+// For an operation that waits for other ranks. Needs requests_are_polled().
+MPI_Request collective_request(File& file, std::shared_ptr<Operation> operation);
+
+// For an operation that a worker runs. Needs requests_can_end_later().
+struct WorkerRequest {
+  MPI_Request handle;
+  std::function<void()> when_done;  // For the worker to call, unless it is empty.
+};
+WorkerRequest worker_request(File& file, std::shared_ptr<Operation> operation);
 
 // Waits for the file's operations, or with null for all of them.
 void drain(const File* file);
+
+// Drains the file. Throws the first failure that no wait has returned, and forgets the others.
+void drain_and_check(const File& file);
 
 }  // namespace gpuio

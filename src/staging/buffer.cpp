@@ -153,6 +153,15 @@ Buffer::Buffer(const void* base, const Layout& layout) : layout_(layout.shifted(
   }
 }
 
+std::vector<Device*> Buffer::devices() const {
+  std::vector<Device*> all;
+  if (first_.device != nullptr) all.push_back(first_.device);
+  for (const Region& region : sorted_) {
+    if (std::count(all.begin(), all.end(), region.device) == 0) all.push_back(region.device);
+  }
+  return all;
+}
+
 Region Buffer::region_at(Bytes address) const {
   if (first_.range.contains(address)) return first_;
   if (first_.device == nullptr) return {{0, kNoLimit}, nullptr};

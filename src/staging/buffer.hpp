@@ -27,6 +27,8 @@ class Buffer {
   // One of the devices, or null if every byte is host memory.
   Device* device() const { return first_.device; }
 
+  std::vector<Device*> devices() const;
+
   Region region_at(Bytes address) const;
 
  private:

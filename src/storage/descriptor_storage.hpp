@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "layout/walk.hpp"
 #include "storage/descriptor.hpp"
@@ -8,32 +8,26 @@
 
 namespace gpuio {
 
-// A view over our own descriptor, one system call a run. It never rewrites a hole.
+// A view over our own descriptor. It never rewrites a hole, so a write is one system call a run.
 class DescriptorStorage final : public Storage {
  public:
-  // `places` says where in the file each byte of the view lies.
-  DescriptorStorage(Descriptor& file, Layout places, bool atomic)
-      : file_(file), places_(std::move(places)), atomic_(atomic) {}
+  // Data sieving in the MPI would put stale bytes back over an unlocked write.
+  enum class Locking { strided_writes, writes, everything };
 
-  Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) override {
-    const Range packed{offset, offset + size};
-    // Another rank's data sieving would put stale bytes back over ours.
-    std::optional<Descriptor::Lock> lock;
-    if (atomic_ || (direction == Direction::write && !places_.contiguous())) {
-      lock.emplace(file_, direction, bounds_of(places_, packed));
-    }
-    Bytes done = 0;
-    for_each_piece(places_, packed, [&](const Piece& piece) {
-      if (done == piece.packed)
-        done += file_.transfer(direction, piece.at, data + done, piece.width);
-    });
-    return done;
-  }
+  // `places` says where in the file each byte of the view lies.
+  DescriptorStorage(Descriptor& file, Layout places, Locking locking)
+      : file_(file), places_(std::move(places)), locking_(locking) {}
+
+  Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) override;
 
  private:
+  Bytes read_close_pieces(const std::vector<Piece>& pieces, std::byte* data);
+  Bytes read_strided(Range packed, std::byte* data);
+
   Descriptor& file_;
   Layout places_;
-  bool atomic_;
+  Locking locking_;
+  std::vector<std::byte> sieve_;
 };
 
 }  // namespace gpuio
