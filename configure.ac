@@ -17,6 +17,7 @@ GPUIO_MPI
 GPUIO_CUDA
 GPUIO_CUFILE
 GPUIO_LEVEL_ZERO
+GPUIO_HIP
 GPUIO_PNETCDF
 GPUIO_GTEST
 GPUIO_HDF5
@@ -43,6 +44,7 @@ $PACKAGE_STRING
   CUDA         $gpuio_cuda_summary
   cuFile       $gpuio_cufile_summary
   Level Zero   $gpuio_ze_summary
+  HIP          $gpuio_hip_summary
   PnetCDF      $gpuio_pnetcdf_summary
   GoogleTest   $gpuio_gtest_summary
   HDF5         $gpuio_hdf5_summary
@@ -50,5 +52,5 @@ $PACKAGE_STRING
   SYCL         $gpuio_sycl_summary
 
 SUMMARY
-AS_IF([test "$gpuio_have_cuda$gpuio_have_ze" = nono],
-  [AC_MSG_WARN([found neither cuda.h nor ze_api.h: this build recognises no device memory])])
+AS_IF([test "$gpuio_have_cuda$gpuio_have_ze$gpuio_have_hip" = nonono],
+  [AC_MSG_WARN([found no cuda.h, ze_api.h or hip_runtime_api.h: this build recognises no device memory])])

@@ -10,7 +10,7 @@ configure_build() {
   quietly "$folder/configure.log" env --chdir="$folder" "$root/configure" "${@:2}"
   sed -n '/^gpuio [0-9]/,/^$/p' "$folder/configure.log"
   grep -q '^have_.*=yes' "$folder/test/ctest/configured.sh" ||
-    die "missing: libze-dev, or a CUDA Toolkit (set CUDA_HOME)"
+    die "missing: libze-dev, libamdhip64-dev, or a CUDA Toolkit (set CUDA_HOME)"
 }
 
 # make_build NAME [TARGET]...

@@ -23,6 +23,9 @@ is_present() {
     cmake) has_command ctest ;;
     g++) has_header filesystem ;;
     hdf5-tools) has_command h5diff ;;
+    libamdhip64-dev)
+      has_header hip/hip_runtime_api.h "-D__HIP_PLATFORM_AMD__ -I${ROCM_PATH:-/opt/rocm}/include"
+      ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
     libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
@@ -61,5 +64,5 @@ prefer_packages() {
 
 require_build_packages() {
   require_packages g++ make autoconf automake libtool libmpich-dev mpich
-  prefer_packages pkg-config libze-dev libgtest-dev
+  prefer_packages pkg-config libze-dev libamdhip64-dev libgtest-dev
 }

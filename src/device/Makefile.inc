@@ -15,6 +15,10 @@ src_libinternal_la_SOURCES += \
   src/device/cuda_queue.cpp \
   src/device/cuda_queue.hpp
 endif
+if HAVE_HIP
+src_libinternal_la_CPPFLAGS += $(HIP_CPPFLAGS)
+src_libinternal_la_SOURCES += src/device/hip.cpp
+endif
 if HAVE_ZE
 src_libinternal_la_SOURCES += \
   src/device/level_zero.cpp \

@@ -12,6 +12,7 @@ namespace gpuio {
 
 std::unique_ptr<Vendor> open_cuda();
 std::unique_ptr<Vendor> open_level_zero();
+std::unique_ptr<Vendor> open_hip();
 
 const std::vector<Backend>& backends() {
   static const auto* const table = new std::vector<Backend>{
@@ -20,6 +21,9 @@ const std::vector<Backend>& backends() {
 #endif
 #ifdef GPUIO_HAVE_ZE
       {"Level Zero", open_level_zero},
+#endif
+#ifdef GPUIO_HAVE_HIP
+      {"HIP", open_hip},
 #endif
   };
   return *table;

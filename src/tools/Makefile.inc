@@ -2,11 +2,14 @@ bin_PROGRAMS += src/tools/gpuio-run
 noinst_LTLIBRARIES += src/tools/libappgpu.la src/tools/libpreload.la
 noinst_HEADERS += src/tools/library.hpp src/tools/narrow.hpp
 
-src_tools_libappgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
+src_tools_libappgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS) $(HIP_CPPFLAGS)
 src_tools_libappgpu_la_SOURCES = \
   src/tools/gpu/app_gpu.cpp src/tools/gpu/app_gpu.hpp src/tools/gpu/vendors.hpp
 if HAVE_CUDA
 src_tools_libappgpu_la_SOURCES += src/tools/gpu/cuda.cpp
+endif
+if HAVE_HIP
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/hip.cpp
 endif
 if HAVE_ZE
 src_tools_libappgpu_la_SOURCES += src/tools/gpu/level_zero.cpp

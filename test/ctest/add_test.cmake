@@ -1,4 +1,4 @@
-# gpuio_add_test(NAME <name> [DRIVER cuda|ze|gpu|none] [RANKS <n>] [PRELOAD <library>...]
+# gpuio_add_test(NAME <name> [DRIVER <driver>] [RANKS <n>] [PRELOAD <library>...]
 #                [TIMEOUT <seconds>] [PROCESSORS <n>] [LABELS <label>...] [ENV <A=B>...]
 #                COMMAND <program> <argument>...)
 #

@@ -127,4 +127,36 @@ endif
 endif
 endif
 
+if HAVE_HIP
+noinst_LTLIBRARIES += test/drivers/libhipbase.la test/drivers/hip/libamdhip64.la \
+  test/drivers/hip5/libamdhip64.la test/drivers/hip7/libamdhip64.la
+test_drivers_libhipbase_la_SOURCES = \
+  test/drivers/hip/copy.cc \
+  test/drivers/hip/device.cc \
+  test/drivers/hip/memory.cc \
+  test/drivers/hip/runtime.h \
+  test/drivers/hip/stream.cc
+test_drivers_libhipbase_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(HIP_CPPFLAGS)
+test_drivers_libhipbase_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_libhipbase_la_LIBADD = test/drivers/libengine.la
+
+test_drivers_hip_libamdhip64_la_SOURCES = test/drivers/hip/version.cc
+test_drivers_hip_libamdhip64_la_CPPFLAGS = -DSOFTGPU_ROCM=6
+test_drivers_hip_libamdhip64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_hip_libamdhip64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 6
+test_drivers_hip_libamdhip64_la_LIBADD = test/drivers/libhipbase.la
+
+test_drivers_hip5_libamdhip64_la_SOURCES = test/drivers/hip/version.cc
+test_drivers_hip5_libamdhip64_la_CPPFLAGS = -DSOFTGPU_ROCM=5
+test_drivers_hip5_libamdhip64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_hip5_libamdhip64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 5
+test_drivers_hip5_libamdhip64_la_LIBADD = test/drivers/libhipbase.la
+
+test_drivers_hip7_libamdhip64_la_SOURCES = test/drivers/hip/version.cc
+test_drivers_hip7_libamdhip64_la_CPPFLAGS = -DSOFTGPU_ROCM=7
+test_drivers_hip7_libamdhip64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_hip7_libamdhip64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 7
+test_drivers_hip7_libamdhip64_la_LIBADD = test/drivers/libhipbase.la
+endif
+
 EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake

@@ -27,7 +27,11 @@ endif
 if HAVE_ZE
 test_mpi_libapplication_la_SOURCES += test/mpi/gpu/level_zero.cpp
 endif
-test_mpi_libapplication_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
+if HAVE_HIP
+test_mpi_libapplication_la_SOURCES += test/mpi/gpu/hip.cpp test/mpi/gpu/hip_api.h
+endif
+test_mpi_libapplication_la_CPPFLAGS = \
+  $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS) $(HIP_CPPFLAGS)
 test_mpi_libapplication_la_CXXFLAGS = $(TEST_CXXFLAGS)
 
 noinst_PROGRAMS += test/mpi/host_transcript

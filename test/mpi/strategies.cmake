@@ -27,7 +27,13 @@ macro(_gpuio_mpi_strategy_runs)
   set(aware ${preloads} test/preload/.libs/libmessage_spy.so
     test/preload/.libs/libgpu_messages.so test/preload/.libs/libgpu_query.so)
   set(yes TEST_MPI_SUPPORTS=${suite_DRIVER})
-  foreach(vendor cuda ze)
+  set(vendors cuda ze)
+  if(suite_DRIVER STREQUAL hip)
+    set(vendors cuda hip)
+    _gpuio_mpi_run(gpu_aware.says_rocm 2 "GpuAware.Device*" NODES 2 PRELOAD ${aware}
+      ENV ${yes} TEST_MPI_ROCM_QUERY=1)
+  endif()
+  foreach(vendor IN LISTS vendors)
     _gpuio_mpi_run(gpu_aware.says_${vendor} 3 "GpuAware.*" NODES 2 PRELOAD ${aware}
       ENV TEST_MPI_SUPPORTS=${vendor})
     _gpuio_mpi_run(gpu_aware.general_query_says_${vendor} 2 "GpuAware.Device*" NODES 2

@@ -125,6 +125,6 @@ function(_gpuio_mpi_run name ranks filter)
   set(claimed ${claimed} "${filter}" PARENT_SCOPE)
 endfunction()
 
-foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS ITEMS hip)
   gpuio_add_mpi_suite(NAME mpi.${driver} DRIVER ${driver} PRELOAD src/.libs/libgpuio.so)
 endforeach()

@@ -23,9 +23,11 @@ thread_local std::multimap<MPI_Request, Staged> staged;
 thread_local uint64_t delivered = 0;
 
 const SoftgpuControl& driver() {
-  const char* level_zero = std::getenv("ZE_ENABLE_ALT_DRIVERS");
-  static const SoftgpuControl* control =
-      suite::control_of(dlopen(level_zero ? level_zero : "libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));
+  static const SoftgpuControl* const control = [] {
+    const char* name = std::getenv("ZE_ENABLE_ALT_DRIVERS");
+    void* library = dlopen(name ? name : "libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    return suite::control_of(library ? library : dlopen("libamdhip64.so", RTLD_NOW | RTLD_NOLOAD));
+  }();
   return *control;
 }
 

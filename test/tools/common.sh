@@ -49,7 +49,7 @@ expect_output() {
 find_vendor() {
   vendor=$TEST_GPU
   [[ $vendor == any ]] || return 0
-  for vendor in cuda ze; do
+  for vendor in cuda ze hip; do
     if gpuio-bench --gpu "$vendor" --print-device 2>/dev/null; then return; fi
   done
   skip "no GPU"

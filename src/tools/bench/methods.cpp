@@ -18,7 +18,8 @@ bool boxed_job(const Job& job, const AppGpu&) { return job.on_device && job.box.
 bool collective_job(const Job& job, const AppGpu&) { return job.view.has_value(); }
 
 bool collective_job_on_gpu_aware_mpi(const Job& job, const AppGpu& gpu) {
-  return job.view && mpi_io_takes_pointers_of(gpu.api() == "CUDA" ? "cuda" : "ze");
+  const char* api = gpu.api() == "CUDA" ? "cuda" : gpu.api() == "HIP" ? "hip" : "ze";
+  return job.view && mpi_io_takes_pointers_of(api);
 }
 
 void call_mpi(const Setting& setting, std::byte* buffer, std::size_t offset) {

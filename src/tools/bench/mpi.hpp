@@ -26,7 +26,7 @@ int world_size();
 int node_count();  // Collective.
 double largest_over_ranks(double value);
 
-// Whether the MPI's own file calls take pointers of a GPU API, "cuda" or "ze".
+// Whether the MPI's own file calls take pointers of a GPU API, "cuda", "ze" or "hip".
 bool mpi_io_takes_pointers_of(const std::string& api);
 
 // The path of the library whose file calls a route reaches.

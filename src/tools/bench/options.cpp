@@ -95,9 +95,9 @@ const std::vector<Option>& option_table() {
        [](Options& options, Text text) {
          options.scale = number_in(text, 1e-6, 50.0, "a number from 0.000001 to 50");
        }},
-      {"--gpu", "auto|cuda|ze", "the GPU's API (default: the first that has a device)",
+      {"--gpu", "auto|cuda|ze|hip", "the GPU's API (default: the first that has a device)",
        [](Options& options, Text text) {
-         choice_of(text, {"auto", "cuda", "ze"});
+         choice_of(text, {"auto", "cuda", "ze", "hip"});
          options.gpu = text;
        }},
       {"--hint", "KEY=VALUE", "open every method's file with this hint; may be repeated", add_hint},

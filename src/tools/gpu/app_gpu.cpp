@@ -21,6 +21,9 @@ std::vector<Vendor> built_vendors() {
 #ifdef GPUIO_HAVE_ZE
       {"ze", open_level_zero},
 #endif
+#ifdef GPUIO_HAVE_HIP
+      {"hip", open_hip},
+#endif
   };
 }
 

@@ -46,8 +46,8 @@ class AppGpu {
   virtual void synchronize() = 0;
 };
 
-// `vendor` is "cuda", "ze", or "auto" for the first that has a device. `ordinal` wraps around the
-// number of devices, so a rank can pass its number.
+// `vendor` is "cuda", "ze", "hip", or "auto" for the first that has a device. `ordinal` wraps
+// around the number of devices, so a rank can pass its number.
 std::unique_ptr<AppGpu> open_app_gpu(std::string_view vendor, int ordinal);
 
 }  // namespace gpuio::tools

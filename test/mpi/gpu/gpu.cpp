@@ -39,6 +39,9 @@ std::vector<std::unique_ptr<Gpu>> load_selected() {
 #ifdef GPUIO_HAVE_ZE
   consider("ze", load_level_zero);
 #endif
+#ifdef GPUIO_HAVE_HIP
+  consider("hip", load_hip);
+#endif
   return gpus;
 }
 

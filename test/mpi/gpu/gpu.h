@@ -84,6 +84,7 @@ class Gpu {
 // Null where the vendor's library is not installed.
 std::unique_ptr<Gpu> load_cuda();
 std::unique_ptr<Gpu> load_level_zero();
+std::unique_ptr<Gpu> load_hip();
 
 // The vendors that TEST_GPU selects (a name, or "any"), loaded but not initialised.
 const std::vector<std::unique_ptr<Gpu>>& loaded_gpus();

@@ -1,0 +1,106 @@
+#include <hip/hip_runtime_api.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "tools/gpu/vendors.hpp"
+#include "tools/library.hpp"
+
+namespace gpuio::tools {
+namespace {
+
+// The bare name comes first, so that LD_LIBRARY_PATH decides and not the version.
+Library open_runtime() {
+  std::string first_reason;
+  for (const char* suffix : {"", ".7", ".6", ".5"}) {
+    try {
+      return Library(std::string("libamdhip64.so") + suffix);
+    } catch (const std::runtime_error& error) {
+      if (first_reason.empty()) first_reason = error.what();
+    }
+  }
+  throw std::runtime_error(first_reason);
+}
+
+struct Runtime {
+  Library library = open_runtime();
+  GPUIO_TOOL_SYMBOL(hipDeviceGetName);
+  GPUIO_TOOL_SYMBOL(hipDeviceSynchronize);
+  GPUIO_TOOL_SYMBOL(hipFree);
+  GPUIO_TOOL_SYMBOL(hipGetDeviceCount);
+  GPUIO_TOOL_SYMBOL(hipGetErrorName);
+  GPUIO_TOOL_SYMBOL(hipHostFree);
+  GPUIO_TOOL_SYMBOL(hipHostMalloc);
+  GPUIO_TOOL_SYMBOL(hipMalloc);
+  GPUIO_TOOL_SYMBOL(hipMemcpy);
+  GPUIO_TOOL_SYMBOL(hipMemcpy3D);
+  GPUIO_TOOL_SYMBOL(hipSetDevice);
+};
+
+class HipGpu final : public AppGpu {
+ public:
+  explicit HipGpu(int ordinal) {
+    int count = 0;
+    check(hip_.hipGetDeviceCount(&count), "hipGetDeviceCount");
+    if (count == 0) throw std::runtime_error("the runtime has no device");
+    device_ = ordinal % count;
+    check(hip_.hipSetDevice(device_), "hipSetDevice");
+  }
+
+  std::string api() const override { return "HIP"; }
+
+  std::string name() const override {
+    std::array<char, 256> text{};
+    check(hip_.hipDeviceGetName(text.data(), text.size(), device_), "hipDeviceGetName");
+    return text.data();
+  }
+
+  Memory allocate_device(std::size_t bytes) override {
+    void* address = nullptr;
+    check(hip_.hipMalloc(&address, bytes), "hipMalloc");
+    return {static_cast<std::byte*>(address),
+            [this](std::byte* memory) { static_cast<void>(hip_.hipFree(memory)); }};
+  }
+
+  Memory allocate_pinned(std::size_t bytes) override {
+    void* address = nullptr;
+    check(hip_.hipHostMalloc(&address, bytes, hipHostMallocDefault), "hipHostMalloc");
+    return {static_cast<std::byte*>(address),
+            [this](std::byte* memory) { static_cast<void>(hip_.hipHostFree(memory)); }};
+  }
+
+  void copy(Copy way, std::byte* host, std::byte* device, std::size_t bytes) override {
+    check(way == Copy::kToHost ? hip_.hipMemcpy(host, device, bytes, hipMemcpyDeviceToHost)
+                               : hip_.hipMemcpy(device, host, bytes, hipMemcpyHostToDevice),
+          "hipMemcpy");
+  }
+
+  void copy_box(Copy way, std::byte* host, std::byte* device, const Box& box) override {
+    const bool to_host = way == Copy::kToHost;
+    hipMemcpy3DParms copy{};
+    copy.extent = make_hipExtent(box.width, box.rows, box.slices);
+    copy.kind = to_host ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice;
+    (to_host ? copy.srcPtr : copy.dstPtr) =
+        make_hipPitchedPtr(device, box.row_pitch, box.width, box.slice_pitch / box.row_pitch);
+    (to_host ? copy.dstPtr : copy.srcPtr) =
+        make_hipPitchedPtr(host, box.width, box.width, box.rows);
+    check(hip_.hipMemcpy3D(&copy), "hipMemcpy3D");
+  }
+
+  void synchronize() override { check(hip_.hipDeviceSynchronize(), "hipDeviceSynchronize"); }
+
+ private:
+  void check(hipError_t result, const char* call) const {
+    if (result != hipSuccess)
+      throw std::runtime_error(std::string(call) + " failed with " + hip_.hipGetErrorName(result));
+  }
+
+  Runtime hip_;
+  int device_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<AppGpu> open_hip(int ordinal) { return std::make_unique<HipGpu>(ordinal); }
+
+}  // namespace gpuio::tools

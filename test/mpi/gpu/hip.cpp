@@ -1,0 +1,140 @@
+#include <unistd.h>
+
+#include <map>
+#include <mutex>
+
+#include "mpi/gpu/gpu.h"
+#include "mpi/gpu/hip_api.h"
+
+namespace suite {
+namespace {
+
+void* open_runtime() {
+  // The bare name comes first, so that LD_LIBRARY_PATH decides and not the version.
+  for (const char* name :
+       {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"}) {
+    if (void* library = dlopen(name, RTLD_NOW)) return library;
+  }
+  return nullptr;
+}
+
+struct Device {
+  int ordinal = 0;
+  hipStream_t copies = nullptr;
+  hipStream_t kernels = nullptr;
+};
+
+class HipBuffer final : public Buffer {
+ public:
+  HipBuffer(const Device& device, Memory memory, size_t bytes)
+      : device_(device), pinned_(memory == Memory::kPinned), size_(bytes) {
+    const OnHipDevice current(device.ordinal);
+    if (pinned_) {
+      SUITE_DRIVER(hip().hipHostMalloc(&data_, bytes, hipHostMallocDefault));
+    } else if (memory == Memory::kManaged) {
+      SUITE_DRIVER(hip().hipMallocManaged(&data_, bytes, hipMemAttachGlobal));
+    } else {
+      SUITE_DRIVER(hip().hipMalloc(&data_, bytes));
+    }
+  }
+  ~HipBuffer() override { static_cast<void>((pinned_ ? hip().hipHostFree : hip().hipFree)(data_)); }
+
+  std::byte* data() const override { return static_cast<std::byte*>(data_); }
+  size_t size() const override { return size_; }
+  void upload(size_t offset, const void* from, size_t bytes) override {
+    copy(data() + offset, from, bytes);
+  }
+  void download(size_t offset, void* to, size_t bytes) const override {
+    copy(to, data() + offset, bytes);
+  }
+
+ private:
+  void copy(void* to, const void* from, size_t bytes) const {
+    SUITE_DRIVER(hip().hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, device_.copies));
+    SUITE_DRIVER(hip().hipStreamSynchronize(device_.copies));
+  }
+
+  Device device_;
+  bool pinned_;
+  void* data_ = nullptr;
+  size_t size_;
+};
+
+class Hip final : public Gpu {
+ public:
+  std::string vendor() const override { return "hip"; }
+
+  bool initialised() const override {
+    uint16_t major_version = 0;
+    return hip().system_info(0, &major_version) == 0;
+  }
+
+  bool start() override { return hip().hipGetDeviceCount(&count_) == hipSuccess && count_ > 0; }
+
+  // HIP has one context for each device, so kOtherContext is plain device memory.
+  bool offers(Memory memory) const override {
+    if (memory == Memory::kSecondGpu) return count_ > 1;
+    return memory != Memory::kPool && memory != Memory::kVirtual && memory != Memory::kSubDevice;
+  }
+
+  std::unique_ptr<Buffer> allocate(Memory memory, size_t bytes) override {
+    return std::make_unique<HipBuffer>(device(memory == Memory::kSecondGpu ? 1 : 0), memory, bytes);
+  }
+
+  bool has_default_stream() const override { return true; }
+
+  void fill_later(Stream stream, Buffer& buffer, int value, uint64_t delay_us) override {
+    const OnHipDevice current(0);
+    hipStream_t queue = stream == Stream::kDefault ? nullptr : device(0).kernels;
+    if (control()) {
+      SUITE_DRIVER(control()->fill_later(queue, buffer.data(), value, buffer.size(), delay_us));
+      return;
+    }
+    const hipStreamCallback_t sleep = [](hipStream_t, hipError_t, void* delay) {
+      usleep(static_cast<useconds_t>(reinterpret_cast<uintptr_t>(delay)));
+    };
+    SUITE_DRIVER(hip().hipStreamAddCallback(queue, sleep, reinterpret_cast<void*>(delay_us), 0));
+    SUITE_DRIVER(hip().hipMemsetAsync(buffer.data(), value, buffer.size(), queue));
+  }
+
+  void finish_fills() override {
+    const OnHipDevice current(0);
+    SUITE_DRIVER(hip().hipStreamSynchronize(nullptr));
+    SUITE_DRIVER(hip().hipStreamSynchronize(device(0).kernels));
+  }
+
+  void* order_handle() override { return device(0).kernels; }
+
+  const SoftgpuControl* control() const override { return control_of(hip().library); }
+  DriverError crash_error() const override {
+    return {hipErrorIllegalAddress, "hipErrorIllegalAddress"};
+  }
+
+ private:
+  // Made on first use, so that a test can tell which devices the library touched.
+  Device device(int ordinal) {
+    const std::lock_guard lock(mutex_);
+    Device& device = devices_[ordinal];
+    if (device.kernels) return device;
+    device.ordinal = ordinal;
+    const OnHipDevice current(ordinal);
+    SUITE_DRIVER(hip().hipStreamCreateWithFlags(&device.copies, hipStreamNonBlocking));
+    SUITE_DRIVER(hip().hipStreamCreateWithFlags(&device.kernels, hipStreamNonBlocking));
+    return device;
+  }
+
+  int count_ = 0;
+  std::mutex mutex_;
+  std::map<int, Device> devices_;
+};
+
+}  // namespace
+
+const HipApi& hip() {
+  static const HipApi api{open_runtime()};
+  return api;
+}
+
+std::unique_ptr<Gpu> load_hip() { return open_runtime() ? std::make_unique<Hip>() : nullptr; }
+
+}  // namespace suite
