@@ -71,6 +71,32 @@ case_memory() {
     | .host < 4 and .swap > 28 and .swap < 40 and .pinned > 28 and .pinned < 40'
 }
 
+case_fast_paths() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  expect 0 bench 2 -- --json "$scratch/results.json" --repeat 1 --direction read \
+    --only overlap,kernel-field,kernel-scattered
+  expect_json '[.results[].methods | keys_unsorted]
+    == [["gpuio", "blocking"], ["gpuio", "off", "auto"], ["gpuio", "off", "auto"]]'
+  expect_in_output "% of the blocking call's time"
+
+  # fio takes a third of a second to start, so it runs in one case only.
+  mkdir failing && ln -s "$(type -P false)" failing/fio
+  expect 0 bench 2 "PATH=$scratch/failing:$PATH" -- --json "$scratch/results.json" --repeat 1 \
+    --only direct-new,cufile
+  expect_json '[.results[] | select(.direction == "write") | .methods | keys_unsorted]
+    == [["gpuio", "buffered"], ["gpuio", "buffered", "direct"]]'
+  expect_json 'all(.results[]; .bytes == 2 * 2097152 and all(.methods[]; .verified_bytes > 0)
+    and (.note | test("path moved 4194304 bytes|fell back.*not ") and test("no fio")))'
+  expect_no_file_left
+
+  local direct
+  direct=$(jq '.results[0].note | test("path moved")' results.json)
+  if [[ $direct != true ]] || ! command -v fio >/dev/null; then skip "no fio, or no direct I/O"; fi
+  expect 0 bench 1 -- --json "$scratch/results.json" --repeat 1 --only direct --direction write
+  expect_json '.results[0].methods.fio | .median_seconds > 0 and .verified_bytes == 0'
+}
+
 case_wrong_data() {
   find_vendor
   local idle=LD_PRELOAD=$build/test/tools/.libs/libidle_door.so

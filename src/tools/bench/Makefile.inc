@@ -3,6 +3,8 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
   src/tools/bench/door.cpp src/tools/bench/door.hpp \
   src/tools/bench/experiment.hpp \
+  src/tools/bench/fast_paths.cpp src/tools/bench/fast_paths.hpp \
+  src/tools/bench/fio.cpp src/tools/bench/fio.hpp \
   src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \
@@ -14,6 +16,7 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/proc.hpp \
   src/tools/bench/results.cpp src/tools/bench/results.hpp \
   src/tools/bench/scratch_file.cpp src/tools/bench/scratch_file.hpp \
+  src/tools/bench/statistics.cpp src/tools/bench/statistics.hpp \
   src/tools/bench/table.cpp src/tools/bench/table.hpp \
   src/tools/bench/timing.cpp src/tools/bench/timing.hpp \
   src/tools/bench/verify.cpp src/tools/bench/verify.hpp \

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tools/bench/mpi.hpp"
+#include "tools/bench/results.hpp"
 #include "tools/gpu/app_gpu.hpp"
 
 namespace gpuio::bench {
@@ -39,6 +40,12 @@ class Experiment {
   // Makes source and target differ, calls `run`, and throws unless it moved the right bytes.
   // Returns the number of bytes compared.
   virtual std::size_t verify(Direction direction, const std::function<void()>& run) = 0;
+
+  // False for another program, which moves bytes of its own.
+  virtual bool moves_the_data(std::size_t /*method*/) const { return true; }
+
+  // What the table cannot say.
+  virtual std::string note(const Result& /*result*/) { return ""; }
 };
 
 }  // namespace gpuio::bench

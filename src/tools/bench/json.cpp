@@ -81,6 +81,7 @@ Json encode_result(const Result& result) {
                  {"description", text(result.description)},
                  {"direction", text(to_string(result.direction))},
                  {"bytes", std::to_string(result.bytes)},
+                 {"note", text(result.note)},
                  {"methods", object(methods)}});
 }
 

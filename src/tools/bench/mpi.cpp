@@ -13,10 +13,13 @@ namespace gpuio::bench {
 struct FileCalls {
   tools::Library library;
   GPUIO_TOOL_SYMBOL(MPI_File_close);
+  GPUIO_TOOL_SYMBOL(MPI_File_iread_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_iwrite_at);
   GPUIO_TOOL_SYMBOL(MPI_File_open);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at_all);
   GPUIO_TOOL_SYMBOL(MPI_File_set_view);
+  GPUIO_TOOL_SYMBOL(MPI_File_sync);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at_all);
 };
@@ -66,6 +69,11 @@ double largest_over_ranks(double value) {
   double largest = 0;
   MPI_Allreduce(&value, &largest, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return largest;
+}
+
+void wait_for(MPI_Request request) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): the caller has started it.
+  check(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
 }
 
 bool mpi_io_takes_pointers_of([[maybe_unused]] const std::string& api) {
@@ -126,5 +134,19 @@ void File::transfer(Direction direction, std::size_t offset, std::byte* buffer, 
     check(read(file_, at, buffer, count, type, &status), "the read");
   }
 }
+
+MPI_Request File::start(Direction direction, std::size_t offset, std::byte* buffer, int count,
+                        MPI_Datatype type) {
+  const auto at = static_cast<MPI_Offset>(offset);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (direction == Direction::kWrite) {
+    check(calls_.MPI_File_iwrite_at(file_, at, buffer, count, type, &request), "the write");
+  } else {
+    check(calls_.MPI_File_iread_at(file_, at, buffer, count, type, &request), "the read");
+  }
+  return request;
+}
+
+void File::sync() { check(calls_.MPI_File_sync(file_), "MPI_File_sync"); }
 
 }  // namespace gpuio::bench

@@ -25,6 +25,7 @@ int world_rank();
 int world_size();
 int node_count();  // Collective.
 double largest_over_ranks(double value);
+void wait_for(MPI_Request request);
 
 // Whether the MPI's own file calls take pointers of a GPU API, "cuda", "ze" or "hip".
 bool mpi_io_takes_pointers_of(const std::string& api);
@@ -61,6 +62,12 @@ class File {
 
   void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                 MPI_Datatype type);
+
+  // An independent transfer, for wait_for.
+  MPI_Request start(Direction direction, std::size_t offset, std::byte* buffer, int count,
+                    MPI_Datatype type);
+
+  void sync();  // Collective.
 
  private:
   const FileCalls& calls_;

@@ -27,6 +27,7 @@ struct Result {
   Direction direction = Direction::kWrite;
   std::size_t bytes = 0;                  // Of all ranks together.
   std::vector<Measurement> measurements;  // gpuio's is the first.
+  std::string note = {};
 
   double bytes_per_second(const Measurement& of) const {
     return static_cast<double>(bytes) / of.median();

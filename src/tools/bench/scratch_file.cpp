@@ -52,4 +52,12 @@ void ScratchFile::transfer(Direction direction, std::size_t start, std::byte* ho
   if (error != 0) fail(error, std::string("cannot ") + to_string(direction) + ' ' + path_);
 }
 
+void ScratchFile::evict() const {
+  const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) fail(errno, "cannot open " + path_);
+  const int error = fsync(file) == 0 ? posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) : errno;
+  close(file);
+  if (error != 0) fail(error, "cannot flush " + path_);
+}
+
 }  // namespace gpuio::bench

@@ -22,6 +22,9 @@ class ScratchFile {
 
   void transfer(Direction direction, std::size_t start, std::byte* host, std::size_t bytes) const;
 
+  // Flushes the file, and drops it from this node's page cache.
+  void evict() const;
+
  private:
   std::string path_;
   std::size_t size_;

@@ -115,12 +115,17 @@ std::vector<Result> Timer::measure_experiment(const Workload& workload) {
     for (const std::string& method : experiment->methods()) {
       entrants.push_back(
           {method, entrants.empty(),
-           [&](const auto& run) { return experiment->verify(direction, run); },
+           [&, index = entrants.size()](const auto& run) -> std::size_t {
+             if (experiment->moves_the_data(index)) return experiment->verify(direction, run);
+             run();
+             return 0;
+           },
            [&, index = entrants.size()] { return experiment->run(index, direction); }});
     }
     results.push_back({workload.name, experiment->description(), direction,
                        experiment->bytes() * world_size(),
                        compare(workload.name + ", " + to_string(direction), entrants)});
+    results.back().note = experiment->note(results.back());
   }
   return results;
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "tools/bench/fast_paths.hpp"
 #include "tools/bench/hdf5.hpp"
 #include "tools/narrow.hpp"
 
@@ -18,14 +19,6 @@ constexpr std::size_t kMebi = std::size_t{1} << 20;
 
 std::size_t scaled(std::size_t number, double scale) {
   return std::max<std::size_t>(1, std::llround(static_cast<double>(number) * scale));
-}
-
-Job doubles(std::size_t count) {
-  Job job;
-  job.extent = job.bytes = count * kDouble;
-  job.count = narrow<int>(count);
-  job.pieces = {{0, job.bytes}};
-  return job;
 }
 
 Job one_element_of(MPI_Datatype type, std::size_t extent, std::vector<Piece> pieces) {
@@ -152,7 +145,25 @@ Workload hdf5(const char* name, const char* summary, bool by_default = false) {
   return {name, summary, nullptr, by_default ? 2 : 1, hdf5_experiment, why_no_hdf5, by_default};
 }
 
+Workload when_named(const char* name, const char* summary,
+                    std::unique_ptr<Experiment> (*experiment)(const Experiment::Stage&)) {
+  return {name, summary, nullptr, 1, experiment, nullptr, false};
+}
+
+template <Job (*plan)(double)>
+std::unique_ptr<Experiment> with_kernel(const Experiment::Stage& stage) {
+  return kernel_experiment(stage, plan(stage.scale));
+}
+
 }  // namespace
+
+Job doubles(std::size_t count) {
+  Job job;
+  job.extent = job.bytes = count * kDouble;
+  job.count = narrow<int>(count);
+  job.pieces = {{0, job.bytes}};
+  return job;
+}
 
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> table = {
@@ -166,6 +177,15 @@ const std::vector<Workload>& workloads() {
       {"interleaved-4k", "collective, 128 MiB in 4 KiB blocks; from 2 ranks", interleaved_4k, 2},
       {"ghost-split", "collective, ghost split along the fastest axis; from 2 ranks", ghost_split,
        2},
+      when_named("overlap", "512 MiB, nonblocking: the time inside MPI", overlap_experiment),
+      when_named("direct", "512 MiB to the disk: gpuio_direct, the page cache, fio",
+                 direct_experiment),
+      when_named("direct-new", "the same, writing to an empty file", direct_new_file_experiment),
+      when_named("cufile", "direct, with gpuio_cufile first", cufile_experiment),
+      when_named("kernel-field", "struct-field with gpuio_kernel on, off and auto",
+                 with_kernel<struct_field>),
+      when_named("kernel-scattered", "scattered with gpuio_kernel on, off and auto",
+                 with_kernel<scattered>),
       hdf5("hdf5-checkpoint",
            "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
       hdf5("hdf5-slabs", "the same, split along the slowest axis"),

@@ -47,6 +47,9 @@ struct Job {
   std::size_t region_start() const { return world_rank() * file_bytes(); }
 };
 
+// One call of `count` contiguous doubles.
+Job doubles(std::size_t count);
+
 struct Workload {
   std::string name;
   std::string summary;

@@ -1,0 +1,58 @@
+#include "tools/bench/statistics.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <system_error>
+
+namespace gpuio::bench {
+namespace {
+
+std::string stderr_of(const std::function<void()>& action) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> copy(std::tmpfile(), std::fclose);
+  const int original = copy ? dup(STDERR_FILENO) : -1;
+  if (original < 0) throw std::system_error(errno, std::generic_category(), "cannot divert stderr");
+  dup2(fileno(copy.get()), STDERR_FILENO);
+  action();
+  dup2(original, STDERR_FILENO);
+  close(original);
+  std::string text(std::size_t{1} << 16, '\0');
+  const ssize_t size = pread(fileno(copy.get()), text.data(), text.size(), 0);
+  text.resize(size > 0 ? size : 0);
+  return text;
+}
+
+// What lies between the braces of the first object called `key`, which holds no other.
+std::string object_in(const std::string& json, const std::string& key) {
+  const std::string opening = '"' + key + "\":{";
+  const std::size_t found = json.find(opening);
+  if (found == std::string::npos) return "";
+  const std::size_t start = found + opening.size();
+  return json.substr(start, json.find('}', start) - start);
+}
+
+}  // namespace
+
+std::string report_on_path(const std::string& name, const std::string& file, Hints hints,
+                           const std::function<void(File&)>& use) {
+  hints.emplace_back("gpuio_stats", "json");
+  std::optional<File> opened(std::in_place, Route::kOrdinary, file, hints);
+  use(*opened);
+  const std::string json = stderr_of([&] { opened.reset(); });
+
+  const std::string key = "\"bytes\":";
+  const std::string use_of_path = object_in(json, name);
+  const std::size_t found = use_of_path.find(key);
+  if (found == std::string::npos) return "gpuio gave no statistics";
+  const long long bytes = std::strtoll(&use_of_path[found + key.size()], nullptr, 10);
+  const std::string reasons = object_in(json, "reasons");
+  return (bytes > 0 ? "gpuio's " + name + " path moved " + std::to_string(bytes) + " bytes"
+                    : "gpuio fell back from its " + name + " path") +
+         (reasons.empty() ? "" : "; " + reasons);
+}
+
+}  // namespace gpuio::bench
