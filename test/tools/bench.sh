@@ -86,8 +86,8 @@ case_fast_paths() {
     --only direct-new,cufile
   expect_json '[.results[] | select(.direction == "write") | .methods | keys_unsorted]
     == [["gpuio", "buffered"], ["gpuio", "buffered", "direct"]]'
-  expect_json 'all(.results[]; .bytes == 2 * 2097152 and all(.methods[]; .verified_bytes > 0)
-    and (.note | test("path moved 4194304 bytes|fell back.*not ") and test("no fio")))'
+  expect_json 'all(.results[]; .bytes == 2 * 4194304 and all(.methods[]; .verified_bytes > 0)
+    and (.note | test("path moved 8388608 bytes|fell back.*not ") and test("no fio")))'
   expect_no_file_left
 
   local direct

@@ -22,8 +22,8 @@ double now() {
 
 // 512 MiB at full scale, and always whole requests of fio's.
 Job large_job(double scale, const std::string& description) {
-  constexpr std::size_t kUnit = std::size_t{2} << 20;
-  Job job = doubles(std::max(1LL, std::llround(256 * scale)) * kUnit / sizeof(double));
+  constexpr std::size_t kUnit = std::size_t{4} << 20;
+  Job job = doubles(std::max(1LL, std::llround(128 * scale)) * kUnit / sizeof(double));
   job.description = description;
   return job;
 }

@@ -37,10 +37,12 @@ double seconds_of_fio(const std::string& path, Direction direction, std::size_t 
   // fio would replace a file that is too short, and the ranks have this one open.
   std::filesystem::resize_file(path, bytes * world_size());
   std::ostringstream command;
-  command << "LD_PRELOAD= fio --name=limit --filename=" << quoted_name(path)
-          << " --rw=" << to_string(direction) << " --size=" << bytes
-          << " --offset_increment=" << bytes << " --numjobs=" << world_size()
-          << " --direct=1 --ioengine=libaio --bs=2M --iodepth=8 --end_fsync=1 --group_reporting"
+  // gpuio's slots are huge pages. Without them fio's requests fall into many segments, and it can
+  // be several times slower.
+  command << "LD_PRELOAD= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 fio"
+          << " --name=limit --filename=" << quoted_name(path) << " --rw=" << to_string(direction)
+          << " --size=" << bytes << " --offset_increment=" << bytes << " --numjobs=" << world_size()
+          << " --direct=1 --ioengine=libaio --bs=4M --iodepth=16 --end_fsync=1 --group_reporting"
              " --output-format=terse --terse-version=3 2>/dev/null </dev/null";
   const std::string output = output_of(command.str());
   std::istringstream line(output.substr(std::min(output.find("3;fio-"), output.size())));
