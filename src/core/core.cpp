@@ -151,6 +151,10 @@ void gpuio_core_hold_pointer(gpuio_file* file, int hold) {
   }
 }
 
+void gpuio_core_poll(MPI_Request request) {
+  guarded([&] { gpuio::poll_request(request); });
+}
+
 int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
   return guarded([&] {
            gpuio::File* file = gpuio::find_open_file(handle);

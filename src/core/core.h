@@ -57,6 +57,9 @@ int gpuio_core_access(struct gpuio_file* file, const struct gpuio_access* access
 /* Around a call that is passed on and uses the individual pointer, while other threads may too. */
 void gpuio_core_hold_pointer(struct gpuio_file* file, int hold);
 
+/* Before MPI_Request_get_status, which does not poll a request in MPICH 4.0. */
+void gpuio_core_poll(MPI_Request request);
+
 /* Behind include/gpuio/gpuio.h. `api` is a literal: "cuda", "hip", "ze", or "" for no tie. */
 int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event);
 int gpuio_core_use_context(void* context, int use);

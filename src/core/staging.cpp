@@ -107,9 +107,9 @@ int gpuio_core_copy(gpuio_direction direction, const gpuio_buffer* buffer, int64
     }
     const gpuio::Device* device = buffer->bytes.device();
     const bool pinned = device != nullptr && block.domain == device->traits().pin_domain;
-    gpuio::Mover mover(
-        buffer->bytes, direction == GPUIO_WRITE ? Direction::write : Direction::read,
-        {gpuio::settings().sync, gpuio::settings().max_pinned, gpuio::kScratch, true, pinned});
+    gpuio::Mover mover(buffer->bytes, direction == GPUIO_WRITE ? Direction::write : Direction::read,
+                       {gpuio::settings().sync, gpuio::settings().max_pinned, gpuio::kScratch, true,
+                        pinned, gpuio::settings().kernel});
     mover.start({from, from + size}, block.data() + at);
     mover.finish();
   });

@@ -1,4 +1,4 @@
-// The file calls that move no data but change what the core must know.
+// The calls that move no data but change what the core must know.
 #include <new>
 #include <tuple>
 #include <utility>
@@ -92,3 +92,5 @@ GPUIO_DEFINE(File_get_view,
              (MPI_File file, MPI_Offset* start, MPI_Datatype* etype, MPI_Datatype* filetype,
               char* datarep),
              pmpi::get_view(next, file, start, etype, filetype, datarep))
+GPUIO_DEFINE(Request_get_status, (MPI_Request request, int* done, MPI_Status* status),
+             (gpuio_core_poll(request), next(request, done, status)))

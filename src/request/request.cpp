@@ -1,13 +1,12 @@
 #include "request/request.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <list>
 #include <mutex>
 #include <vector>
 
+#include "request/polling.hpp"
 #include "support/backoff.hpp"
 #include "support/immortal.hpp"
 
@@ -15,16 +14,6 @@ namespace gpuio {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Poll = int(void*, MPI_Status*);
-using Wait = int(int, void**, double, MPI_Status*);
-using StartPolled = int (*)(MPI_Grequest_query_function*, MPI_Grequest_free_function*,
-                            MPI_Grequest_cancel_function*, Poll*, Wait*, void*, MPI_Request*);
-
-StartPolled start_polled() {
-  static const auto function =
-      reinterpret_cast<StartPolled>(dlsym(RTLD_DEFAULT, "PMPIX_Grequest_start"));
-  return function;
-}
 
 struct Request;
 // The MPI holds one of these, since it may free a request whose work goes on.
@@ -210,7 +199,13 @@ int on_cancel(void* /*state*/, int /*complete*/) { return MPI_SUCCESS; }
 
 int on_poll(void* state, MPI_Status* /*status*/) {
   const Shared request = shared_of(state);
-  if (step(request, Caller::wait)) return complete(*request) ? collect(*request) : MPI_SUCCESS;
+  if (step(request, Caller::wait)) {
+    // An error from here keeps its class and its cause, but ends the call without saying whose it
+    // is. With several requests that matters more, so it is left to the query.
+    const bool failed = complete(*request) && request->error != MPI_SUCCESS;
+    return failed && polls_one_request(__builtin_return_address(0)) ? collect(*request)
+                                                                    : MPI_SUCCESS;
+  }
   // Polls that follow each other closely are a wait, and the worker may need this core.
   constexpr std::chrono::microseconds kClosely{20};
   if (Clock::now() - request->polled.load() < kClosely) std::this_thread::yield();
@@ -286,6 +281,15 @@ WorkerRequest worker_request(File& file, std::shared_ptr<Operation> operation) {
   std::function<void()> when_done = [slot] { complete(**slot); };
   *slot = pending_request(file, std::move(operation), false);
   return {(*slot)->handle, std::move(when_done)};
+}
+
+void poll_request(MPI_Request handle) {
+  if (!requests_are_polled()) return;
+  for (const Shared& request :
+       lists().of(nullptr, {&lists().collectives, &lists().transfers, &lists().failed})) {
+    if (request->handle == handle && !request->freed && step(request, Caller::wait))
+      complete(*request);
+  }
 }
 
 void drain(const File* file) {

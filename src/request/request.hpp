@@ -45,6 +45,9 @@ struct WorkerRequest {
 };
 WorkerRequest worker_request(File& file, std::shared_ptr<Operation> operation);
 
+// Does what the MPI's poll would, if the request is one of ours.
+void poll_request(MPI_Request handle);
+
 // Waits for the file's operations, or with null for all of them.
 void drain(const File* file);
 

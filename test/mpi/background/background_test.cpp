@@ -23,6 +23,10 @@ struct HeldWrite {
     SUITE_MPI(MPI_File_iwrite_at(file, 0, buffer->data(), kBytes, MPI_BYTE, &request));
   }
 
+  HeldWrite(const HeldWrite&) = delete;
+  HeldWrite& operator=(const HeldWrite&) = delete;
+  ~HeldWrite() { close(); }
+
   bool written() const { return scratch.contents() == Bytes(kBytes, kFromKernel); }
   Summary close() {
     return Summary([&] { file.close(); }, MPI_COMM_SELF);
@@ -239,7 +243,6 @@ TEST(Background, RequestsMixWithMessagesInEveryWaitAndTest) {
     for (int left = 3; left > 0;) left -= complete(requests);
     EXPECT_TRUE(write.written());
     EXPECT_BYTES(received, sent);
-    write.close();
   }
 }
 
@@ -268,7 +271,6 @@ TEST(Background, MessagesProgressDuringAWait) {
   EXPECT_MPI_SUCCESS(MPI_Wait(&write.request, MPI_STATUS_IGNORE));
   releaser.join();
   SUITE_MPI(MPI_Wait(&message, MPI_STATUS_IGNORE));
-  write.close();
 }
 
 TEST(Background, SyncSetViewAndCloseWaitForAFreedRequest) {
@@ -302,7 +304,6 @@ TEST(Background, AFullDiskIsReportedAtTheWaitAndOnlyThere) {
   HeldKernel::release();
   EXPECT_EQ(error_class(MPI_Wait(&write.request, MPI_STATUS_IGNORE)), MPI_ERR_NO_SPACE);
   EXPECT_MPI_SUCCESS(MPI_File_sync(write.file));
-  write.close();
 }
 
 TEST(Background, WaitallSaysWhichRequestHasFailed) {
@@ -316,8 +317,24 @@ TEST(Background, WaitallSaysWhichRequestHasFailed) {
   EXPECT_EQ(error_class(MPI_Waitall(2, requests, statuses)), MPI_ERR_IN_STATUS);
   EXPECT_EQ(statuses[0].MPI_ERROR, MPI_SUCCESS);
   EXPECT_NE(statuses[1].MPI_ERROR, MPI_SUCCESS);
-  good.close();
-  bad.close();
+}
+
+TEST(Background, WaitanyAndTestsomeSayWhichRequestHasFailed) {
+  SKIP_ON_REAL_GPU();
+  for (const bool any : {true, false}) {
+    HeldWrite bad;
+    const FileSpy spy(bad.scratch, 0);
+    HeldKernel::release();
+    MPI_Request requests[] = {MPI_REQUEST_NULL, bad.request};
+    int indices[2] = {};
+    int error = any ? MPI_Waitany(2, requests, indices, MPI_STATUS_IGNORE) : MPI_SUCCESS;
+    for (int count = 0; !any && error == MPI_SUCCESS && count == 0;) {
+      error = MPI_Testsome(2, requests, &count, indices, MPI_STATUSES_IGNORE);
+    }
+    EXPECT_NE(error, MPI_SUCCESS);
+    EXPECT_EQ(indices[0], 1);
+    EXPECT_EQ(requests[1], MPI_REQUEST_NULL);
+  }
 }
 
 TEST(Background, AFreedRequestsFailureComesFromTheNextSyncOrClose) {
