@@ -25,7 +25,9 @@ struct HeldWrite {
 
   HeldWrite(const HeldWrite&) = delete;
   HeldWrite& operator=(const HeldWrite&) = delete;
-  ~HeldWrite() { close(); }
+  ~HeldWrite() {
+    if (file != MPI_FILE_NULL) close();
+  }
 
   bool written() const { return scratch.contents() == Bytes(kBytes, kFromKernel); }
   Summary close() {
