@@ -14,9 +14,9 @@ endfunction()
 # The ENV that puts a program of this build on that MPICH's library.
 function(gpuio_grafted_environment variable prefix driver)
   set(folders "${prefix}/lib" $ENV{LD_LIBRARY_PATH})
-  # This setting replaces the one with which launch selects the CUDA driver.
-  if(driver STREQUAL cuda)
-    list(INSERT folders 0 "${GPUIO_BUILD_DIR}/test/drivers/cuda/.libs")
+  # This setting replaces the one with which launch selects a CUDA or HIP driver.
+  if(driver MATCHES "^(cuda|hip)")
+    list(INSERT folders 0 "${GPUIO_BUILD_DIR}/test/drivers/${driver}/.libs")
   endif()
   list(JOIN folders ":" folders)
   # libyield does nothing without UCX.
@@ -54,4 +54,7 @@ function(gpuio_add_driver_tests prefix)
       set_tests_properties("${GPUIO_TEST_PREFIX}mpi.${driver}.random.${run}" PROPERTIES DISABLED ON)
     endforeach()
   endforeach()
+
+  gpuio_grafted_environment(environment "${prefix}" hip)
+  gpuio_add_hip_selection(DRIVER hip ENV ${environment})
 endfunction()

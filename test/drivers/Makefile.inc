@@ -157,6 +157,18 @@ test_drivers_hip7_libamdhip64_la_CPPFLAGS = -DSOFTGPU_ROCM=7
 test_drivers_hip7_libamdhip64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_hip7_libamdhip64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 7
 test_drivers_hip7_libamdhip64_la_LIBADD = test/drivers/libhipbase.la
+
+if HAVE_GTEST
+noinst_PROGRAMS += test/drivers/hip_driver_test
+test_drivers_hip_driver_test_SOURCES = \
+  test/drivers/tests/fixture.h \
+  test/drivers/tests/main.cc \
+  test/drivers/tests/hip_rules.cc
+test_drivers_hip_driver_test_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(HIP_CPPFLAGS) $(GTEST_CFLAGS)
+test_drivers_hip_driver_test_CXXFLAGS = $(TEST_CXXFLAGS)
+test_drivers_hip_driver_test_LDFLAGS = $(AM_LDFLAGS) -no-install
+test_drivers_hip_driver_test_LDADD = $(GTEST_LIBS) -ldl
+endif
 endif
 
 EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake

@@ -1,6 +1,7 @@
 # Ordinary MPI programs: none of them links gpuio. tests.cmake runs them.
 EXTRA_DIST += test/mpi/tests.cmake test/mpi/strategies.cmake test/mpi/open_mpi.cmake \
-  test/mpi/hosts_of_two test/mpi/programs/host_parity test/mpi/programs/inherited_preload
+  test/mpi/hip.cmake test/mpi/hosts_of_two test/mpi/programs/host_parity \
+  test/mpi/programs/inherited_preload
 
 # What does not need GoogleTest.
 noinst_LTLIBRARIES += test/mpi/libapplication.la
@@ -101,10 +102,13 @@ test_mpi_suite_SOURCES = \
 if HAVE_CUDA
 test_mpi_suite_SOURCES += test/mpi/tests/cuda_contexts_test.cpp
 endif
+if HAVE_HIP
+test_mpi_suite_SOURCES += test/mpi/tests/hip_test.cpp
+endif
 include test/mpi/background/Makefile.inc
 include test/mpi/direct/Makefile.inc
 include test/mpi/kernel/Makefile.inc
-test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(GTEST_CFLAGS)
+test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HIP_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_suite_LDFLAGS = $(TEST_LDFLAGS)
 test_mpi_suite_LDADD = test/mpi/libapplication.la $(GTEST_LIBS) $(MPI_LIBS)

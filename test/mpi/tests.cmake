@@ -1,5 +1,6 @@
 include("${GPUIO_SOURCE_DIR}/test/mpi/strategies.cmake")
 include("${GPUIO_SOURCE_DIR}/test/mpi/open_mpi.cmake")
+include("${GPUIO_SOURCE_DIR}/test/mpi/hip.cmake")
 
 # gpuio_add_mpi_suite(NAME <prefix> DRIVER <driver> [PRELOAD <library>] [ENV <A=B>...]
 #                     [LABELS <label>...])
@@ -67,8 +68,11 @@ function(gpuio_add_mpi_suite)
     ENV GPUIO_MAX_PINNED=131072)
   _gpuio_mpi_run(pinned.refused 2 "Fresh.EveryCallWorksWhenNothingCanBePinned")
   _gpuio_mpi_run(sync_environment 1 "Fresh.SyncIsReadFromTheEnvironment" ENV GPUIO_SYNC=device)
-  if(GPUIO_HAVE_CUDA)
+  if(GPUIO_HAVE_CUDA AND NOT suite_DRIVER STREQUAL hip)
     _gpuio_mpi_run(second_gpu 1 "Fresh.UsingGpu1LeavesGpu0Alone")
+  endif()
+  if(GPUIO_HAVE_HIP AND suite_DRIVER MATCHES "^(hip|gpu)$")
+    _gpuio_mpi_hip_runs()
   endif()
 
   _gpuio_mpi_run(startup.host_only 2 "Startup.HostBuffers*" OPTIONS --no-gpu-yet)
@@ -127,4 +131,13 @@ endfunction()
 
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS ITEMS hip)
   gpuio_add_mpi_suite(NAME mpi.${driver} DRIVER ${driver} PRELOAD src/.libs/libgpuio.so)
+endforeach()
+# These are the slowest, and explore the core, which the other drivers' runs of them share.
+if(GPUIO_HAVE_GTEST)
+  foreach(run long 5_ranks 8_ranks)
+    set_tests_properties("${GPUIO_TEST_PREFIX}mpi.hip.random.${run}" PROPERTIES DISABLED ON)
+  endforeach()
+endif()
+foreach(driver hip5 hip7)
+  gpuio_add_hip_selection(DRIVER ${driver} PRELOAD src/.libs/libgpuio.so)
 endforeach()

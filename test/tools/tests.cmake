@@ -20,3 +20,5 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
       LABELS tools COMMAND "${here}/bench.sh" ${case})
   endforeach()
 endforeach()
+gpuio_add_test(NAME tools.bench.results.hip DRIVER hip PROCESSORS 2 LABELS tools
+  COMMAND "${here}/bench.sh" results)

@@ -1,0 +1,25 @@
+# The runs that only HIP needs. Uses the variables of gpuio_add_mpi_suite.
+macro(_gpuio_mpi_hip_runs)
+  _gpuio_mpi_run(hip 1 "Hip.*")
+  _gpuio_mpi_run(hip.reset 1 "Fresh.HipMayBeReset*")
+endmacro()
+
+# gpuio_add_hip_selection(DRIVER <driver> [PRELOAD <library>] [ENV <A=B>...])
+#
+# The part of the suite that depends on ROCm's version or on the door: classifying, ordering and
+# errors.
+function(gpuio_add_hip_selection)
+  cmake_parse_arguments(PARSE_ARGV 0 suite "" "DRIVER;PRELOAD" "ENV")
+  if(NOT GPUIO_HAVE_GTEST)
+    return()
+  endif()
+  set(suite_NAME mpi.${suite_DRIVER})
+  set(preloads ${suite_PRELOAD} test/preload/.libs/libyield.so test/preload/.libs/libfile_spy.so)
+  _gpuio_mpi_hip_runs()
+  if(suite_DRIVER STREQUAL hip7)
+    return()
+  endif()
+  _gpuio_mpi_run(selection 1
+    "MemoryKinds.*:HostMemory.*:MixedMemory.*:Overrun.*:Ordering.Sync*:Faults.A*")
+  _gpuio_mpi_run(startup.host_only 1 "Startup.HostBuffers*" OPTIONS --no-gpu-yet)
+endfunction()
