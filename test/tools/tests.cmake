@@ -15,10 +15,15 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
         LABELS examples COMMAND "${here}/example.sh" ${example} ${way})
     endforeach()
   endforeach()
-  foreach(case results options collective memory fast_paths wrong_data bad_paths)
+  foreach(case results options collective memory wrong_data bad_paths)
     gpuio_add_test(NAME tools.bench.${case}.${driver} DRIVER ${driver} PROCESSORS 2
       LABELS tools COMMAND "${here}/bench.sh" ${case})
   endforeach()
 endforeach()
 gpuio_add_test(NAME tools.bench.results.hip DRIVER hip PROCESSORS 2 LABELS tools
   COMMAND "${here}/bench.sh" results)
+# It waits for the disk, and nothing in it depends on the vendor.
+foreach(driver cuda gpu)
+  gpuio_add_test(NAME tools.bench.fast_paths.${driver} DRIVER ${driver} PROCESSORS 2
+    LABELS tools COMMAND "${here}/bench.sh" fast_paths)
+endforeach()
