@@ -1,4 +1,4 @@
-# Ordinary MPI programs, which do not link gpuio. Each is built once for each vendor.
+# Ordinary MPI programs, built once for each vendor. Most do not link gpuio.
 example_programs =
 noinst_PROGRAMS += $(example_programs)
 noinst_HEADERS += examples/device_memory.h
@@ -13,6 +13,13 @@ examples_reproducer_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
 examples_checkpoint_cuda_SOURCES = examples/checkpoint.c
 examples_checkpoint_cuda_CPPFLAGS = $(example_cuda_cppflags)
 examples_checkpoint_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
+
+# This one calls gpuio.
+example_programs += examples/time_steps-cuda
+examples_time_steps_cuda_SOURCES = examples/time_steps.c
+examples_time_steps_cuda_CPPFLAGS = $(example_cuda_cppflags) -I$(top_srcdir)/include
+examples_time_steps_cuda_LDFLAGS = -no-install
+examples_time_steps_cuda_LDADD = src/libgpuio.la $(MPI_LIBS) $(CUDA_LIBS)
 endif
 
 if HAVE_ZE_LIBS

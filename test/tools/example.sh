@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # example.sh reproducer|checkpoint stock|gpuio-run|preload|linked
+# example.sh time_steps small
 # shellcheck source=test/tools/common.sh
 source "$(dirname "$0")/common.sh"
 example=$1 way=$2
@@ -14,6 +15,7 @@ case $way in
   gpuio-run) expect 0 launch --ranks 2 gpuio-run "$program" "$file" ;;
   preload) expect 0 launch --ranks 2 --preload src/.libs/libgpuio.so "$program" "$file" ;;
   linked) expect 0 launch --ranks 2 "$build/test/tools/$example-linked-$vendor" "$file" ;;
+  small) expect 0 launch --ranks 2 --env GPUIO_STATS=json "$program" "$file" 1 1 ;;
   *) fail "unknown way $way" ;;
 esac
 
@@ -34,6 +36,10 @@ case $example/$way in
     expect_in_output verified
     # The example reads with the types it wrote with; here the file is checked without them.
     perl -e 'print pack("d*", 0 .. 2 * 96**3 - 1)' | cmp - "$file"
+    ;;
+  time_steps/*)
+    expect_in_output '"background":{"calls":16,'
+    perl -e 'print pack("i", 30) x (2 << 18)' | cmp - "$file"
     ;;
   *) fail "unknown example $example" ;;
 esac

@@ -15,6 +15,10 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
         LABELS examples COMMAND "${here}/example.sh" ${example} ${way})
     endforeach()
   endforeach()
+  if(driver MATCHES "^(cuda|gpu)$")
+    gpuio_add_test(NAME examples.time_steps.${driver} DRIVER ${driver} PROCESSORS 2 LABELS examples
+      COMMAND "${here}/example.sh" time_steps small)
+  endif()
   foreach(case results options collective memory wrong_data bad_paths)
     gpuio_add_test(NAME tools.bench.${case}.${driver} DRIVER ${driver} PROCESSORS 2
       LABELS tools COMMAND "${here}/bench.sh" ${case})
