@@ -30,21 +30,22 @@ const char* obstacle(const Job& job) {
   return nullptr;
 }
 
-std::nullopt_t decline(const Settings& settings, const std::string& why) {
+}  // namespace
+
+std::nullopt_t decline_fast_path(const Settings& settings, const std::string& why) {
   if (settings.cufile) because("not cufile: " + why);
   if (settings.direct) because("not direct: " + why);
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Bytes> run_fast_path(Descriptor& file, const Job& job) {
   const Settings& settings = job.setup().settings;
   if (!wants_fast_path(job)) return std::nullopt;
-  if (const char* why = obstacle(job)) return decline(settings, why);
+  if (const char* why = obstacle(job)) return decline_fast_path(settings, why);
   const Extent extent = extent_of(file, job);
-  if (extent.size < kSmallest) return decline(settings, "the call moves less than 1 MiB");
-  if (file.direct_number() < 0) return decline(settings, "the file system refuses O_DIRECT");
+  if (extent.size < kSmallest) return decline_fast_path(settings, "the call moves less than 1 MiB");
+  if (file.direct_number() < 0)
+    return decline_fast_path(settings, "the file system refuses O_DIRECT");
   if (settings.cufile) {
 #ifdef GPUIO_HAVE_CUDA
     if (const auto moved = run_cufile(file, job, extent)) return moved;

@@ -50,9 +50,8 @@ std::optional<Bytes> try_fast_path(File& file, const Job& job, bool atomic) {
   if (!wants_fast_path(job)) return std::nullopt;
   Descriptor* descriptor = atomic ? nullptr : file.descriptor();
   if (descriptor != nullptr) return run_fast_path(*descriptor, job);
-  because(atomic ? "not direct: the file is in atomic mode"
-                 : "not direct: only the MPI may use this file system");
-  return std::nullopt;
+  return decline_fast_path(job.setup().settings, atomic ? "the file is in atomic mode"
+                                                        : "only the MPI may use this file system");
 }
 
 // Says why, if all of the job takes one slot whatever its size.

@@ -80,14 +80,17 @@ void Transfer::run() noexcept {
 Bytes Transfer::move() {
   Job& job = *job_;
   if (!writes_) job.stop_at_file_size(descriptor_.size());
+  // This process's own calls may be sieving meanwhile. A parallel file system may have no locks.
+  const bool locks = writes_ && descriptor_.file_system() == FileSystem::local;
   if (wants_fast_path(job)) {
+    std::optional<Descriptor::Lock> lock;
+    if (locks)
+      lock.emplace(descriptor_, Direction::write, bounds_of(job.places(), job.in_view(job.all())));
     if (const auto moved = run_fast_path(descriptor_, job)) return *moved;
   }
-  // This process's own calls may be sieving meanwhile. A parallel file system may have no locks.
   using Locking = DescriptorStorage::Locking;
-  DescriptorStorage storage(
-      descriptor_, job.places(),
-      descriptor_.file_system() == FileSystem::local ? Locking::writes : Locking::strided_writes);
+  DescriptorStorage storage(descriptor_, job.places(),
+                            locks ? Locking::writes : Locking::strided_writes);
   return run_pipeline(job, storage, Slots::for_pipeline(job));
 }
 
