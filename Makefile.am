@@ -32,6 +32,8 @@ include examples/hdf5.inc
 include examples/languages.inc
 include test/unit/Makefile.inc
 include test/planning/Makefile.inc
+include test/fuzz/Makefile.inc
+include test/sanitizers/Makefile.inc
 include test/drivers/Makefile.inc
 include test/kernel/Makefile.inc
 include test/cufile/Makefile.inc

@@ -26,6 +26,7 @@ is_present() {
     libamdhip64-dev)
       has_header hip/hip_runtime_api.h "-D__HIP_PLATFORM_AMD__ -I${ROCM_PATH:-/opt/rocm}/include"
       ;;
+    libclang-rt-dev) compgen -G "$(clang++ -print-runtime-dir)/libclang_rt.fuzzer*.a" >/dev/null ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
     libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;

@@ -14,6 +14,7 @@ constexpr int kRounds = 5;
 
 template <class Work>
 void on_threads(Work work) {
+  all_calls();  // Made first: ThreadSanitizer cannot see the guard of a static in this program.
   std::vector<std::thread> threads;
   threads.reserve(kThreads);
   for (int thread = 0; thread < kThreads; ++thread) threads.emplace_back(work, thread);

@@ -1,0 +1,3 @@
+gpuio_add_test(NAME fuzz.datatype RANKS 1 LABELS fuzz ENV TEST_CASES=2000 COMMAND test/fuzz/datatype)
+gpuio_add_test(NAME fuzz.layout LABELS fuzz ENV TEST_CASES=3000 COMMAND test/fuzz/layout)
+gpuio_add_test(NAME fuzz.settings LABELS fuzz ENV TEST_CASES=3000 COMMAND test/fuzz/settings)

@@ -1,0 +1,50 @@
+# Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS into
+# OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
+instrumented_flags = $(LIBRARY_CXXFLAGS) -fPIC -Og -g1 -fno-omit-frame-pointer -Wno-error $(FLAGS)
+instrumented_link = $(CXX) -pthread $(FLAGS) $(LDFLAGS) -o $@
+objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
+internal_objects = $(call objects_of,$(src_libinternal_la_SOURCES))
+libraries = $(OUT)/src/.libs
+
+.PHONY: instrumented-core instrumented-hdf5 instrumented-programs
+instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so
+instrumented-hdf5: $(if $(src_libgpuio_hdf5_la_SOURCES),$(libraries)/libgpuio-hdf5.so)
+instrumented-programs:
+
+$(OUT)/precompiled.hpp.gch: $(top_srcdir)/test/sanitizers/precompiled.hpp $(OUT)/flags
+	cp $< $(OUT)
+	$(CXX) $(instrumented_flags) -x c++-header -c $< -o $@
+
+$(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
+	@mkdir -p $(@D)
+	$(CXX) -include $(OUT)/precompiled.hpp $(DEFAULT_INCLUDES) $(src_libinternal_la_CPPFLAGS) \
+	  $(HDF5_CPPFLAGS) $(CPPFLAGS) $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
+-include $(shell find $(OUT) -name '*.d')
+
+$(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) $(internal_objects)
+	@mkdir -p $(@D)
+	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
+
+# door_rule LIBRARY SOURCES FOLDER
+define door_rule
+$(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
+	$$(instrumented_link) -shared -Wl,--version-script=$(top_srcdir)/src/$(3)/exports.map \
+	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
+endef
+$(eval $(call door_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
+$(eval $(call door_rule,libgpuio-hdf5.so,$(src_libgpuio_hdf5_la_SOURCES),hdf5))
+
+$(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o
+	$(instrumented_link) -shared $^
+
+# program_rule PROGRAM: ours come first, so that the linker keeps their copy of an inline function.
+define program_rule
+instrumented-programs: $(OUT)/$(1)
+$(OUT)/$(1): $(internal_objects) $($(subst /,_,$(1))_OBJECTS)
+	@mkdir -p $$(@D)
+	$$(instrumented_link) $$^ $(call archives_of,$($(subst /,_,$(1))_LDADD)) \
+	  $(GTEST_LIBS) $(src_libinternal_la_LIBADD)
+endef
+archives_of = $(foreach la,$(filter test/%.la,$(1)),$(dir $(la)).libs/$(notdir $(la:.la=.a)))
+$(foreach program,$(filter test/unit/% test/fuzz/% test/planning/%_test,$(noinst_PROGRAMS)), \
+  $(eval $(call program_rule,$(program))))
