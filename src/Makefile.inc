@@ -51,6 +51,8 @@ src_libinternal_la_SOURCES = \
   src/file/neighbours.hpp \
   src/file/open_files.cpp \
   src/file/open_files.hpp \
+  src/file/plain_hints.cpp \
+  src/file/plain_hints.hpp \
   src/file/substitute_view.cpp \
   src/file/substitute_view.hpp \
   src/file/summary.cpp \
@@ -129,7 +131,11 @@ src_libinternal_la_SOURCES = \
   src/support/failure.cpp \
   src/support/failure.hpp \
   src/support/function_ref.hpp \
+  src/support/hints_file.cpp \
+  src/support/hints_file.hpp \
   src/support/immortal.hpp \
+  src/support/nvtx.cpp \
+  src/support/nvtx.hpp \
   src/support/pages.cpp \
   src/support/pages.hpp \
   src/support/parse.cpp \
@@ -139,7 +145,11 @@ src_libinternal_la_SOURCES = \
   src/support/shared_library.cpp \
   src/support/shared_library.hpp \
   src/support/statistics.cpp \
-  src/support/statistics.hpp
+  src/support/statistics.hpp \
+  src/support/timed.cpp \
+  src/support/timed.hpp \
+  src/support/timeline.cpp \
+  src/support/timeline.hpp
 include src/device/Makefile.inc
 include src/direct/Makefile.inc
 include src/kernel/Makefile.inc

@@ -14,10 +14,14 @@ static void ADIOI_GPU_Flush(ADIO_File fd, int* error_code) {
   if (*error_code == MPI_SUCCESS) *error_code = own;
 }
 
-static void ADIOI_GPU_SetInfo(ADIO_File fd, MPI_Info info, int* error_code) {
+static void ADIOI_GPU_SetInfo(ADIO_File fd, MPI_Info given, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  MPI_Info info = file == NULL ? given : ADIOI_GPU_Core.plain_hints(MPI_COMM_NULL, given);
   ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetInfo(fd, info, error_code);
-  const int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.changed(file->core, info).error;
+  int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.changed(file->core, info).error;
+  if (file != NULL && own == MPI_SUCCESS)
+    own = ADIOI_GPU_Core.show_settings(file->core, fd->info).error;
+  if (info != given) MPI_Info_free(&info);
   if (*error_code == MPI_SUCCESS) *error_code = own;
 }
 
@@ -41,8 +45,16 @@ const char* ADIOI_GPU_Strip_prefix(const char* filename) {
   return filename != NULL && strncasecmp(filename, "gpu:", 4) == 0 ? filename + 4 : filename;
 }
 
+/* Whether all ranks of the open that this thread is in have the core. */
+static __thread int ADIOI_GPU_Has_core;
+
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, MPI_Info info) {
+  ADIOI_GPU_Has_core = ADIOI_GPU_Load_core(comm);
+  return ADIOI_GPU_Has_core ? ADIOI_GPU_Core.plain_hints(comm, info) : info;
+}
+
 void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code) {
-  if (!ADIOI_GPU_Load_core(fd->comm)) return;
+  if (!ADIOI_GPU_Has_core) return;
   ADIOI_GPU_File* file = ADIOI_Calloc(1, sizeof *file);
   file->lower = fd->fns;
   file->fd = fd;
@@ -54,6 +66,7 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
     ADIOI_Free(file);
     return;
   }
+  ADIOI_GPU_Core.show_settings(file->core, fd->info);
   file->table = *fd->fns;
   file->table.ADIOI_xxx_Flush = ADIOI_GPU_Flush;
   file->table.ADIOI_xxx_SetInfo = ADIOI_GPU_SetInfo;

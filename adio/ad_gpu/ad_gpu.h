@@ -8,6 +8,9 @@
 /* The name without its "gpu:" prefix. */
 const char* ADIOI_GPU_Strip_prefix(const char* filename);
 
+/* Collective. Returns the hints to open with, which the caller frees unless they are `info`. */
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, MPI_Info info);
+
 /* Collective. `given_name` is the application's, with its prefixes. */
 void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code);
 /* Returns the error of a nonblocking transfer that no wait has returned. */

@@ -14,7 +14,6 @@ typedef struct {
   ADIOI_Fns* lower;
   ADIO_File fd; /* The shared pointer's side file inherits the table, and is not this. */
   struct gpuio_file* core;
-  int agreed; /* ADIOI_GPU_Enter has put this collective to the core already. */
   int locked; /* The core holds one lock over a whole atomic access. */
 } ADIOI_GPU_File;
 
@@ -32,9 +31,11 @@ static inline MPI_Datatype ADIOI_GPU_Public_type(MPI_Datatype type) {
 
 extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 
-#define ADIOI_GPU_CORE_FUNCTIONS(X) \
-  X(version)                        \
-  X(open) X(close) X(sync) X(set_view) X(get_view) X(changed) X(plainly_host) X(access) X(error)
+#define ADIOI_GPU_CORE_FUNCTIONS(X)                                                      \
+  X(version)                                                                             \
+  X(open)                                                                                \
+  X(close) X(sync) X(set_view) X(get_view) X(changed) X(plainly_host) X(access) X(error) \
+      X(plain_hints) X(show_settings)
 
 typedef struct {
 #define ADIOI_GPU_MEMBER(name) __typeof__(gpuio_core_##name)* name;

@@ -53,21 +53,25 @@ static int ADIOI_GPU_Reaches_table(ADIO_File fd, int kind, const struct gpuio_ac
          (fd->etype_size == 1 || (fd->etype_size > 0 && bytes % fd->etype_size == 0));
 }
 
+/* Whether the core has seen, and declined, the call that this thread is in. */
+static __thread int ADIOI_GPU_Declined;
+
 int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offset, const void* buf,
                     MPI_Count count, MPI_Datatype datatype, void* outcome, int* error_code) {
-  ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
   const int split = (kind & ADIOI_GPU_SPLIT) != 0;
+  ADIOI_GPU_Declined = 0;
   if (file != NULL && !(split && fd->split_coll_count)) {
     const struct gpuio_access access =
         ADIOI_GPU_Access(kind, file_ptr_type, offset, buf, count, datatype);
     const int reaches_table = ADIOI_GPU_Reaches_table(fd, kind, &access);
-    if (access.collective) file->agreed = !reaches_table;
     if (!reaches_table &&
         ADIOI_GPU_Run(file, &access, split ? &fd->split_status : outcome, error_code)) {
       if (split && *error_code == MPI_SUCCESS) fd->split_coll_count = 1;
       ADIOI_GPU_Report(fd, kind, file_ptr_type, error_code);
       return 1;
     }
+    ADIOI_GPU_Declined = !reaches_table;
   }
   if (count < 0 || ADIOI_GPU_Fits(count)) return 0;
   *error_code = MPI_ERR_COUNT; /* This ROMIO's own drivers take an int. */
@@ -81,8 +85,8 @@ static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr
                             MPI_Datatype datatype, void* outcome, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
   const int collective = (kind & ADIOI_GPU_COLLECTIVE) != 0;
-  if (file == NULL || ADIOI_GPU_Depth > 0 || fd->is_external32 || fd->atomicity ||
-      (collective && file->agreed))
+  if (file == NULL || ADIOI_GPU_Depth > 0 || ADIOI_GPU_Declined || fd->is_external32 ||
+      fd->atomicity)
     return 0;
   if (!collective && ADIOI_GPU_Core.plainly_host(buf, ADIOI_GPU_Public_type(datatype))) return 0;
   /* The contiguous members take an offset in the file, and the others one in the view. */

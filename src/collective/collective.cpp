@@ -24,17 +24,28 @@ Bytes on_every_rank(const Group& group, FunctionRef<Bytes()> step) {
 // Small calls are spared setting up shared memory. The crossover has not been measured.
 constexpr Bytes kNativeFrom = 256 * kKiB;
 
+const char* why_not_native(const File& file, const Job& job, const Survey& all) {
+  if (all.strategy == Strategy::delegate) return "not native: gpuio_collective is delegate";
+  if (all.atomic) return "not native: the file is in atomic mode";
+  if (job.view().external32) return "not native: the view is external32";
+  if (file.group().size() == 1) return "not native: the file has one rank";
+  if (all.demand.span.size() < (all.strategy == Strategy::automatic ? kNativeFrom : 1))
+    return "not native: the call spans less than 256 KiB";
+  return nullptr;
+}
+
 // Chooses how placed jobs move, from what all ranks hold, and moves them.
 Bytes run_placed(File& file, Job& job) {
   const Survey all = Survey::of(file, job);
+  if (all.unfit && all.interleaved)
+    because("not two-phase: a hint forbids it, or a view goes backwards");
   if (all.unfit || (all.atomic && file.mpi().inside_mpi()) || (!all.interleaved && !all.forced)) {
     return on_every_rank(file.group(), [&] { return run_independent(file, job); });
   }
   const bool automatic = all.strategy == Strategy::automatic;
-  const bool wanted =
-      automatic ? all.demand.span.size() >= kNativeFrom : all.strategy == Strategy::native;
-  if (wanted && !all.atomic && !job.view().external32 && file.group().size() > 1 &&
-      !all.demand.span.empty()) {
+  if (const char* why = why_not_native(file, job, all)) {
+    because(why);
+  } else {
     // On a parallel file system the MPI's collective is tuned, and ours has not been measured.
     if (const auto moved = native::run(file, job, all.demand, automatic)) {
       count(Path::native, *moved);

@@ -7,10 +7,12 @@
 
 #include "core/dispatch.hpp"
 #include "file/open_files.hpp"
+#include "file/plain_hints.hpp"
 #include "request/request.hpp"
 #include "request/workers.hpp"
 #include "staging/pool.hpp"
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 struct gpuio_file : gpuio::File {
   using File::File;
@@ -27,6 +29,13 @@ gpuio_result guarded(Body body) {
   attempt(failure, body);
   if (!failure) return {MPI_SUCCESS, 0};
   return {failure->code(), failure->reported() ? 1 : 0};
+}
+
+const char* title_of(const gpuio_access& access) {
+  static constexpr std::array kTitles{"write",     "read",     "iwrite",     "iread",
+                                      "write_all", "read_all", "iwrite_all", "iread_all"};
+  return kTitles[(access.direction == GPUIO_READ ? 1 : 0) + (access.nonblocking != 0 ? 2 : 0) +
+                 (access.collective != 0 ? 4 : 0)];
 }
 
 int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
@@ -77,7 +86,7 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
     const auto [off, report] = opened->group().reduce<2>(
         MPI_MAX, {enabled ? 0 : 1, static_cast<gpuio::Bytes>(opened->settings().stats)});
     if (off != 0) return;
-    opened->keep_statistics(static_cast<gpuio::Report>(report));
+    opened->start(static_cast<gpuio::Report>(report));
     gpuio::add_open_file(*opened);
     *file = opened.release();
   });
@@ -92,6 +101,8 @@ gpuio_result gpuio_core_close(gpuio_file* file) {
 }
 
 gpuio_result gpuio_core_sync(gpuio_file* file) {
+  const gpuio::Statistics::Scope recording(file->statistics());
+  const gpuio::Timed timed("sync");
   const gpuio_result pending = guarded([&] { gpuio::drain_and_check(*file); });
   const gpuio_result synced = guarded([&] { file->sync(); });
   return pending.error != MPI_SUCCESS ? pending : synced;
@@ -111,6 +122,23 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
   return guarded([&] { file->changed(info); });
 }
 
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info) {
+  MPI_Info plain = info;
+  // If this fails, the MPI gets the application's own hints.
+  guarded([&] { plain = gpuio::plain_hints(opening, info); });
+  return plain;
+}
+
+gpuio_result gpuio_core_show_settings(gpuio_file* file, MPI_Info info) {
+  return guarded([&] {
+    const gpuio::Settings settings = file->settings();
+    for (const gpuio::Setting& setting : gpuio::setting_table()) {
+      const std::string value = setting.format(settings).substr(0, MPI_MAX_INFO_VAL - 1);
+      gpuio::check_mpi(PMPI_Info_set(info, setting.hint().c_str(), value.c_str()));
+    }
+  });
+}
+
 int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type) {
   try {
     return gpuio::plainly_host(buffer, type) ? 1 : 0;
@@ -122,6 +150,7 @@ int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type) {
 int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
                       MPI_Request* request, gpuio_result* result) {
   const gpuio::Statistics::Scope recording(file->statistics());
+  const gpuio::Timed timed(gpuio::title_of(*access));
   gpuio::Started ended;
   bool passed = false;
   *result = guarded([&] {
@@ -133,7 +162,10 @@ int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* 
       ended.request = gpuio::finished_request(ended.moved);
     }
   });
-  if (passed) return 0;
+  if (passed) {
+    gpuio::count_host_call(*access);
+    return 0;
+  }
   if (access->nonblocking != 0) {
     *request = ended.request;
   } else if (status != MPI_STATUS_IGNORE && status != nullptr) {

@@ -25,6 +25,11 @@ struct gpuio_result {
  * MPI's open, a door below it has taken the file. */
 unsigned gpuio_core_opens(void);
 
+/* The hints to give the MPI and the core in place of the application's. Unless the result is
+ * `info`, the door frees it. Before an open this is collective; elsewhere `opening` is
+ * MPI_COMM_NULL. */
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info);
+
 /* Collective, once the MPI has opened the file. Leaves `file` null if gpuio is turned off for it.
  */
 struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* handle, MPI_Comm comm,
@@ -45,6 +50,9 @@ struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_vi
 
 /* After the view or the hints have been set. */
 struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);
+
+/* Adds the settings in force to `info`. */
+struct gpuio_result gpuio_core_show_settings(struct gpuio_file* file, MPI_Info info);
 
 /* If true, an independent call on this buffer may be passed on without asking further. */
 int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type);

@@ -7,6 +7,7 @@
 #include "request/background.hpp"
 #include "request/nonblocking_collective.hpp"
 #include "request/request.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 thread_local bool last_was_host = false;
 
 Classified classify(const gpuio_access& access) {
+  const Timed timed(Phase::classify);
   Classified result;
   attempt(result.failure,
           [&] { result.memory = Memory::of(access.buffer, access.count, access.type); });
@@ -78,9 +80,18 @@ Started start_collective(File& file, const gpuio_access& access, Classified own)
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const void* buffer, MPI_Datatype type) {
+  if (File::any_counted()) return false;
   if (!any_driver_loaded()) return true;
   return last_was_host && gapless_size(type) > 0 && !SubstituteView::any_shrinks() &&
          !may_be_on_device(address_of(buffer));
+}
+
+void count_host_call(const gpuio_access& access) {
+  if (Statistics::current() == nullptr) return;
+  MPI_Count size = 0;
+  Bytes bytes = 0;
+  if (access.count > 0 && access.type != MPI_DATATYPE_NULL) PMPI_Type_size_x(access.type, &size);
+  count(Path::host, __builtin_mul_overflow(size, access.count, &bytes) ? 0 : bytes);
 }
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
@@ -114,6 +125,7 @@ std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   // MPI's. No rank can know whether there are any, so all keep out.
   gpuio_access independent = access;
   independent.collective = 0;
+  count_host_call(access);
   return Started{0, file.mpi().start(independent)};
 }
 

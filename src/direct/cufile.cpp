@@ -10,6 +10,7 @@
 #include "direct/cufile_abi.hpp"
 #include "pipeline/stage.hpp"
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -88,6 +89,7 @@ class Registration final : public Descriptor::Attachment {
 
   // cuFile finds a buffer that the application has registered by its `base`.
   void transfer(Direction direction, Range in_file, Bytes base, Bytes address) const {
+    const Timed timed(Phase::file);
     const bool writing = direction == Direction::write;
     const std::string call = writing ? "cuFileWrite" : "cuFileRead";
     for (Bytes done = 0; done < in_file.size();) {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "support/immortal.hpp"
-#include "support/statistics.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -60,6 +60,7 @@ DiskQueue::~DiskQueue() {
 }
 
 void DiskQueue::start(int slot, Bytes offset, std::byte* data, Bytes size) {
+  const Timed timed(Phase::file);
   Request& request = requests_.at(slot) = {offset, data, size};
   if (refused_ || offset % block_ != 0 || size % block_ != 0 || submit(slot)) return;
   if (std::exchange(queued_all_, false)) because("not queued: the kernel refuses Linux AIO");
@@ -67,6 +68,7 @@ void DiskQueue::start(int slot, Bytes offset, std::byte* data, Bytes size) {
 }
 
 Bytes DiskQueue::wait(int slot) {
+  const Timed timed(Phase::file);
   while (requests_.at(slot).running) {
     if (!collect()) file_.fail("wait for", errno);
   }

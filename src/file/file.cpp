@@ -1,6 +1,10 @@
 #include "file/file.hpp"
 
+#include <unistd.h>
+
 #include "file/summary.hpp"
+#include "support/nvtx.hpp"
+#include "support/timeline.hpp"
 
 namespace gpuio {
 namespace {
@@ -21,6 +25,15 @@ Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& gi
   return hints;
 }
 
+// A program that uses only sessions has no ranks in common.
+int rank_in_job() {
+  int initialized = 0;
+  int rank = getpid();
+  PMPI_Initialized(&initialized);
+  if (initialized != 0) PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 }  // namespace
 
 File::File(const MpiFile& mpi, const Opened& opened, const Settings& settings)
@@ -29,6 +42,10 @@ File::File(const MpiFile& mpi, const Opened& opened, const Settings& settings)
       mode_(opened.mode),
       identity_(FileIdentity::of(opened.name)),
       settings_(settings) {}
+
+File::~File() {
+  if (at_open_ && at_open_->stats != Report::none) --counted_;
+}
 
 Settings File::settings() {
   const std::lock_guard lock(mutex_);
@@ -40,6 +57,7 @@ std::shared_ptr<const Setup> File::setup() {
   if (setup_) return setup_;
   const Settings settings = settings_;
   const auto given = given_hints_;
+  const Timed timed(Phase::classify);
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
   auto setup = std::make_shared<const Setup>(
@@ -59,6 +77,10 @@ void File::changed(MPI_Info info) {
     if (auto value = info_value(info, key)) given_hints_[key] = std::move(*value);
   }
   apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
+  if (!at_open_) return;
+  settings_.enable = at_open_->enable;
+  settings_.stats = at_open_->stats;
+  settings_.trace = at_open_->trace;
 }
 
 Descriptor* File::descriptor() {
@@ -78,13 +100,21 @@ void File::set_tie(Tie tie) {
   tied_ = !tie.api.empty();
 }
 
-void File::keep_statistics(Report form) {
-  report_ = form;
-  if (form != Report::none) statistics_ = std::make_unique<Statistics>();
+void File::start(Report form) {
+  settings_.enable = true;
+  settings_.stats = form;
+  const bool traced = !settings_.trace.empty() || nvtx::profiler_attached();
+  if (!settings_.trace.empty()) timeline::open(settings_.trace, rank_in_job());
+  if (traced || form != Report::none) statistics_ = std::make_unique<Statistics>(traced);
+  at_open_ = settings_;
+  if (form != Report::none) ++counted_;
 }
 
 void File::print_statistics() {
-  if (statistics_) print_summary(group_, identity_.name, statistics_->totals(), report_);
+  if (!statistics_) return;
+  if (statistics_->traced()) timeline::flush();
+  if (at_open_->stats == Report::none) return;
+  print_summary(group_, identity_.name, statistics_->totals(), at_open_->stats);
 }
 
 void File::sync() {

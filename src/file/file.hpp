@@ -32,6 +32,9 @@ class File {
   };
 
   File(const MpiFile& mpi, const Opened& opened, const Settings& settings);  // Collective.
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
 
   const MpiFile& mpi() const { return mpi_; }
   const Group& group() const { return group_; }
@@ -59,10 +62,14 @@ class File {
   // Makes what went through the descriptor durable.
   void sync();
 
-  // Null unless they were asked for. All ranks must ask for the same form.
+  // Fixes the settings that count only at the open. All ranks must give the same form.
+  void start(Report form);
+  // Null unless the file is counted or traced.
   Statistics* statistics() const { return statistics_.get(); }
-  void keep_statistics(Report form);
   void print_statistics();  // Collective.
+
+  // Whether any open file has statistics, so that host calls must be counted too.
+  static bool any_counted() { return counted_.load(std::memory_order_relaxed) > 0; }
 
   bool tied() const { return tied_; }
   Tie tie() const;
@@ -83,7 +90,8 @@ class File {
   SubstituteView substitute_;
   std::recursive_mutex pointer_mutex_;
   std::unique_ptr<Statistics> statistics_;
-  Report report_ = Report::none;
+  std::optional<Settings> at_open_;
+  static inline std::atomic<int> counted_{0};
 
   std::atomic<const Setup*> known_setup_{nullptr};
   std::atomic<bool> tied_{false};

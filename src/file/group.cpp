@@ -27,6 +27,7 @@ Group::~Group() {
 }
 
 Bytes Group::reduce_before(MPI_Op op, Bytes value) const {
+  const Timed timed(Phase::exchange);
   Bytes result = 0;
   if (size_ > 1) check_mpi(PMPI_Exscan(&value, &result, 1, MPI_INT64_T, op, comm_));
   return rank_ == 0 ? 0 : result;

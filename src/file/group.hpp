@@ -7,6 +7,7 @@
 
 #include "support/bytes.hpp"
 #include "support/failure.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 
@@ -26,8 +27,9 @@ class Group {
 
   template <std::size_t N>
   std::array<Bytes, N> reduce(MPI_Op op, std::array<Bytes, N> values) const {
-    if (size_ > 1)
-      check_mpi(PMPI_Allreduce(MPI_IN_PLACE, values.data(), N, MPI_INT64_T, op, comm_));
+    if (size_ == 1) return values;
+    const Timed timed(Phase::exchange);
+    check_mpi(PMPI_Allreduce(MPI_IN_PLACE, values.data(), N, MPI_INT64_T, op, comm_));
     return values;
   }
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iomanip>
+#include <numeric>
 #include <sstream>
 
 #include "layout/contents.hpp"
@@ -47,6 +48,14 @@ std::string json_string(std::string_view text) {
   return out.str() + '"';
 }
 
+// The phase that took longest. None if the MPI has had all the calls.
+std::optional<std::size_t> limit_of(const Totals& totals) {
+  const auto used = [](Totals::Use use) { return use.calls > 0; };
+  if (std::none_of(totals.paths.begin() + 1, totals.paths.end(), used)) return std::nullopt;
+  const auto& times = totals.nanoseconds;
+  return std::max_element(times.begin(), times.end()) - times.begin();
+}
+
 void write_json(std::ostream& out, const std::string& name, int ranks, const Totals& totals) {
   out << "{\"file\":" << json_string(name) << ",\"ranks\":" << ranks << ",\"paths\":{";
   for (std::size_t i = 0; i < totals.paths.size(); ++i) {
@@ -54,7 +63,13 @@ void write_json(std::ostream& out, const std::string& name, int ranks, const Tot
         << ":{\"calls\":" << totals.paths.at(i).calls << ",\"bytes\":" << totals.paths.at(i).bytes
         << '}';
   }
-  out << "},\"reasons\":{";
+  out << "},\"nanoseconds\":{";
+  for (std::size_t i = 0; i < totals.nanoseconds.size(); ++i) {
+    out << (i == 0 ? "" : ",") << json_string(kPhaseNames.at(i)) << ':' << totals.nanoseconds.at(i);
+  }
+  const auto limit = limit_of(totals);
+  out << "},\"limit\":" << (limit ? json_string(kPhaseNames.at(*limit)) : "null")
+      << ",\"peak_pinned\":" << totals.peak_pinned << ",\"reasons\":{";
   for (const Totals::Reason& reason : totals.reasons) {
     if (reason.times == 0) break;
     out << (&reason == totals.reasons.data() ? "" : ",") << json_string(reason.text.data()) << ':'
@@ -63,13 +78,34 @@ void write_json(std::ostream& out, const std::string& name, int ranks, const Tot
   out << "}}\n";
 }
 
+void write_times(std::ostream& out, int ranks, const Totals& totals, std::size_t limit) {
+  const auto& times = totals.nanoseconds;
+  const auto all = static_cast<double>(std::accumulate(times.begin(), times.end(), Bytes{1}));
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const auto time = static_cast<double>(times.at(i));
+    out << "  " << std::left << std::setw(20) << kPhaseTitles.at(i) << std::right
+        << std::setprecision(2) << std::setw(10) << time / 1e6 / ranks << " ms a rank"
+        << std::setprecision(0) << std::setw(5) << 100 * time / all << '%'
+        << (i == limit ? "  the limit\n" : "\n");
+  }
+  out << "  " << std::left << std::setw(20) << "peak pinned memory" << std::right
+      << std::setprecision(2) << std::setw(10) << static_cast<double>(totals.peak_pinned) / kMiB
+      << " MiB a rank\n";
+}
+
 void write_text(std::ostream& out, const std::string& name, int ranks, const Totals& totals) {
-  out << "gpuio: " << name << ", " << ranks << (ranks == 1 ? " rank\n" : " ranks\n");
+  out << std::fixed << "gpuio: " << name << ", " << ranks << (ranks == 1 ? " rank\n" : " ranks\n");
   for (std::size_t i = 0; i < totals.paths.size(); ++i) {
     const Totals::Use use = totals.paths.at(i);
     if (use.calls == 0) continue;
-    out << "  " << std::left << std::setw(12) << kPathNames.at(i) << std::right << std::setw(8)
-        << use.calls << " calls " << std::setw(14) << use.bytes << " bytes\n";
+    out << "  " << std::left << std::setw(20) << kPathNames.at(i) << std::right << std::setw(10)
+        << use.calls << (use.calls == 1 ? " call " : " calls") << std::setw(16) << use.bytes
+        << " bytes\n";
+  }
+  if (const auto limit = limit_of(totals)) {
+    write_times(out, ranks, totals, *limit);
+  } else {
+    out << "  no device buffer was read or written\n";
   }
   for (const Totals::Reason& reason : totals.reasons) {
     if (reason.times > 0) out << "  " << reason.text.data() << " (" << reason.times << " x)\n";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/timed.hpp"
+
 namespace gpuio {
 
 Fences take_fences(const File& file, Job& job) {
@@ -25,6 +27,7 @@ bool is_tied(const File& file, const Job& job) {
 
 void follow_tie(const File& file, Job& job) {
   if (!is_tied(file, job)) return;
+  const Timed timed(Phase::device);
   for (const auto& fence : take_fences(file, job)) fence->wait();
 }
 

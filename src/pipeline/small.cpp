@@ -4,6 +4,7 @@
 
 #include "staging/pool.hpp"
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 
@@ -32,6 +33,7 @@ std::optional<Bytes> run_small(File& file, const gpuio_access& access, Bytes ele
   if (!block->pinned) return std::nullopt;
 
   const auto copy = [&](Bytes bytes) {
+    const Timed timed(Phase::device);
     allocation->device->copy_now(direction, {at, address_of(block->data()), bytes},
                                  setup->settings.sync);
   };

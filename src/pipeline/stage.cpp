@@ -4,6 +4,7 @@
 
 #include "layout/external32.hpp"
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -97,6 +98,7 @@ void Stage::fetch(int slot, const Chunk& chunk) {
 std::byte* Stage::fetched(int slot, const Chunk& chunk) {
   mover_.wait(slot);
   if (const Signature* signature = job_.conversion()) {
+    const Timed timed(Phase::pack);
     encode_external32(*signature, chunk.packed(), data(slot), data(slot));
   }
   return data(slot);
@@ -115,6 +117,7 @@ std::byte* Stage::vacant(int slot, const Chunk& chunk) {
 void Stage::deliver(int slot, const Chunk& chunk, Point valid) {
   const Range packed{chunk.from.packed, std::min(chunk.to.packed, valid.packed)};
   if (const Signature* signature = job_.conversion()) {
+    const Timed timed(Phase::pack);
     decode_external32(*signature, packed, landing(slot, chunk), data(slot));
   }
   mover_.start(packed, data(slot));

@@ -10,8 +10,44 @@
 namespace gpuio::pmpi {
 namespace {
 
-int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mode, MPI_Info info,
+class PlainHints {
+ public:
+  PlainHints(MPI_Comm opening, MPI_Info given)
+      : given_(given), plain_(gpuio_core_plain_hints(opening, given)) {}
+  PlainHints(const PlainHints&) = delete;
+  PlainHints& operator=(const PlainHints&) = delete;
+  ~PlainHints() {
+    if (plain_ != given_) PMPI_Info_free(&plain_);
+  }
+
+  MPI_Info get() const { return plain_; }
+
+ private:
+  MPI_Info given_;
+  MPI_Info plain_;
+};
+
+// A tool may pass a call back to us, on some ranks or on all.
+class Nesting {
+ public:
+  explicit Nesting(bool& inside) : inside_(inside), outermost_(!std::exchange(inside, true)) {}
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { inside_ = !outermost_; }
+
+  bool outermost() const { return outermost_; }
+
+ private:
+  bool& inside_;
+  bool outermost_;
+};
+
+int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mode, MPI_Info given,
          MPI_File* file) {
+  thread_local bool inside = false;
+  const Nesting nesting(inside);
+  const PlainHints hints(nesting.outermost() ? comm : MPI_COMM_NULL, given);
+  MPI_Info info = hints.get();
   // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
   const unsigned opens = gpuio_core_opens();
   int code = next(comm, name, mode, info, file);
@@ -42,8 +78,22 @@ int changed(int code, MPI_File file, MPI_Info info) {
   return code == MPI_SUCCESS ? handle->conclude(result) : code;
 }
 
+int set_info(decltype(&MPI_File_set_info) next, MPI_File file, MPI_Info given) {
+  const PlainHints hints(MPI_COMM_NULL, given);
+  return changed(next(file, hints.get()), file, hints.get());
+}
+
+int get_info(decltype(&MPI_File_get_info) next, MPI_File file, MPI_Info* info) {
+  const int code = next(file, info);
+  const Handle* handle = find_handle(file);
+  if (code != MPI_SUCCESS || handle == nullptr) return code;
+  return handle->conclude(gpuio_core_show_settings(handle->core, *info));
+}
+
 int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start, MPI_Datatype etype,
-             MPI_Datatype filetype, const char* datarep, MPI_Info info) {
+             MPI_Datatype filetype, const char* datarep, MPI_Info given) {
+  const PlainHints hints(MPI_COMM_NULL, given);
+  MPI_Info info = hints.get();
   gpuio_view view{start, etype, filetype, is_external32(datarep)};
   if (const Handle* handle = find_handle(file)) gpuio_core_set_view(handle->core, &view);
   return changed(next(file, view.displacement, view.etype, view.filetype, datarep, info), file,
@@ -52,13 +102,12 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
 
 int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start,
              MPI_Datatype* etype, MPI_Datatype* filetype, char* datarep) {
-  // A tool may pass the call back to us, and the answer must be changed only once.
-  thread_local bool nested = false;
-  const bool outer = !std::exchange(nested, true);
+  thread_local bool inside = false;
+  const Nesting nesting(inside);  // The answer must be changed only once.
   const int code = next(file, start, etype, filetype, datarep);
-  if (outer) nested = false;
   const Handle* handle = find_handle(file);
-  if (!outer || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr) return code;
+  if (!nesting.outermost() || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr)
+    return code;
   gpuio_view view{*start, *etype, *filetype, is_external32(datarep)};
   const gpuio_result result = gpuio_core_get_view(handle->core, &view);
   std::tie(*start, *etype, *filetype) = std::tie(view.displacement, view.etype, view.filetype);
@@ -82,8 +131,8 @@ GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info inf
              pmpi::open(next, comm, name, mode, info, file))
 GPUIO_DEFINE(File_close, (MPI_File * file), pmpi::close(next, file))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
-GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info),
-             pmpi::changed(next(file, info), file, info))
+GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info), pmpi::set_info(next, file, info))
+GPUIO_DEFINE(File_get_info, (MPI_File file, MPI_Info* info), pmpi::get_info(next, file, info))
 GPUIO_DEFINE(File_set_view,
              (MPI_File file, MPI_Offset start, MPI_Datatype etype, MPI_Datatype filetype,
               const char* datarep, MPI_Info info),

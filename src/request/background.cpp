@@ -4,6 +4,7 @@
 #include "pipeline/pipeline.hpp"
 #include "storage/descriptor_storage.hpp"
 #include "support/backoff.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -49,6 +50,7 @@ Transfer::Transfer(File& file, Job job)
 
 void Transfer::start(const std::shared_ptr<Transfer>& transfer, std::function<void()> when_done) {
   transfer->when_done_ = std::move(when_done);
+  transfer->queued_.begin();
   if (transfer->writes_) ++transfer->file_.background_writes();
   if (give_to_workers(&transfer->file_, transfer)) return;
   because("in the foreground: no thread could be started");
@@ -65,6 +67,8 @@ bool Transfer::ready() noexcept {
 void Transfer::run() noexcept {
   attempt(outcome_.failure, [&] {
     const Statistics::Scope recording(file_.statistics());
+    queued_.end("waiting for its turn and the application's GPU work");
+    const Timed timed(writes_ ? "background write" : "background read");
     for (const auto& fence : fences_) fence->wait();
     outcome_.moved = move();
     count(Path::background, outcome_.moved);

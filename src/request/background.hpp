@@ -4,6 +4,7 @@
 #include "pipeline/order.hpp"
 #include "request/request.hpp"
 #include "request/workers.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 
@@ -31,6 +32,7 @@ class Transfer final : public Task, public Operation {
   std::optional<Job> job_;
   Fences fences_;
   std::function<void()> when_done_;
+  InFlight queued_;
   Outcome outcome_;
   std::atomic<bool> done_{false};
 };

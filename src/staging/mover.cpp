@@ -8,13 +8,14 @@
 #include "staging/host_copy.hpp"
 #include "staging/spans.hpp"
 #include "support/immortal.hpp"
-#include "support/statistics.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
 
 constexpr std::size_t kMostPieces = std::size_t{64} * 1024;
 constexpr Bytes kSurelyPiece = kKiB;
+constexpr const char* kCopy = "device copy in flight";
 
 // A buffer of fewer runs is not worth having the driver compile the kernel.
 constexpr Bytes kFewestForKernel = 256;
@@ -74,6 +75,7 @@ Queue& Mover::queue_for(Device& device) {
   for (Lane& lane : other_lanes_) {
     if (lane.device == &device) return *lane.queue;
   }
+  const Timed timed(Phase::device);
   auto queue = device.take_queue();
   queue->begin(options_.sync);
   Lane& lane = lane_.queue ? other_lanes_.emplace_back() : lane_;
@@ -88,11 +90,13 @@ void Mover::for_each_queue(Visit visit) {
 }
 
 void Mover::start(Range packed, std::byte* host) {
+  const Timed timed(Phase::pack);
   const Layout& layout = buffer_.layout();
   if (options_.one_range && options_.pinned && layout.contiguous() && !packed.empty()) {
     const Piece piece{layout.origin() + packed.begin, address_of(host), packed.size()};
     const Region region = buffer_.region_at(piece.at);
     if (region.device != nullptr && piece.at + piece.width <= region.range.end) {
+      const Timed copying(Phase::device);
       return region.device->copy_now(direction_, piece, options_.sync);
     }
   }
@@ -111,14 +115,19 @@ void Mover::start(Range packed, std::byte* host) {
 
 void Mover::set(int mark) {
   for_each_queue([&](Lane& lane) { lane.queue->set(mark); });
+  copies_.at(mark).begin();
 }
 
 void Mover::wait(int mark) {
+  const Timed timed(Phase::device);
   for_each_queue([&](Lane& lane) { lane.queue->wait(mark); });
+  copies_.at(mark).end(kCopy);
 }
 
 void Mover::finish() {
+  const Timed timed(Phase::device);
   for_each_queue([](Lane& lane) { lane.queue->finish(); });
+  for (InFlight& copy : copies_) copy.end(kCopy);
   for_each_queue([&](Lane& lane) {
     // A queue may hold on to its mapping of pageable memory, which is about to be freed.
     const bool pinned = options_.pinned &&
@@ -136,6 +145,7 @@ void Mover::abandon() {
 }
 
 void Mover::wait_for_application() {
+  const Timed timed(Phase::device);
   if (buffer_.device() == nullptr) return;
   Queue& queue = queue_for(*buffer_.device());
   queue.set(0);
@@ -267,7 +277,10 @@ void Mover::fetch_spans(Queue& queue) {
   const auto pack = [&](int side) {
     const Span* span = std::exchange(filling.at(side), nullptr);
     if (span == nullptr) return;
-    queue.wait(kMarks + side);
+    {
+      const Timed timed(Phase::device);
+      queue.wait(kMarks + side);
+    }
     const Bytes shift = address_of(scratch_->data()) + side * half - span->range.begin;
     Bytes size = 0;
     for (const Piece* piece = span->first; piece != span->last; ++piece) {

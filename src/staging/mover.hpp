@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernel/launcher.hpp"
 #include "staging/buffer.hpp"
 #include "staging/pool.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 
@@ -81,6 +83,7 @@ class Mover {
   kernel::Launcher launcher_;
   Lane lane_;  // Nearly always the only one, so it takes no allocation.
   std::vector<Lane> other_lanes_;
+  std::array<InFlight, kMarks> copies_;
 };
 
 }  // namespace gpuio

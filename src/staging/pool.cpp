@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/timed.hpp"
+
 namespace gpuio {
 namespace {
 
@@ -29,6 +31,9 @@ Pool::Lease Pool::take(Device* device, Bytes size, Bytes cap) {
                   size_class(size) <= cap / 2 ? size_class(size) : round_up(size, kPage), cap);
     }
   }
+  if (Statistics::current() != nullptr) note_pinned(pinned_bytes());
+  if (!block && device != nullptr)
+    because("not pinned: gpuio_max_pinned is reached, or the driver refuses");
   if (!block) block = reuse(nullptr, size);
   if (!block) {
     block = std::make_unique<Block>();
@@ -56,6 +61,7 @@ Pool::Registration Pool::pin_in_place(Device& device, std::byte* data, Bytes siz
 }
 
 std::unique_ptr<Pool::Block> Pool::pin(Device& device, std::byte* in_place, Bytes size, Bytes cap) {
+  const Timed timed(Phase::device);
   auto block = std::make_unique<Block>();
   block->size = size;
   block->domain = device.traits().pin_domain;

@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "support/parse.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -145,6 +146,7 @@ void Descriptor::fail(const char* action, int number) const {
 }
 
 Bytes Descriptor::transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) {
+  const Timed timed(Phase::file);
   const bool writing = direction == Direction::write;
   if (writing) written_ = true;
   Bytes done = 0;
@@ -168,6 +170,7 @@ Bytes Descriptor::size() const {
 }
 
 void Descriptor::sync() {
+  const Timed timed(Phase::file);
   if (!written_.exchange(false) || uninterrupted([&] { return fsync(number_); }) == 0) return;
   written_ = true;
   fail("sync", errno);

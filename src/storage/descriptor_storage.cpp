@@ -4,6 +4,8 @@
 #include <cstring>
 #include <optional>
 
+#include "support/timed.hpp"
+
 namespace gpuio {
 namespace {
 
@@ -14,6 +16,7 @@ constexpr Bytes kSieve = 256 * kKiB;
 }  // namespace
 
 Bytes DescriptorStorage::transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) {
+  const Timed timed(Phase::file);
   const Range packed{offset, offset + size};
   const bool writing = direction == Direction::write;
   std::optional<Descriptor::Lock> lock;

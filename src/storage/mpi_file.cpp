@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "support/failure.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio {
 namespace {
@@ -68,6 +69,7 @@ MpiFile::Lock::Lock(const MpiFile& file, Direction direction, Range range)
 }
 
 Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Request* request) const {
+  const Timed timed(Phase::file);
   const bool large = size > INT_MAX;
   const OwnedType type = large ? large_bytes(size) : OwnedType();
   // Under external32, ROMIO crashes on a null buffer even if it is empty.

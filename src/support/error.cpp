@@ -31,6 +31,16 @@ struct Printed {
   std::set<std::string> messages;
 };
 
+bool is_new(const std::string& message) {
+  constexpr std::size_t kMostRemembered = 1000;
+  auto& printed = immortal<Printed>();
+  const std::lock_guard lock(printed.mutex);
+  if (printed.messages.size() == kMostRemembered) printed.messages.clear();
+  return printed.messages.insert(message).second;
+}
+
+thread_local WarningLog* log = nullptr;
+
 }  // namespace
 
 Error system_error(const std::string& action, int number) {
@@ -38,11 +48,13 @@ Error system_error(const std::string& action, int number) {
 }
 
 void warn_once(const std::string& message) {
-  constexpr std::size_t kMostRemembered = 1000;
-  auto& printed = immortal<Printed>();
-  const std::lock_guard lock(printed.mutex);
-  if (printed.messages.size() == kMostRemembered) printed.messages.clear();
-  if (printed.messages.insert(message).second) std::fprintf(stderr, "gpuio: %s\n", message.c_str());
+  if (log != nullptr) log->messages.push_back(message);
+  if (is_new(message)) std::fprintf(stderr, "gpuio: %s\n", message.c_str());
 }
+
+WarningLog::WarningLog() { log = this; }
+WarningLog::~WarningLog() { log = nullptr; }
+
+void take_as_warned(const std::string& message) { is_new(message); }
 
 }  // namespace gpuio

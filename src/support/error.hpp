@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace gpuio {
 
@@ -36,5 +37,18 @@ Error system_error(const std::string& action, int number);
 
 // Prints to stderr, unless this process has printed the same message before.
 void warn_once(const std::string& message);
+
+// So that a job prints a message once: one rank collects what this thread warns of for one scope,
+// and the others take each message as printed.
+class WarningLog {
+ public:
+  WarningLog();
+  WarningLog(const WarningLog&) = delete;
+  WarningLog& operator=(const WarningLog&) = delete;
+  ~WarningLog();
+
+  std::vector<std::string> messages;
+};
+void take_as_warned(const std::string& message);
 
 }  // namespace gpuio

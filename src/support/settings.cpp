@@ -1,8 +1,15 @@
 #include "support/settings.hpp"
 
+#include <strings.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <utility>
 
 #include "support/parse.hpp"
 
@@ -95,6 +102,21 @@ Setting report(const char* name, const char* default_value, const char* help) {
           }};
 }
 
+// As a switch, it is taken for one: nobody means a file named "0".
+Setting trace(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "the start of a file name, or false",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_switch(text);
+            if (trim(text).empty()) return false;
+            into.trace = !value ? trim(text) : *value ? "gpuio-trace" : "";
+            return true;
+          },
+          [](const Settings& from) { return from.trace.empty() ? "false" : from.trace; }};
+}
+
 constexpr std::array kStrategyWords{"auto", "native", "delegate"};
 constexpr std::array kSyncWords{"default", "device", "none"};
 
@@ -105,7 +127,56 @@ void apply(const Setting& setting, const std::string& source, std::string_view t
             ". Using " + setting.format(settings) + ".");
 }
 
+// The letters to add, drop or replace.
+std::size_t distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+void check_name(std::string_view name, std::string (Setting::*spelling)() const) {
+  constexpr std::string_view kPrefix = "gpuio_";
+  if (name.size() < kPrefix.size() || strncasecmp(name.data(), kPrefix.data(), kPrefix.size()) != 0)
+    return;
+  const std::string folded = fold(name);
+  // A name that has lost a word, or gained one, is nearer than its letters say.
+  const auto remoteness = [&](const Setting& setting) {
+    const std::string_view word = std::string_view(folded).substr(kPrefix.size());
+    const std::string_view real = setting.name;
+    const bool part = word.size() > 2 && (real.find(word) != std::string_view::npos ||
+                                          word.find(real) != std::string_view::npos);
+    return std::pair(!part, distance(word, real));
+  };
+  const auto& table = setting_table();
+  const Setting& nearest = *std::min_element(
+      table.begin(), table.end(),
+      [&](const Setting& a, const Setting& b) { return remoteness(a) < remoteness(b); });
+  if (name == (nearest.*spelling)()) return;
+  warn_once(std::string(name) + " is ignored: there is no such setting. Did you mean " +
+            (nearest.*spelling)() + "?");
+}
+
+void check_variable_names() {
+  // Module files and build scripts say with these where gpuio is.
+  constexpr std::array kPlaces{"GPUIO_DIR",    "GPUIO_HOME", "GPUIO_PATH",
+                               "GPUIO_PREFIX", "GPUIO_ROOT", "GPUIO_VERSION"};
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "="));
+    if (name == "gpuio_DIR" || name == "gpuio_ROOT") continue;  // CMake's.
+    if (std::count(kPlaces.begin(), kPlaces.end(), name) == 0) check_name(name, &Setting::variable);
+  }
+}
+
 }  // namespace
+
+void check_hint_name(std::string_view key) { check_name(key, &Setting::hint); }
 
 std::string Setting::hint() const { return std::string("gpuio_") + name; }
 
@@ -137,11 +208,13 @@ const std::vector<Setting>& setting_table() {
       on_or_off<&Settings::cufile>("cufile", "false",
                                    "whether large transfers use GPUDirect Storage"),
       report("stats", "false", "whether a summary of each file is printed at its close"),
+      trace("trace", "false", "where each rank writes a timeline: PREFIX.RANK.json"),
   };
   return *table;
 }
 
 Settings settings_from_environment() {
+  check_variable_names();
   Settings settings;
   for (const Setting& setting : setting_table()) {
     setting.parse(setting.default_value, settings);

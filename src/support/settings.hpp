@@ -30,6 +30,7 @@ struct Settings {
   bool direct{};
   bool cufile{};
   Report stats{};
+  std::string trace;  // Empty for none.
 };
 
 // One row gives the hint gpuio_NAME, the variable GPUIO_NAME and their documentation.
@@ -51,6 +52,9 @@ using HintLookup = FunctionRef<std::optional<std::string>(const std::string& key
 
 // The defaults, overridden by the environment.
 Settings settings_from_environment();
+
+// A name that starts like one of ours but is none draws one message, which gives the nearest.
+void check_hint_name(std::string_view key);
 
 // A bad value draws one message and changes nothing.
 void apply_hints(Settings& settings, HintLookup lookup);

@@ -2,6 +2,7 @@
 // is in; while they are off, that costs one test of a thread-local pointer.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <string_view>
@@ -30,6 +31,8 @@ constexpr std::array kPathNames{"host",     "small",  "pipeline", "whole",  "bac
 
 enum class Phase { classify, device, pack, exchange, file };
 constexpr std::array kPhaseNames{"classify", "device", "pack", "exchange", "file"};
+constexpr std::array kPhaseTitles{"classify", "wait for the device", "pack", "exchange",
+                                  "file I/O"};
 
 // Plain bytes, so that ranks can send them to each other.
 struct Totals {
@@ -53,7 +56,12 @@ struct Totals {
 
 class Statistics {
  public:
-  // Null outside a call, and for a file without statistics.
+  explicit Statistics(bool traced) : traced_(traced) {}
+
+  // Whether timers also go to the timeline and to NVTX.
+  bool traced() const { return traced_; }
+
+  // Null outside a call, and for a file that is neither counted nor traced.
   static Statistics* current() { return current_; }
 
   template <class Change>
@@ -82,6 +90,7 @@ class Statistics {
  private:
   static inline thread_local Statistics* current_ = nullptr;
 
+  bool traced_;
   std::mutex mutex_;
   Totals totals_;
 };
@@ -93,6 +102,12 @@ inline void count(Path path, Bytes bytes) {
     ++use.calls;
     use.bytes += bytes;
   });
+}
+
+inline void note_pinned(Bytes bytes) {
+  if (Statistics::current() == nullptr) return;
+  Statistics::current()->update(
+      [&](Totals& totals) { totals.peak_pinned = std::max(totals.peak_pinned, bytes); });
 }
 
 // Says why a slower path is taken, in the form "not direct: the view has holes".

@@ -107,6 +107,7 @@ test_mpi_suite_SOURCES += test/mpi/tests/hip_test.cpp
 endif
 include test/mpi/background/Makefile.inc
 include test/mpi/direct/Makefile.inc
+include test/mpi/explain/Makefile.inc
 include test/mpi/kernel/Makefile.inc
 test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HIP_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 
+#include "support/hints_file.hpp"
 #include "support/parse.hpp"
 
 namespace gpuio {
@@ -59,6 +60,73 @@ TEST(Settings, ABadValueDrawsOneMessageAndKeepsTheDefault) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "gpuio: gpuio_sync=\"always\" is ignored: it accepts default, device or none. Using "
             "default.\n");
+}
+
+TEST(Settings, SpellingsOfOnAndOff) {
+  for (const char* text : {"1", "true", "ON", "enable", " Yes\r"}) {
+    EXPECT_TRUE(with_hints({{"gpuio_direct", text}}).direct) << text;
+  }
+  for (const char* text : {"0", "False", "off", "disable"}) {
+    EXPECT_FALSE(with_hints({{"gpuio_background", text}}).background) << text;
+    EXPECT_EQ(with_hints({{"gpuio_trace", text}}).trace, "") << text;
+  }
+  EXPECT_EQ(with_hints({{"gpuio_trace", " /Runs/a b "}}).trace, "/Runs/a b");
+}
+
+std::string message_for_variable(const char* name) {
+  setenv(name, "1", 1);
+  testing::internal::CaptureStderr();
+  settings_from_environment();
+  unsetenv(name);
+  return testing::internal::GetCapturedStderr();
+}
+
+TEST(Settings, AMisspeltVariableGetsTheNearestName) {
+  for (const auto& [typed, meant] :
+       std::map<std::string, std::string>{{"GPUIO_STAT", "GPUIO_STATS"},
+                                          {"GPUIO_STATISTICS", "GPUIO_STATS"},
+                                          {"GPUIO_MAXPINNED", "GPUIO_MAX_PINNED"},
+                                          {"GPUIO_PINNED", "GPUIO_MAX_PINNED"},
+                                          {"GPUIO_DIRECT_IO", "GPUIO_DIRECT"},
+                                          {"GPUIO_SNYC", "GPUIO_SYNC"},
+                                          {"gpuio_trace", "GPUIO_TRACE"}}) {
+    const std::string message = message_for_variable(typed.c_str());
+    EXPECT_NE(message.find(typed + " is ignored"), std::string::npos) << message;
+    EXPECT_NE(message.find("Did you mean " + meant + "?\n"), std::string::npos) << message;
+  }
+  for (const char* name : {"GPUIO_ROOT", "GPUIO_DIRECT", "GPUIOX", "MY_GPUIO_STATS"}) {
+    EXPECT_EQ(message_for_variable(name), "") << name;
+  }
+}
+
+TEST(HintsFile, ReadsWhatPeopleWrite) {
+  const HintMap expected{
+      {"cb_buffer_size", "8 MB"}, {"cb_config_list", "*:*"}, {"gpuio_trace", "a#1"}};
+  for (const char* text :
+       {"cb_buffer_size 8 MB\ncb_config_list *:*\ngpuio_trace a#1",
+        "\xef\xbb\xbf# Site defaults\r\n\r\ncb_buffer_size\t8 MB\r\ncb_config_list *:* "
+        "\r\ngpuio_trace a#1\r\n",
+        "  cb_buffer_size = 8 MB  # bytes\r\t#cb_nodes 2\rcb_config_list=\"*:*\"\rgpuio_trace "
+        "'a#1'\r",
+        "cb_buffer_size 8 MB\ncb_buffer_size 1\n \t\ncb_config_list *:*\ngpuio_trace a#1\n"}) {
+    EXPECT_EQ(parse_hints_file(text), expected) << text;
+  }
+}
+
+TEST(HintsFile, OneThatCannotBeReadDrawsOneMessage) {
+  for (const auto& [path, cause] :
+       std::map<std::string, std::string>{{"/absent", "No such file"},
+                                          {"/", "Is a directory"},
+                                          {"/dev/zero", "longer than"},
+                                          {"/proc/self/cmdline", "not ASCII"}}) {
+    setenv("ROMIO_HINTS", path.c_str(), 1);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(hints_from_file(), HintMap());
+    const std::string message = testing::internal::GetCapturedStderr();
+    EXPECT_NE(message.find("ROMIO_HINTS=" + path + " is ignored"), std::string::npos) << message;
+    EXPECT_NE(message.find(cause), std::string::npos) << message;
+  }
+  unsetenv("ROMIO_HINTS");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio::native {
 namespace {
@@ -114,6 +115,7 @@ void Aggregator::load(const Step& step, Window& window) {
 void Aggregator::store(const Window& window) {
   if (window.spoilt || exchange_.board.spoilt(window.slot)) return;
   attempt(exchange_.failure, [&] {
+    const Timed timed(Phase::file);
     for (const Range run : window.runs)
       file_.transfer(Direction::write, run.begin, in_image(window, run.begin), run.size());
   });

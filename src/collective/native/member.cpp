@@ -6,6 +6,7 @@
 #include "collective/native/window.hpp"
 #include "layout/walk.hpp"
 #include "support/immortal.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio::native {
 namespace {
@@ -128,6 +129,7 @@ bool Member::end(Trip& trip) {
 }
 
 void Member::copy_in_place(const Trip& trip) {
+  const Timed timed(Phase::pack);
   std::byte* data = exchange_.board.data(trip.visit->slot);
   if (trip.channel == Board::kOutbox) return start(trip, data + trip.visit->offset);
   const Bytes first = trip.portion().packed.begin;
@@ -149,6 +151,7 @@ void Member::copy_in_place(const Trip& trip) {
 }
 
 void Member::copy_through_bounce(const Trip& trip) {
+  const Timed timed(Phase::pack);
   std::byte* data = exchange_.board.data(trip.visit->slot);
   if (trip.channel != Board::kOutbox) {
     return exchange_with_image(exchange_.direction, trip.portion(), trip.step.window, data,

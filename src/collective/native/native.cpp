@@ -31,6 +31,11 @@ std::optional<int> seat_of(const Plan& plan, int rank) {
   return static_cast<int>(found - plan.seats.begin());
 }
 
+std::nullopt_t decline(const char* why) {
+  if (Statistics::current() != nullptr) because(std::string("not native: ") + why);
+  return std::nullopt;
+}
+
 void play(const std::vector<Role*>& roles, MPI_Comm comm) {
   while (!std::all_of(roles.begin(), roles.end(), [](const Role* role) { return role->done(); })) {
     bool progress = false;
@@ -46,6 +51,7 @@ void play(const std::vector<Role*>& roles, MPI_Comm comm) {
 }  // namespace
 
 std::optional<Bytes> run(File& file, const Job& job, const Demand& demand, bool local_only) {
+  const Timed timed(Phase::exchange);
   const Group& group = file.group();
   Neighbours& node = file.neighbours();
   const Topology topology(node.leaders());
@@ -69,11 +75,15 @@ std::optional<Bytes> run(File& file, const Job& job, const Demand& demand, bool 
   const auto [obstacles, all_words, any_indirect] =
       group.reduce<3>(MPI_SUM, {failure || !reaches_file ? 1 : 0, words, indirect ? 1 : 0});
   const Bytes sharers = demand.striping_factor > 0 ? 1 : plan.domains.aggregators;
-  if (obstacles != 0 || all_words / sharers > kMostWordsPerAggregator) return std::nullopt;
+  if (obstacles != 0)
+    return decline(
+        "an aggregator may not open the file, or it is not local and gpuio_collective is auto");
+  if (all_words / sharers > kMostWordsPerAggregator) return decline("the views are too irregular");
 
   SharedBuffer* shared =
       node.buffer(Board::size_for(node.group().size(), plan.channels, plan.domains.window));
-  if (group.reduce<1>(MPI_MAX, {shared == nullptr ? 1 : 0})[0] != 0) return std::nullopt;
+  if (group.reduce<1>(MPI_MAX, {shared == nullptr ? 1 : 0})[0] != 0)
+    return decline("a node has no shared memory");
   const Exchange exchange{
       demand.direction, plan,       Board(shared->data(), node.group().size(), plan.domains.window),
       group.comm(),     own.leader, any_indirect == 0,

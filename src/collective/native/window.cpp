@@ -4,6 +4,7 @@
 
 #include "layout/walk.hpp"
 #include "staging/host_copy.hpp"
+#include "support/timed.hpp"
 
 namespace gpuio::native {
 namespace {
@@ -109,6 +110,7 @@ std::optional<std::vector<Range>> Coverage::runs_of(const std::vector<Portion>& 
 
 void exchange_with_image(Direction direction, const Portion& portion, Range window,
                          std::byte* image, std::byte* packed) {
+  const Timed timed(Phase::pack);
   // The image is the strided side here, so writing the file unpacks.
   const Direction copy = direction == Direction::write ? Direction::read : Direction::write;
   for_each_box(portion.share->places, portion.packed, [&](Box box) {

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# trace.sh timeline|bad_prefix|nvtx: the time-stepping example, with what it is doing recorded.
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/../../tools/common.sh"
+
+find_vendor
+program=$build/examples/time_steps-$vendor
+[[ -x $program ]] || skip "needs the CUDA examples"
+
+run_with() {
+  expect 0 launch --ranks "$1" --env "$2" "$program" "$scratch/data" "${3:-1}" 1
+}
+
+# holds FILE QUESTION
+holds() {
+  jq --exit-status '
+    def named($name): [.traceEvents[] | select(.name == $name)];
+    def within($outer): .tid == $outer.tid and .ts >= $outer.ts and .ts <= $outer.ts + $outer.dur;
+    '"$2" "$1" >/dev/null || fail "in $1 it is false that $2"
+}
+
+# shellcheck disable=SC2016 # These are jq's variables.
+case $1 in
+  timeline)
+    command -v jq >/dev/null || skip "needs jq"
+    run_with 2 "GPUIO_TRACE=$scratch/t" 24
+    [[ $(echo t.*) == 't.0.json t.1.json' ]] || fail "it wrote: $(echo t.*)"
+    (($(stat -c %s t.1.json) > 65536)) || fail "the trace is too short to have been flushed midway"
+    for rank in 0 1; do
+      holds t.$rank.json "all(.traceEvents[]; .pid == $rank)"
+      holds t.$rank.json '[named("write", "iwrite", "background write") | length] == [4, 8, 8]'
+      holds t.$rank.json 'named("iwrite")[0].tid != named("background write")[0].tid'
+      holds t.$rank.json 'named("background write")[0] as $call |
+        [named("file I/O")[] | select(within($call))] | length == 24'
+      # A copy is in flight while an earlier chunk is written.
+      holds t.$rank.json 'named("file I/O")[0].ts as $then | named("device copy in flight") |
+        group_by(.id2.local) | any(.[0].ts < $then and $then < .[1].ts)'
+    done
+    ;;
+  bad_prefix)
+    run_with 1 "GPUIO_TRACE=$scratch/absent/t"
+    [[ $(grep -c "cannot write the trace $scratch/absent/t.0.json: No such" <<<"$output") == 1 ]] ||
+      fail "expected one message"
+    perl -e 'print pack("i", 30) x (1 << 18)' | cmp - data
+    ;;
+  nvtx)
+    profiler=$build/test/mpi/explain/.libs/libprofiler.so
+    grep -q InitializeInjectionNvtx2 "$profiler" || skip "built without NVTX's header"
+    run_with 1 "NVTX_INJECTION64_PATH=$profiler"
+    [[ $(grep -c '^push 0 background write' <<<"$output") == 8 ]] || fail "ranges are missing"
+    expect_in_output 'push 1 file I/O'
+    [[ $(grep -c ^push <<<"$output") == $(grep -c ^pop <<<"$output") ]] || fail "a range is left open"
+    [[ $(ls) == data ]] || fail "it wrote a timeline too"
+    ;;
+  *) fail "unknown case $1" ;;
+esac
