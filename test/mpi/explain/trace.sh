@@ -33,8 +33,8 @@ case $1 in
       holds t.$rank.json 'named("background write")[0] as $call |
         [named("file I/O")[] | select(within($call))] | length == 24'
       # A copy is in flight while an earlier chunk is written.
-      holds t.$rank.json 'named("file I/O")[0].ts as $then | named("device copy in flight") |
-        group_by(.id2.local) | any(.[0].ts < $then and $then < .[1].ts)'
+      holds t.$rank.json 'named("file I/O")[0].ts as $moment | named("device copy in flight") |
+        group_by(.id2.local) | any(.[0].ts < $moment and $moment < .[1].ts)'
     done
     ;;
   bad_prefix)
