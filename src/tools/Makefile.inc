@@ -17,9 +17,13 @@ endif
 
 src_tools_libpreload_la_CPPFLAGS = $(AM_CPPFLAGS) \
   -DGPUIO_BINDIR='"$(bindir)"' -DGPUIO_LIBDIR='"$(libdir)"'
-src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preload.hpp
+src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preload.hpp \
+  src/tools/mpi_abi.cpp src/tools/mpi_abi.hpp
 
-src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp
+src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp \
+  src/tools/run/dependencies.cpp src/tools/run/dependencies.hpp \
+  src/tools/run/mpi_check.cpp src/tools/run/mpi_check.hpp
 src_tools_gpuio_run_LDADD = src/tools/libpreload.la
 
 include src/tools/bench/Makefile.inc
+include src/tools/info/Makefile.inc

@@ -52,6 +52,52 @@ case_preload() {
   expect_output "libm.so.6 $door"
 }
 
+# program_with SONAME: makes bin/direct, which links a library of that name, and bin/indirect, which
+# reaches it through another. Each leaves the file `ran`.
+program_with() {
+  rm -rf bin lib ran && mkdir bin lib
+  # shellcheck disable=SC2016 # The loader expands it.
+  local link=(cc '-Wl,--no-as-needed,-rpath,$ORIGIN/../lib')
+  "${link[@]}" -shared -o "lib/$1" -Wl,-soname,"$1" empty.o
+  "${link[@]}" -shared -o lib/libsolver.so -Wl,-soname,libsolver.so empty.o "lib/$1"
+  "${link[@]}" -o bin/direct main.o "lib/$1"
+  "${link[@]}" -o bin/indirect main.o lib/libsolver.so -Wl,-rpath-link,lib
+}
+
+case_other_mpi() {
+  command -v cc >/dev/null || skip "no C compiler"
+  cc -c -o empty.o -x c /dev/null
+  cc -c -o main.o -x c - <<<$'#include <stdio.h>\nint main(void) { return !fopen("ran", "w"); }'
+  local own other=libmpi.so.40 abi='Open MPI 40' program
+  own=$(ldd "$build/src/.libs/libgpuio.so" | awk '$1 ~ /^libmpi(ch)?\.so/ { print $1; exit }')
+  [[ $own != "$other" ]] || other=libmpich.so.12 abi='MPICH 12'
+
+  program_with $other
+  ln -s bin/indirect link
+  for program in bin/direct bin/indirect ./link direct; do
+    PATH=$PATH:bin expect 125 gpuio-run $program
+    expect_in_output "$other (ABI: $abi), but this gpuio was built for"
+  done
+  expect 125 gpuio-run gpuio-run bin/indirect
+  [[ ! -e ran ]] || fail "the check ran the program"
+  expect 0 gpuio-run --no-mpi-check -- bin/direct
+  [[ -e ran ]] || fail "--no-mpi-check did not run the program"
+
+  printf '#!/bin/sh\nexit 7\n' >script && chmod +x script
+  expect 7 gpuio-run ./script
+  head -c 100 bin/direct >truncated && chmod +x truncated
+  expect failure gpuio-run ./truncated
+  [[ $output != *ABI* ]] || fail "it found an MPI in a broken file"
+  if cc -static -o static main.o; then expect 0 gpuio-run ./static; fi
+
+  [[ $own == *.so.12 ]] || return 0
+  program_with libmpi_cray.so.12
+  expect 0 gpuio-run bin/direct
+  expect 125 gpuio-run bin/indirect
+  expect_in_output 'would be loaded first'
+  expect 0 env LD_PRELOAD="$scratch/lib/libmpi_cray.so.12" gpuio-run bin/indirect
+}
+
 case_installed() {
   [[ -f $build/Makefile ]] || skip "no Makefile to install with"
   expect 0 make -s -C "$build" install-exec DESTDIR="$scratch/staged"

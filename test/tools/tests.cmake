@@ -1,6 +1,6 @@
 set(here "${GPUIO_SOURCE_DIR}/test/tools")
 
-foreach(case usage exec preload installed)
+foreach(case usage exec preload other_mpi installed)
   gpuio_add_test(NAME tools.run.${case} LABELS tools COMMAND "${here}/run.sh" ${case})
 endforeach()
 # While libtool relinks a library to install it, the build folder's copy is moved aside.
@@ -31,3 +31,28 @@ foreach(driver cuda gpu)
   gpuio_add_test(NAME tools.bench.fast_paths.${driver} DRIVER ${driver} PROCESSORS 2
     LABELS tools COMMAND "${here}/bench.sh" fast_paths)
 endforeach()
+
+foreach(case usage no_gpu)
+  gpuio_add_test(NAME tools.info.${case} LABELS tools COMMAND "${here}/info.sh" ${case})
+endforeach()
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS ITEMS hip)
+  foreach(case listing round_trip)
+    gpuio_add_test(NAME tools.info.${case}.${driver} DRIVER ${driver} PROCESSORS 2 LABELS tools
+      COMMAND "${here}/info.sh" ${case})
+  endforeach()
+endforeach()
+foreach(case saved bad_input)
+  gpuio_add_test(NAME tools.chart.${case} LABELS tools COMMAND "${here}/chart.sh" ${case})
+endforeach()
+
+# Nothing in these depends on the vendor.
+set(driver ze)
+if(GPUIO_HAVE_CUDA)
+  set(driver cuda)
+endif()
+foreach(case advice file_systems)
+  gpuio_add_test(NAME tools.info.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
+    COMMAND "${here}/info.sh" ${case})
+endforeach()
+gpuio_add_test(NAME tools.chart.measured DRIVER ${driver} LABELS tools
+  COMMAND "${here}/chart.sh" measured)

@@ -1,32 +1,42 @@
-bin_PROGRAMS += src/tools/gpuio-bench
-src_tools_gpuio_bench_SOURCES = \
+# What gpuio-info shares.
+noinst_LTLIBRARIES += src/tools/libmpiapp.la
+src_tools_libmpiapp_la_SOURCES = \
   src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
   src/tools/bench/door.cpp src/tools/bench/door.hpp \
+  src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
+  src/tools/bench/mpi.cpp src/tools/bench/mpi.hpp \
+  src/tools/bench/statistics.cpp src/tools/bench/statistics.hpp
+
+bin_PROGRAMS += src/tools/gpuio-bench
+src_tools_gpuio_bench_SOURCES = \
+  src/tools/bench/chart.cpp src/tools/bench/chart.hpp \
   src/tools/bench/experiment.hpp \
   src/tools/bench/fast_paths.cpp src/tools/bench/fast_paths.hpp \
   src/tools/bench/fio.cpp src/tools/bench/fio.hpp \
   src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \
-  src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
+  src/tools/bench/json_reader.cpp src/tools/bench/json_reader.hpp \
   src/tools/bench/main.cpp \
   src/tools/bench/methods.cpp src/tools/bench/methods.hpp \
-  src/tools/bench/mpi.cpp src/tools/bench/mpi.hpp \
   src/tools/bench/options.cpp src/tools/bench/options.hpp \
   src/tools/bench/proc.hpp \
+  src/tools/bench/progress.cpp src/tools/bench/progress.hpp \
   src/tools/bench/results.cpp src/tools/bench/results.hpp \
   src/tools/bench/scratch_file.cpp src/tools/bench/scratch_file.hpp \
-  src/tools/bench/statistics.cpp src/tools/bench/statistics.hpp \
+  src/tools/bench/svg.cpp src/tools/bench/svg.hpp \
   src/tools/bench/table.cpp src/tools/bench/table.hpp \
   src/tools/bench/timing.cpp src/tools/bench/timing.hpp \
   src/tools/bench/verify.cpp src/tools/bench/verify.hpp \
   src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp
-src_tools_gpuio_bench_LDADD = src/tools/libappgpu.la src/tools/libpreload.la $(MPI_LIBS)
+src_tools_gpuio_bench_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
+  $(MPI_LIBS)
 
 if HAVE_HDF5
 lib_LTLIBRARIES += src/gpuio-bench-hdf5.la
 src_gpuio_bench_hdf5_la_SOURCES = src/tools/bench/hdf5_module.cpp
 src_gpuio_bench_hdf5_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS)
-src_gpuio_bench_hdf5_la_LDFLAGS = -module -avoid-version
+src_gpuio_bench_hdf5_la_LDFLAGS = -module -avoid-version \
+  -Wl,--version-script=$(top_srcdir)/src/tools/bench/hdf5_module.map
 src_gpuio_bench_hdf5_la_LIBADD = $(HDF5_LIBS) $(MPI_LIBS)
 endif

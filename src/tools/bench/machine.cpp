@@ -12,11 +12,9 @@
 #include "tools/bench/proc.hpp"
 
 namespace gpuio::bench {
-namespace {
 
 namespace fs = std::filesystem;
 
-// The first line of the MPI's version text, up to Open MPI's build details.
 std::string mpi_name() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> buffer{};
   int length = 0;
@@ -46,8 +44,6 @@ std::string file_system_of(const std::string& folder) {
   endmntent(mounts);
   return type;
 }
-
-}  // namespace
 
 Machine describe_machine(const tools::AppGpu& gpu, const std::string& folder) {
   Machine machine;

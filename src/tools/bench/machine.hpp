@@ -19,6 +19,12 @@ struct Machine {
   std::string door;  // The library that takes gpuio's calls.
 };
 
+// The first line of the MPI's version text, up to Open MPI's build details.
+std::string mpi_name();
+
+// Its type, such as ext4.
+std::string file_system_of(const std::string& folder);
+
 // Collective.
 Machine describe_machine(const tools::AppGpu& gpu, const std::string& folder);
 

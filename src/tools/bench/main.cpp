@@ -4,12 +4,15 @@
 #include <cstdio>
 #include <exception>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 #include "tools/bench/door.hpp"
 #include "tools/bench/json.hpp"
 #include "tools/bench/machine.hpp"
 #include "tools/bench/options.hpp"
+#include "tools/bench/progress.hpp"
+#include "tools/bench/svg.hpp"
 #include "tools/bench/table.hpp"
 #include "tools/bench/timing.hpp"
 
@@ -22,6 +25,30 @@ constexpr int kBadUsage = 2;
 void write_file(const std::string& path, const std::string& text, std::ios::openmode mode) {
   std::ofstream file(path, mode);
   if (!(file << text << std::flush)) throw std::runtime_error("cannot write '" + path + "'");
+}
+
+void draw_saved_runs(const Options& options) {
+  Chart chart;
+  for (const std::string& path : options.saved_runs) {
+    std::ostringstream json;
+    if (!(json << std::ifstream(path).rdbuf())) {
+      throw std::runtime_error("cannot read '" + path + "', or it is empty");
+    }
+    try {
+      chart.add_run(json.str(), options);
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error("'" + path + "' is not what --json writes: " + error.what());
+    }
+  }
+  write_file(options.chart, to_svg(chart), std::ios::trunc);
+}
+
+void save(const Options& options, const std::string& json) {
+  if (!options.json.empty()) write_file(options.json, json, std::ios::trunc);
+  if (options.chart.empty()) return;
+  Chart chart;
+  chart.add_run(json, options);
+  write_file(options.chart, to_svg(chart), std::ios::trunc);
 }
 
 std::vector<Workload> workloads_to_run(const Options& options) {
@@ -46,23 +73,27 @@ std::vector<Workload> workloads_to_run(const Options& options) {
 
 void measure(const Options& options) {
   const bool reports = world_rank() == 0;
-  const bool writes_json = reports && !options.json.empty();
   const std::vector<Workload> chosen = workloads_to_run(options);
   const auto gpu = tools::open_app_gpu(options.gpu, world_rank());
   const Machine machine = describe_machine(*gpu, options.dir);
   // A bad path shows now, and an earlier run's results survive a failure of this one.
-  if (writes_json) write_file(options.json, "", std::ios::app);
+  for (const std::string& path : {options.json, options.chart}) {
+    if (reports && !path.empty()) write_file(path, "", std::ios::app);
+  }
   if (reports) print_heading(machine, options);
 
-  Timer timer(options, *gpu);
+  Progress progress(chosen.size());
+  Timer timer(options, *gpu, progress);
   std::vector<Result> results;
   for (const Workload& workload : chosen) {
+    progress.start_workload(workload.name);
     const std::vector<Result> directions = timer.measure(workload);
+    progress.clear();
     if (reports) print_workload(directions);
     results.insert(results.end(), directions.begin(), directions.end());
   }
   if (reports) print_legend();
-  if (writes_json) write_file(options.json, to_json(machine, options, results), std::ios::trunc);
+  if (reports) save(options, to_json(machine, options, results));
 }
 
 int report(const std::exception& error) {
@@ -93,6 +124,9 @@ int run(const Options& options, char** argv) {
       break;
     case Options::Action::kPrintDevice:
       std::puts(tools::open_app_gpu(options.gpu, 0)->name().c_str());
+      break;
+    case Options::Action::kDraw:
+      draw_saved_runs(options);
       break;
     case Options::Action::kMeasure:
       if (options.preload) restart_with_gpuio(argv);

@@ -84,9 +84,9 @@ const std::vector<Option>& option_table() {
        [](Options& options, Text text) {
          options.repeat = number_in(text, 1, 100000, "a whole number from 1 to 100000");
        }},
-      {"--only", "NAME,...", "run only these workloads", add_workloads},
+      {"--only", "NAME,...", "run or chart only these workloads", add_workloads},
       {"--methods", "NAME,...", "compare gpuio with only these methods", add_methods},
-      {"--direction", "write|read", "run only one direction",
+      {"--direction", "write|read", "run or chart only one direction",
        [](Options& options, Text text) {
          const bool write = choice_of(text, {"write", "read"}) == 0;
          options.directions = {write ? Direction::kWrite : Direction::kRead};
@@ -107,6 +107,10 @@ const std::vector<Option>& option_table() {
        }},
       {"--json", "FILE", "also write the results, with every sample, as JSON",
        [](Options& options, Text text) { options.json = text; }},
+      {"--chart", "FILE", "draw gpuio's speed beside the best other method's, as SVG",
+       [](Options& options, Text text) { options.chart = text; }},
+      {"--from", "FILE", "measure nothing, and chart what --json saved; may be repeated",
+       [](Options& options, Text text) { options.saved_runs.push_back(text); }},
       {"--print-device", "", "only print the GPU's name; fails if there is none",
        [](Options& options, Text) { options.action = Action::kPrintDevice; }},
       {"--help", "", "print this text",
@@ -154,6 +158,10 @@ Options parse_options(const std::vector<std::string>& arguments) {
     apply(option, value, options);
   }
   if (options.methods.empty()) options.methods = methods();
+  if (options.action == Action::kMeasure && !options.saved_runs.empty()) {
+    if (options.chart.empty()) throw UsageError("--from goes with --chart");
+    options.action = Action::kDraw;
+  }
   return options;
 }
 

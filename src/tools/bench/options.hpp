@@ -11,7 +11,7 @@
 namespace gpuio::bench {
 
 struct Options {
-  enum class Action { kMeasure, kHelp, kVersion, kPrintDevice };
+  enum class Action { kMeasure, kDraw, kHelp, kVersion, kPrintDevice };
 
   Action action = Action::kMeasure;
   std::string dir = ".";
@@ -24,6 +24,8 @@ struct Options {
   bool preload = true;
   Hints hints;
   std::string json;
+  std::string chart;
+  std::vector<std::string> saved_runs;
 };
 
 struct UsageError : std::runtime_error {

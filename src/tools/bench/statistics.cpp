@@ -37,22 +37,30 @@ std::string object_in(const std::string& json, const std::string& key) {
 
 }  // namespace
 
-std::string report_on_path(const std::string& name, const std::string& file, Hints hints,
-                           const std::function<void(File&)>& use) {
+std::optional<PathUse> use_of_path(const std::string& name, const std::string& file, Hints hints,
+                                   const std::function<void(File&)>& use) {
   hints.emplace_back("gpuio_stats", "json");
   std::optional<File> opened(std::in_place, Route::kOrdinary, file, hints);
   use(*opened);
   const std::string json = stderr_of([&] { opened.reset(); });
 
+  if (json.find("\"paths\":") == std::string::npos) return std::nullopt;
   const std::string key = "\"bytes\":";
-  const std::string use_of_path = object_in(json, name);
-  const std::size_t found = use_of_path.find(key);
-  if (found == std::string::npos) return "gpuio gave no statistics";
-  const long long bytes = std::strtoll(&use_of_path[found + key.size()], nullptr, 10);
-  const std::string reasons = object_in(json, "reasons");
-  return (bytes > 0 ? "gpuio's " + name + " path moved " + std::to_string(bytes) + " bytes"
-                    : "gpuio fell back from its " + name + " path") +
-         (reasons.empty() ? "" : "; " + reasons);
+  const std::string path = object_in(json, name);
+  const std::size_t found = path.find(key);
+  return PathUse{
+      found == std::string::npos ? 0 : std::strtoll(&path[found + key.size()], nullptr, 10),
+      object_in(json, "reasons")};
+}
+
+std::string report_on_path(const std::string& name, const std::string& file, Hints hints,
+                           const std::function<void(File&)>& use) {
+  const auto path = use_of_path(name, file, std::move(hints), use);
+  if (!path) return "gpuio gave no statistics";
+  return (path->bytes > 0
+              ? "gpuio's " + name + " path moved " + std::to_string(path->bytes) + " bytes"
+              : "gpuio fell back from its " + name + " path") +
+         (path->reasons.empty() ? "" : "; " + path->reasons);
 }
 
 }  // namespace gpuio::bench

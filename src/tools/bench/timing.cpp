@@ -134,6 +134,7 @@ std::vector<Measurement> Timer::compare(const std::string& label,
                                         const std::vector<Entrant>& entrants) {
   std::vector<Measurement> measurements;
   for (const Entrant& entrant : entrants) {
+    progress_.show(label + ": verifying " + entrant.method);
     try {
       measurements.push_back(warm_up(entrant));
     } catch (const std::runtime_error& error) {
@@ -146,6 +147,8 @@ std::vector<Measurement> Timer::compare(const std::string& label,
 
   // Each repetition starts with another method, so that none always runs first.
   for (int repetition = 0; repetition < options_.repeat; ++repetition) {
+    progress_.show(label + ": repetition " + std::to_string(repetition + 1) + " of " +
+                   std::to_string(options_.repeat));
     for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
       const std::size_t next = (repetition + turn) % entrants.size();
       measurements[next].seconds.push_back(timed(entrants[next].run));

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "tools/bench/options.hpp"
+#include "tools/bench/progress.hpp"
 #include "tools/bench/results.hpp"
 #include "tools/bench/workloads.hpp"
 #include "tools/gpu/app_gpu.hpp"
@@ -12,7 +13,8 @@ namespace gpuio::bench {
 // Verifies the methods, then times them in turn on one file.
 class Timer {
  public:
-  Timer(const Options& options, tools::AppGpu& gpu) : options_(options), gpu_(gpu) {}
+  Timer(const Options& options, tools::AppGpu& gpu, Progress& progress)
+      : options_(options), gpu_(gpu), progress_(progress) {}
 
   // Collective. Gives a result for each direction.
   std::vector<Result> measure(const Workload& workload);
@@ -37,6 +39,7 @@ class Timer {
 
   const Options& options_;
   tools::AppGpu& gpu_;
+  Progress& progress_;
   // gpuio's pool outlives the workload that filled it, and counts against the later ones too.
   double kept_by_gpuio_ = 0;
 };

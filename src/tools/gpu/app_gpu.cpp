@@ -6,37 +6,36 @@
 #include "tools/gpu/vendors.hpp"
 
 namespace gpuio::tools {
-namespace {
 
-struct Vendor {
-  std::string name;
-  std::unique_ptr<AppGpu> (*open)(int ordinal);
-};
-
-std::vector<Vendor> built_vendors() {
-  return {
+const std::vector<GpuApi>& gpu_apis() {
+  static const std::vector<GpuApi> table = {
 #ifdef GPUIO_HAVE_CUDA
-      {"cuda", open_cuda},
+      {"cuda", "CUDA", open_cuda},
+#else
+      {"cuda", "CUDA", nullptr},
 #endif
 #ifdef GPUIO_HAVE_ZE
-      {"ze", open_level_zero},
+      {"ze", "Level Zero", open_level_zero},
+#else
+      {"ze", "Level Zero", nullptr},
 #endif
 #ifdef GPUIO_HAVE_HIP
-      {"hip", open_hip},
+      {"hip", "HIP", open_hip},
+#else
+      {"hip", "HIP", nullptr},
 #endif
   };
+  return table;
 }
-
-}  // namespace
 
 std::unique_ptr<AppGpu> open_app_gpu(std::string_view vendor, int ordinal) {
   std::string reasons;
-  for (const Vendor& candidate : built_vendors()) {
-    if (vendor != "auto" && vendor != candidate.name) continue;
+  for (const GpuApi& candidate : gpu_apis()) {
+    if (candidate.open == nullptr || (vendor != "auto" && vendor != candidate.option)) continue;
     try {
       return candidate.open(ordinal);
     } catch (const std::runtime_error& error) {
-      reasons += "\n  " + candidate.name + ": " + error.what();
+      reasons += "\n  " + candidate.option + ": " + error.what();
     }
   }
   if (reasons.empty()) reasons = ": this build has no support for '" + std::string(vendor) + "'";

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpuio::tools {
 
@@ -33,6 +34,8 @@ class AppGpu {
 
   virtual std::string api() const = 0;
   virtual std::string name() const = 0;
+  virtual std::string driver() const = 0;                  // The library's path.
+  virtual std::vector<std::string> all_names() const = 0;  // Of the driver's devices.
 
   virtual Memory allocate_device(std::size_t bytes) = 0;
   virtual Memory allocate_pinned(std::size_t bytes) = 0;
@@ -45,6 +48,15 @@ class AppGpu {
   // Waits for copies to the device, which CUDA may finish after they return.
   virtual void synchronize() = 0;
 };
+
+struct GpuApi {
+  std::string option;  // As --gpu spells it.
+  std::string title;
+  // Null if this build lacks the API. Throws LibraryNotLoaded if there is no driver.
+  std::unique_ptr<AppGpu> (*open)(int ordinal);
+};
+
+const std::vector<GpuApi>& gpu_apis();
 
 // `vendor` is "cuda", "ze", "hip", or "auto" for the first that has a device. `ordinal` wraps
 // around the number of devices, so a rank can pass its number.

@@ -35,10 +35,9 @@ class CudaGpu final : public AppGpu {
  public:
   explicit CudaGpu(int ordinal) {
     check(driver_.cuInit(0), "cuInit");
-    int count = 0;
-    check(driver_.cuDeviceGetCount(&count), "cuDeviceGetCount");
-    if (count == 0) throw std::runtime_error("the driver has no device");
-    check(driver_.cuDeviceGet(&device_, ordinal % count), "cuDeviceGet");
+    check(driver_.cuDeviceGetCount(&count_), "cuDeviceGetCount");
+    if (count_ == 0) throw std::runtime_error("the driver has no device");
+    check(driver_.cuDeviceGet(&device_, ordinal % count_), "cuDeviceGet");
     CUcontext context = nullptr;
     check(driver_.cuDevicePrimaryCtxRetain(&context, device_), "cuDevicePrimaryCtxRetain");
     check(driver_.cuCtxSetCurrent(context), "cuCtxSetCurrent");
@@ -46,10 +45,17 @@ class CudaGpu final : public AppGpu {
 
   std::string api() const override { return "CUDA"; }
 
-  std::string name() const override {
-    std::array<char, 256> text{};
-    check(driver_.cuDeviceGetName(text.data(), text.size(), device_), "cuDeviceGetName");
-    return text.data();
+  std::string name() const override { return name_of(device_); }
+  std::string driver() const override { return driver_.library.path(); }
+
+  std::vector<std::string> all_names() const override {
+    std::vector<std::string> names(count_);
+    for (int i = 0; i < count_; ++i) {
+      CUdevice device = 0;
+      check(driver_.cuDeviceGet(&device, i), "cuDeviceGet");
+      names[i] = name_of(device);
+    }
+    return names;
   }
 
   Memory allocate_device(std::size_t bytes) override {
@@ -100,6 +106,12 @@ class CudaGpu final : public AppGpu {
   void synchronize() override { check(driver_.cuCtxSynchronize(), "cuCtxSynchronize"); }
 
  private:
+  std::string name_of(CUdevice device) const {
+    std::array<char, 256> text{};
+    check(driver_.cuDeviceGetName(text.data(), text.size(), device), "cuDeviceGetName");
+    return text.data();
+  }
+
   void check(CUresult result, const char* call) const {
     if (result == CUDA_SUCCESS) return;
     const char* name = nullptr;
@@ -109,6 +121,7 @@ class CudaGpu final : public AppGpu {
   }
 
   Driver driver_;
+  int count_ = 0;
   CUdevice device_ = 0;
 };
 

@@ -19,7 +19,7 @@ Library open_runtime() {
       if (first_reason.empty()) first_reason = error.what();
     }
   }
-  throw std::runtime_error(first_reason);
+  throw LibraryNotLoaded(first_reason);
 }
 
 struct Runtime {
@@ -40,19 +40,21 @@ struct Runtime {
 class HipGpu final : public AppGpu {
  public:
   explicit HipGpu(int ordinal) {
-    int count = 0;
-    check(hip_.hipGetDeviceCount(&count), "hipGetDeviceCount");
-    if (count == 0) throw std::runtime_error("the runtime has no device");
-    device_ = ordinal % count;
+    check(hip_.hipGetDeviceCount(&count_), "hipGetDeviceCount");
+    if (count_ == 0) throw std::runtime_error("the runtime has no device");
+    device_ = ordinal % count_;
     check(hip_.hipSetDevice(device_), "hipSetDevice");
   }
 
   std::string api() const override { return "HIP"; }
 
-  std::string name() const override {
-    std::array<char, 256> text{};
-    check(hip_.hipDeviceGetName(text.data(), text.size(), device_), "hipDeviceGetName");
-    return text.data();
+  std::string name() const override { return name_of(device_); }
+  std::string driver() const override { return hip_.library.path(); }
+
+  std::vector<std::string> all_names() const override {
+    std::vector<std::string> names(count_);
+    for (int i = 0; i < count_; ++i) names[i] = name_of(i);
+    return names;
   }
 
   Memory allocate_device(std::size_t bytes) override {
@@ -90,12 +92,19 @@ class HipGpu final : public AppGpu {
   void synchronize() override { check(hip_.hipDeviceSynchronize(), "hipDeviceSynchronize"); }
 
  private:
+  std::string name_of(int device) const {
+    std::array<char, 256> text{};
+    check(hip_.hipDeviceGetName(text.data(), text.size(), device), "hipDeviceGetName");
+    return text.data();
+  }
+
   void check(hipError_t result, const char* call) const {
     if (result != hipSuccess)
       throw std::runtime_error(std::string(call) + " failed with " + hip_.hipGetErrorName(result));
   }
 
   Runtime hip_;
+  int count_ = 0;
   int device_ = 0;
 };
 

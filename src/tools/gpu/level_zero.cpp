@@ -63,9 +63,9 @@ class LevelZeroGpu final : public AppGpu {
     count = 0;
     check(loader_.zeDeviceGet(driver, &count, nullptr), "zeDeviceGet");
     if (count == 0) throw std::runtime_error("the driver has no device");
-    std::vector<ze_device_handle_t> devices(count);
-    check(loader_.zeDeviceGet(driver, &count, devices.data()), "zeDeviceGet");
-    device_ = devices[ordinal % count];
+    devices_.resize(count);
+    check(loader_.zeDeviceGet(driver, &count, devices_.data()), "zeDeviceGet");
+    device_ = devices_[ordinal % count];
 
     const auto context = described<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
     check(loader_.zeContextCreate(driver, &context, &context_), "zeContextCreate");
@@ -77,10 +77,14 @@ class LevelZeroGpu final : public AppGpu {
 
   std::string api() const override { return "Level Zero"; }
 
-  std::string name() const override {
-    auto properties = described<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
-    check(loader_.zeDeviceGetProperties(device_, &properties), "zeDeviceGetProperties");
-    return properties.name;
+  std::string name() const override { return name_of(device_); }
+  std::string driver() const override { return loader_.library.path(); }
+
+  std::vector<std::string> all_names() const override {
+    std::vector<std::string> names;
+    names.reserve(devices_.size());
+    for (ze_device_handle_t device : devices_) names.push_back(name_of(device));
+    return names;
   }
 
   Memory allocate_device(std::size_t bytes) override {
@@ -126,12 +130,19 @@ class LevelZeroGpu final : public AppGpu {
   void synchronize() override {}
 
  private:
+  std::string name_of(ze_device_handle_t device) const {
+    auto properties = described<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
+    check(loader_.zeDeviceGetProperties(device, &properties), "zeDeviceGetProperties");
+    return properties.name;
+  }
+
   Memory own(void* address) {
     return {static_cast<std::byte*>(address),
             [this](std::byte* memory) { loader_.zeMemFree(context_, memory); }};
   }
 
   Loader loader_;
+  std::vector<ze_device_handle_t> devices_;
   ze_device_handle_t device_ = nullptr;
   ze_context_handle_t context_ = nullptr;
   ze_command_list_handle_t list_ = nullptr;

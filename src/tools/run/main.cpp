@@ -7,6 +7,7 @@
 #include <exception>
 #include <string>
 
+#include "tools/run/mpi_check.hpp"
 #include "tools/run/preload.hpp"
 
 namespace {
@@ -15,17 +16,19 @@ constexpr int kOwnFailure = 125;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
-constexpr const char* kUsage = R"(Usage: gpuio-run [--] PROGRAM [ARGUMENT]...
+constexpr const char* kUsage = R"(Usage: gpuio-run [OPTION]... [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM with gpuio preloaded, so that its MPI-IO calls take GPU buffers.
 It goes after the MPI's launcher:
 
   mpiexec -n 2 gpuio-run ./app
 
-Libraries already in LD_PRELOAD stay, after gpuio's.
+Libraries already in LD_PRELOAD stay, after gpuio's. A program that is linked
+with an MPI of another ABI than gpuio's is refused.
 
-  -h, --help     print this text
-      --version  print the version
+      --no-mpi-check  run PROGRAM whatever its MPI
+  -h, --help          print this text
+      --version       print the version
 
 The exit status is PROGRAM's, or 125 if gpuio-run fails, 126 if PROGRAM cannot
 be run, and 127 if it is not found.
@@ -39,25 +42,36 @@ int fail(int status, const std::string& message) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string first = argc > 1 ? argv[1] : "";
-  if (first == "--help" || first == "-h") {
-    std::fputs(kUsage, stdout);
-    return 0;
+  namespace tools = gpuio::tools;
+  bool check = true;
+  int program = 1;
+  while (program < argc && argv[program][0] == '-') {
+    const std::string option = argv[program++];
+    if (option == "--") break;
+    if (option == "--help" || option == "-h") {
+      std::fputs(kUsage, stdout);
+      return 0;
+    }
+    if (option == "--version") {
+      std::puts("gpuio-run " PACKAGE_VERSION);
+      return 0;
+    }
+    if (option != "--no-mpi-check") {
+      return fail(kOwnFailure, "unknown option '" + option + "'; see gpuio-run --help");
+    }
+    check = false;
   }
-  if (first == "--version") {
-    std::puts("gpuio-run " PACKAGE_VERSION);
-    return 0;
-  }
-  if (first != "--" && first[0] == '-') {
-    return fail(kOwnFailure, "unknown option '" + first + "'; see gpuio-run --help");
-  }
-  const int program = first == "--" ? 2 : 1;
   if (program >= argc) return fail(kOwnFailure, "no program given; see gpuio-run --help");
 
   try {
-    gpuio::tools::preload_doors();
+    tools::preload_doors();
   } catch (const std::exception& error) {
     return fail(kOwnFailure, error.what());
+  }
+  try {
+    if (check) tools::check_mpi_of(argv[program]);
+  } catch (const std::exception& error) {
+    return fail(kOwnFailure, error.what() + std::string("; --no-mpi-check runs it anyway"));
   }
 
   execvp(argv[program], argv + program);

@@ -47,9 +47,13 @@ fs::path library_folder() {
   return (here / fs::path(GPUIO_LIBDIR).lexically_relative(GPUIO_BINDIR)).lexically_normal();
 }
 
-bool preload_doors() {
+std::string current_preload() {
   const char* variable = std::getenv("LD_PRELOAD");
-  const std::string existing = variable != nullptr ? variable : "";
+  return variable != nullptr ? variable : "";
+}
+
+bool preload_doors() {
+  const std::string existing = current_preload();
   std::string added;
   for (const std::string& door : installed_doors()) {
     if (!names(existing, door)) added += door + ':';

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace gpuio::bench {
+
+// One line on standard error that rank 0 rewrites, if that is a terminal.
+class Progress {
+ public:
+  explicit Progress(std::size_t workloads);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
+
+  void start_workload(const std::string& name);
+  void show(const std::string& step);
+  void clear();
+
+ private:
+  bool visible_;
+  bool showing_ = false;
+  std::size_t workloads_;
+  std::size_t started_ = 0;
+};
+
+}  // namespace gpuio::bench
