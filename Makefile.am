@@ -20,13 +20,17 @@ nobase_include_HEADERS =
 pkginclude_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy adio docs scripts \
-  test/ctest/add_test.cmake test/ctest/launch
+# A tarball holds every file that git tracks, listed here or not: see packaging/add-sources.
+EXTRA_DIST =
+
+# libtool's CURRENT:REVISION:AGE. The soname ends in CURRENT - AGE; the ROMIO driver names the core's.
+SONAME_VERSION = -version-info 0:0:0
 
 include src/Makefile.inc
 include src/hdf5/Makefile.inc
 include src/pnetcdf/Makefile.inc
 include src/tools/Makefile.inc
+include packaging/Makefile.inc
 include examples/Makefile.inc
 include examples/hdf5.inc
 include examples/languages.inc

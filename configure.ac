@@ -24,6 +24,8 @@ GPUIO_HDF5
 GPUIO_FORTRAN
 GPUIO_SYCL
 AC_PATH_PROG([CTEST], [ctest], [ctest])
+AC_ARG_VAR([CTESTFLAGS], [arguments for ctest in `make check'])
+GPUIO_DEPENDENCY_OPTIONS
 # A test is a real program, not libtool's wrapper script, whose shell would get its LD_PRELOAD.
 AC_SUBST([TEST_LDFLAGS], [-no-install])
 

@@ -160,6 +160,7 @@ src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h \
   src/core/staging.cpp src/core/staging.h
 src_libgpuio_core_la_LIBADD = src/libinternal.la
 src_libgpuio_core_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/core/exports.map
+src_libgpuio_core_la_LDFLAGS += $(SONAME_VERSION)
 
 pkginclude_HEADERS += include/gpuio/gpuio.h
 lib_LTLIBRARIES += src/libgpuio.la
@@ -176,5 +177,6 @@ src_libgpuio_la_SOURCES = \
   src/pmpi/next.hpp
 src_libgpuio_la_LIBADD = src/libgpuio-core.la $(MPI_LIBS) -ldl
 src_libgpuio_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pmpi/exports.map $(BESIDE_CORE)
+src_libgpuio_la_LDFLAGS += $(SONAME_VERSION)
 
 EXTRA_DIST += src/core/exports.map src/pmpi/exports.map

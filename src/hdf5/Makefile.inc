@@ -6,7 +6,7 @@ src_libgpuio_hdf5_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS)
 src_libgpuio_hdf5_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libgpuio_hdf5_la_LIBADD = src/libgpuio-core.la $(MPI_LIBS) -ldl
 src_libgpuio_hdf5_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/hdf5/exports.map \
-  -Wl,--no-undefined $(BESIDE_CORE)
+  -Wl,--no-undefined $(BESIDE_CORE) $(SONAME_VERSION)
 src_libgpuio_hdf5_la_SOURCES = \
   src/hdf5/boxes.cpp \
   src/hdf5/boxes.hpp \

@@ -28,5 +28,5 @@ src_libgpuio_pnetcdf_la_SOURCES = \
   src/pnetcdf/whole.hpp
 src_libgpuio_pnetcdf_la_LIBADD = src/libgpuio-core.la $(MPI_LIBS) -ldl
 src_libgpuio_pnetcdf_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pnetcdf/exports.map \
-  $(BESIDE_CORE)
+  $(BESIDE_CORE) $(SONAME_VERSION)
 endif

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# symbols.sh LIBRARY: what an installed library exports, and its soname.
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/../tools/common.sh"
+name=$1 library=$build/src/.libs/$1.so
+[[ -f $library ]] || skip "$name is not in this build"
+command -v objdump >/dev/null || skip "no binutils"
+
+exports_of() {
+  nm --dynamic --defined-only --portability "$1" | cut -d ' ' -f 1 | LC_ALL=C sort
+}
+
+mpi_has_large_counts() {
+  local mpi
+  mpi=$(ldd "$library" | awk '$1 ~ /^libmpi(ch|_abi)?\.so/ { print $3; exit }')
+  [[ -f $mpi ]] || fail "$name links no MPI"
+  [[ $(exports_of "$mpi") == *MPI_File_write_at_c* ]]
+}
+
+expected_libgpuio() {
+  local data=(
+    {read,write}{,_at,_all,_at_all,_shared,_ordered}
+    {read,write}{_all,_at_all,_ordered}_begin
+    i{read,write}{,_at,_all,_at_all,_shared})
+  local calls=("${data[@]}" {read,write}{_all,_at_all,_ordered}_end
+    open close sync get_view set_view set_info)
+  if mpi_has_large_counts; then calls+=("${data[@]/%/_c}"); fi
+  echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}" {,P}MPI_Request_get_status
+  echo gpuio_{add_ze_context,file_order_after,remove_ze_context}
+}
+
+expected_libgpuio-core() {
+  echo gpuio_core_{access,changed,close,error,get_view,hold_pointer,open,opens,plainly_host,poll}
+  echo gpuio_core_{set_view,sync,tie,use_context,version}
+  echo gpuio_core_buffer_{free,of_boxes,of_type,on_device}
+  echo gpuio_core_{copy,hdf5_window,on_device,serves,window_give_back,window_take}
+}
+
+expected_libgpuio-hdf5() {
+  echo {,__wrap_}H5{A,D}{read,write}{,_async}
+  echo {,__wrap_}H5D{read,write}_{chunk,multi,multi_async}
+  echo {,__wrap_}H5{Dread_chunk1,Dread_chunk2,Pset_all_coll_metadata_ops}
+}
+
+expected_libgpuio-pnetcdf() {
+  local type
+  for type in '' _{text,schar,uchar,short,ushort,int,uint,long,float,double,longlong,ulonglong}; do
+    echo ncmpi_{put,get}_var{,1,a,s,m,n}"$type"{,_all}
+    echo ncmpi_{iput,bput,iget}_var{,1,a,s,m,n}"$type"
+    echo ncmpi_{mput,mget}_var{,1,a,s,m}"$type"{,_all}
+  done
+  echo ncmpi_{put,get}_vard{,_all} ncmpi_{abort,cancel,close,create,open,wait,wait_all}
+}
+
+expected_gpuio-bench-hdf5() {
+  echo gpuio_bench_new_hdf5
+}
+
+"expected_$name" | tr ' ' '\n' | LC_ALL=C sort >expected
+exports_of "$library" >exported
+diff -u expected exported || fail "$name exports other symbols than this test lists"
+
+if [[ $name == lib* ]]; then
+  soname=$(objdump --private-headers "$library" | awk '$1 == "SONAME" { print $2 }')
+  [[ $soname == "$name.so.0" ]] || fail "the soname is '$soname'"
+fi
