@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
 [[ -f $build/Makefile ]] || skip "no Makefile to install with"
 unset MAKEFLAGS MAKELEVEL
 
+# shellcheck disable=SC2034 # The tests use it.
 checkout=$(cd "$here/../.." && pwd)
 outside=$(cd "$(mktemp -d)" && pwd -P)
 trap 'chmod -R u+w "$scratch" "$outside"; rm -rf "$scratch" "$outside"' EXIT

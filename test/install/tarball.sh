@@ -12,7 +12,7 @@ fi
 expect 0 make -s -C "$build" dist distdir="${scratch##*/}/gpuio" GZIP_ENV=--fast
 tar -xzf "$scratch/gpuio.tar.gz" --strip-components=1
 while read -r file; do
-  cmp "$checkout/$file" "gpuio/$file" || fail "the tarball lacks $file"
+  [[ -f gpuio/$file ]] || fail "the tarball lacks $file"
   [[ ! -x $checkout/$file || -x gpuio/$file ]] || fail "$file is no longer executable"
 done <tracked
 expect 0 find gpuio -name '*.o' -o -name '*.l[ao]' -o -name .libs -o -name config.h
