@@ -38,15 +38,25 @@ case_usage() {
 
 case_listing() {
   find_vendor
-  expect 0 env GPUIO_MAX_PINNED=' 8 mb' GPUIO_SYNC=sometimes gpuio-info
+  printf 'gpuio_max_pinned 1M\r\ngpuio_direct ON\r\n' >hints
+  expect 0 env ROMIO_HINTS=hints GPUIO_MAX_PINNED=' 8 mb' GPUIO_SYNC=sometimes gpuio-info
   expect_line '^  ABI +(MPICH|Open MPI|standard MPI) [0-9]+$'
   expect_in_output "$(gpuio-bench --gpu "$vendor" --print-device)"
   expect_line "^  MPI-IO +$build/src/.libs/libgpuio.so$"
   expect_line '^  ROMIO driver +(not )?in this MPI$'
   expect_line '^  GPUIO_MAX_PINNED +8M \(default 64M\)$'
+  expect_line '^  GPUIO_DIRECT +true \(default false\)$'
   expect_line '^  GPUIO_SYNC +default \(default default\)$'
   expect_line 'GPUIO_SYNC.*sometimes'
   expect_line '^ +accepts default, device or none$'
+}
+
+case_gpu_aware() {
+  local mpi=LD_PRELOAD=$build/test/preload/.libs/libgpu_query.so
+  expect 0 env "$mpi" TEST_MPI_SUPPORTS=ze gpuio-info
+  expect_line '^  GPU-aware +Level Zero$'
+  expect 0 env "$mpi" TEST_MPI_SUPPORTS=hip TEST_MPI_GENERAL_QUERY=1 gpuio-info
+  expect_line '^  GPU-aware +HIP$'
 }
 
 case_round_trip() {

@@ -32,7 +32,7 @@ foreach(driver cuda gpu)
     LABELS tools COMMAND "${here}/bench.sh" fast_paths)
 endforeach()
 
-foreach(case usage no_gpu)
+foreach(case usage no_gpu gpu_aware)
   gpuio_add_test(NAME tools.info.${case} LABELS tools COMMAND "${here}/info.sh" ${case})
 endforeach()
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS ITEMS hip)

@@ -7,6 +7,6 @@ src_tools_gpuio_info_SOURCES = \
   src/tools/info/problem.cpp src/tools/info/problem.hpp \
   src/tools/info/round_trip.cpp src/tools/info/round_trip.hpp \
   src/tools/info/trial_file.cpp src/tools/info/trial_file.hpp
-# Of the core, the linker takes only the table of settings.
+# Of the core, the linker takes only what reads the settings.
 src_tools_gpuio_info_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
   src/libinternal.la $(MPI_LIBS)

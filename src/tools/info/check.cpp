@@ -86,10 +86,11 @@ void require_gpuio(const TrialFile& trial, bool preloaded) {
         bench::world_rank() != 0) {
       return;
     }
-    std::string fix = "gpuio is disabled: unset GPUIO_ENABLE on every rank";
-    if (const char* hints = std::getenv("ROMIO_HINTS")) {
-      fix += std::string(", and remove gpuio_enable from ") + hints;
-    }
+    const char* hints = std::getenv("ROMIO_HINTS");
+    std::string fix =
+        std::string(
+            "gpuio is disabled: unset GPUIO_ENABLE on every rank, or remove gpuio_enable from ") +
+        (hints != nullptr ? hints : "/etc/romio-hints");
     if (!preloaded)
       fix = "leave out --door none, unless this MPI has the ROMIO driver; else " + fix;
     throw Problem("gpuio does not handle the file", fix);
