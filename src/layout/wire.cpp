@@ -26,7 +26,7 @@ Layout slice(const Layout& layout, Range packed) {
       const Bytes inside = next % size;
       const Bytes whole = inside == 0 ? (packed.end - next) / size : 0;
       part = whole > 0 ? node.element.repeated(whole, node.stride)
-                       : slice(node.element, {inside, std::min(size, inside + packed.end - next)});
+                       : slice(node.element, {inside, std::min(size, packed.end - next + inside)});
       part = part.shifted(next / size * node.stride);
     } else {
       const std::size_t index = node.entry_at(next);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "fuzz/input.hpp"
+#include "support/hints_file.hpp"
 #include "support/parse.hpp"
 
 namespace fuzz {
@@ -142,12 +143,50 @@ void check_value(const string& text) {
   for (std::size_t i = 0; i < setting_table().size(); ++i) check_setting(i, text);
 }
 
+// Writes known hints in any of the ways that people do, and expects them back.
+void check_hints_file(Input& input) {
+  const auto blank = [&] { return input.pick<string>({" ", "\t", " \t  "}); };
+  string text = input.one_in(8) ? "\xef\xbb\xbf" : "";
+  HintMap expected;
+  for (auto lines = input.between(0, 6); lines > 0; --lines) {
+    if (input.one_in(3)) text += blank();
+    const bool has_hint = !input.one_in(4);
+    if (has_hint) {
+      const auto key = input.pick<string>({"cb_nodes", "gpuio_sync", "gpuio_max_pinned", "k"});
+      const auto value = input.pick<string>({"8 MiB", "true", "a#b", "a=b", "*:*", "it's", "1"});
+      const auto quote = input.pick<string>({"", "", "\"", "'"});
+      text += key;
+      text += input.pick<string>({blank(), "=", " = ", "\t=", "= "});
+      text.append(quote).append(value).append(quote);
+      if (expected.count(key) == 0) expected[key] = value;
+    }
+    if (has_hint || input.one_in(2)) text += input.pick<string>({"", blank(), " # k 2", "\t#"});
+    if (!has_hint && input.one_in(2)) text += "#cb_nodes 3";
+    if (lines > 1 || input.one_in(2)) text += input.pick<string>({"\n", "\r\n", "\r"});
+  }
+  REQUIRE(parse_hints_file(text) == expected);
+}
+
+// Whatever a file holds, its hints come from it, and it cannot swallow the next line.
+void check_any_hints_file(const string& text) {
+  HintMap hints = parse_hints_file(text);
+  for (const auto& [key, value] : hints) {
+    REQUIRE(!key.empty() && key[0] != '#' && key.find_first_of(" \t=\r\n") == string::npos);
+    REQUIRE(value.find_first_of("\r\n") == string::npos);
+    REQUIRE(text.find(value, text.find(key) + key.size()) != string::npos);
+  }
+  hints.emplace("last", "1");
+  REQUIRE(parse_hints_file(text + "\nlast 1") == hints);
+}
+
 }  // namespace
 }  // namespace fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   fuzz::Input input(data, size);
   fuzz::check_value(fuzz::value_text(input));
+  fuzz::check_hints_file(input);
   fuzz::check_value({data, data + size});
+  fuzz::check_any_hints_file({data, data + size});
   return 0;
 }

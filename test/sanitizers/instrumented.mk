@@ -7,7 +7,7 @@ internal_objects = $(call objects_of,$(src_libinternal_la_SOURCES))
 libraries = $(OUT)/src/.libs
 
 .PHONY: instrumented-core instrumented-hdf5 instrumented-programs
-instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so
+instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so $(OUT)/libfirst.so
 instrumented-hdf5: $(if $(src_libgpuio_hdf5_la_SOURCES),$(libraries)/libgpuio-hdf5.so)
 instrumented-programs:
 
@@ -36,6 +36,11 @@ $(eval $(call door_rule,libgpuio-hdf5.so,$(src_libgpuio_hdf5_la_SOURCES),hdf5))
 
 $(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o
 	$(instrumented_link) -shared $^
+
+# Starts a preloaded runtime before any other constructor runs. If the first malloc starts it
+# instead, inside newlocale as with HDF5's libraries, it deadlocks on glibc's locale lock.
+$(OUT)/libfirst.so: $(OUT)/flags
+	echo 'int first;' | $(instrumented_link) -shared -fPIC -Wl,-z,initfirst -x c++ -
 
 # program_rule PROGRAM: ours come first, so that the linker keeps their copy of an inline function.
 define program_rule

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "layout/walk.hpp"
+#include "layout/wire.hpp"
 #include "unit/random_layout.hpp"
 
 namespace gpuio {
@@ -85,6 +86,12 @@ TEST(Layout, EvenlySpacedListBecomesARepeat) {
   const Layout layout = list.finish();
   ASSERT_TRUE(layout.node()->is_repeat());
   EXPECT_EQ(layout.node()->stride, 24);
+}
+
+TEST(Layout, TheEndOfTheLargestCanBeSliced) {
+  const Bytes element = Bytes{1} << 59;
+  const Layout twice = Layout::run(element).repeated(7, 1).repeated(2, -100);
+  EXPECT_EQ(slice(twice, {twice.size() - 5, twice.size()}).bounds().begin, element - 99);
 }
 
 TEST(Layout, OverflowIsRefused) {
