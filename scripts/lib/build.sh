@@ -1,12 +1,18 @@
 # shellcheck shell=bash
 # Each build has a name, which is its folder in $builds.
 
+# Once is enough for a script and those that it starts, which may run at the same time.
+reconfigure() {
+  quietly "${builds:?}/autoreconf.log" autoreconf --install "${root:?}"
+  export RECONFIGURED=$root
+}
+
 # configure_build NAME [CONFIGURE_ARGUMENT]...
 # It configures every time, so that a newly installed package is noticed.
 configure_build() {
   local folder=${builds:?}/$1
   say "Configuring in $folder"
-  quietly "$builds/autoreconf.log" autoreconf --install "${root:?}"
+  [[ ${RECONFIGURED-} == "${root:?}" ]] || reconfigure
   quietly "$folder/configure.log" env --chdir="$folder" "$root/configure" "${@:2}"
   sed -n '/^gpuio [0-9]/,/^$/p' "$folder/configure.log"
   grep -q '^have_.*=yes' "$folder/test/ctest/configured.sh" ||

@@ -18,13 +18,34 @@ add_check() {
     "set_tests_properties($1 PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 1800)"
 }
 
+# start_check NAME COMMAND...: runs a command now, on the cores that configure scripts and downloads
+# leave idle, and adds a test that gives its output and its status.
+start_check() {
+  local result=$builds/early/${1//\//-}
+  mkdir -p "${result%/*}"
+  echo 1 >"$result.status"
+  exec 9>"$result.lock"
+  flock 9
+  {
+    nice -n 19 "${@:2}" && echo 0 >"$result.status"
+  } >"$result.log" 2>&1 &
+  exec 9>&-
+  # shellcheck disable=SC2016 # The inner shell expands it.
+  add_check "$1" sh -c 'cat "$0.log" && exit "$(cat "$0.status")"' "$result"
+}
+
 # Each stage is sourced in a subshell, so that its environment stays its own.
 run_stages() {
-  local stage
+  local stage lock
   mkdir -p "$builds"
+  reconfigure
   echo 'cmake_policy(VERSION 3.13)' >"$builds/CTestTestfile.cmake"
   for stage in "${root:?}"/scripts/stages/*.sh; do
     # shellcheck source=/dev/null
     (source "$stage")
+  done
+  for lock in "$builds"/early/*.lock; do
+    say "Waiting for $(basename "$lock" .lock)"
+    flock "$lock" true
   done
 }

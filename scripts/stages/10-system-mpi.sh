@@ -1,3 +1,4 @@
 # shellcheck shell=bash
 # Every test, the slow ones too, on the MPI that is on PATH.
-add_build werror --enable-werror
+# Debugging information would take a quarter of the compile.
+MAKEFLAGS=OPTIMIZE_CXXFLAGS=-O2 add_build werror --enable-werror

@@ -11,7 +11,8 @@ if ! has_command apt-get || [[ $(ldd "$builds/werror/test/adio/probe") != *libmp
   return
 fi
 
-BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
+# -Og is for a short compile.
+CXXFLAGS=-Og BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
 
 unpack_mpich "$pristine"
 say "Building MPICH's own I/O tests in $programs"

@@ -15,7 +15,8 @@ elif ! conda_environment "$prefix" 'openmpi=5.0'; then
   skip_open_mpi "$why_not"
 else
   unset MPI_CPPFLAGS MPI_LIBS
-  configure_build open-mpi --enable-werror MPICXX="$prefix/bin/mpicxx" MPIEXEC="$prefix/bin/mpiexec"
+  configure_build open-mpi --enable-werror MPICXX="$prefix/bin/mpicxx" MPIEXEC="$prefix/bin/mpiexec" \
+    CXXFLAGS=-Og
   make_build open-mpi mpi-suite
   add_to_suite "set(GPUIO_TEST_PREFIX open-mpi/)" "set(GPUIO_BUILD_DIR [[$builds/open-mpi]])" \
     "gpuio_add_open_mpi_tests()"

@@ -24,16 +24,26 @@ if grep -q '^have_cuda=yes' "$builds/mpich5/test/ctest/configured.sh"; then
   drivers+=(test/drivers/cuda/libcuda.la)
 fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
-  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
+  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/late_loader \
   test/pnetcdf/suite test/pnetcdf/late_module.la
 
-# add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
+# The two MPICHs have one ABI under two names, so the suite need not be compiled again.
+if [[ $(ldd "$builds/werror/test/mpi/suite") == *libmpich.so.12* ]]; then
+  cp "$builds/werror/test/mpi/suite" "$builds/mpich5/test/mpi"
+  mkdir -p "$builds/mpich5/mpi"
+  ln -sf "$prefix/lib/libmpi.so.12" "$builds/mpich5/mpi/libmpich.so.12"
+else
+  make_build mpich5 test/mpi/suite
+fi
+
+# add_selection NAME PATTERN [VARIABLE=VALUE]: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {
-  add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" \
+  add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" "${@:3}" \
     ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
 }
 add_selection pnetcdf '^pnetcdf\.'
-add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks)\$"
+add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$" \
+  "LD_LIBRARY_PATH=$builds/mpich5/mpi:$prefix/lib"
 add_selection python '^languages\.python\.'
 
 require_packages clang-tidy

@@ -9,6 +9,7 @@ function(gpuio_add_open_mpi_tests)
   set(suite_NAME mpi.cuda)
   set(suite_ENV ${transport} OMPI_MCA_opal_cuda_support=0)
   _gpuio_mpi_run(calls 2 "Calls.*:External32.*:BounceBuffer.*:FileModes.*")
+  _gpuio_mpi_run(background 2 "Background*:StreamOrder.*:Statistics.*" OPTIONS --threads)
   _gpuio_mpi_run(full_disk 2 "FullDisk.*")
   _gpuio_mpi_run(random 2 "Random.Calls*" ENV TEST_CASES=140)
   _gpuio_mpi_run(native 2 "Aggregators.*:Faults.OneRankAfter*:RandomCollectives.*" NODES 2
