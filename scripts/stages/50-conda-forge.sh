@@ -41,7 +41,7 @@ add_selection() {
   add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" "${@:3}" \
     ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
 }
-add_selection pnetcdf '^pnetcdf\.'
+add_selection pnetcdf '^pnetcdf\.|^install\.symbols\.libgpuio-pnetcdf'
 add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$" \
   "LD_LIBRARY_PATH=$builds/mpich5/mpi:$prefix/lib"
 add_selection python '^languages\.python\.'

@@ -9,7 +9,7 @@ module=$build/test/hdf5/.libs/module.so
 debian=$(echo /usr/lib/*/hdf5/mpich)
 
 needs_debians_hdf5() {
-  [[ $(ldd "$module") == *libhdf5_mpich* ]] || skip "needs Debian's HDF5 for MPICH"
+  [[ $(ldd "$module") == *libhdf5_mpich* && -d $debian ]] || skip "needs Debian's HDF5 for MPICH"
 }
 
 case $1 in
@@ -36,6 +36,7 @@ case $1 in
     ;;
   static)
     needs_debians_hdf5
+    [[ -f $build/test/mpi/.libs/libapplication.a ]] || skip "needs the build's object files"
     echo 'int round_trip(const char*); int main(void) { return round_trip("out.h5"); }' >main.c
     expect 0 mpicc.mpich main.c "$build"/test/hdf5/.libs/*module.o \
       "$build/test/mpi/.libs/libapplication.a" -lstdc++ \
@@ -52,6 +53,7 @@ case $1 in
     expect 0 gpuio-run ./a.out
     ;;
   too_old)
+    command -v cc >/dev/null || skip "needs a C compiler"
     # A stand-in with an old version number, ahead of the real library.
     echo 'int H5get_libversion(int* a, int* b, int* c) { *a = 1, *b = 8, *c = 23; return 0; }
       int H5Dwrite(void) { return 0; } int H5Dread(void) { return 0; }' >old.c

@@ -14,3 +14,6 @@ gpuio_add_test(NAME install.installed DRIVER ${driver} LABELS install TIMEOUT 30
   COMMAND "${here}/installed.sh")
 # While libtool relinks a library to install it, the build folder's copy is moved aside.
 set_tests_properties("${GPUIO_TEST_PREFIX}install.installed" PROPERTIES RUN_SERIAL ON)
+
+gpuio_add_test(NAME install.bundle LABELS install slow PROCESSORS 2 TIMEOUT 600
+  COMMAND "${here}/bundle.sh")
