@@ -21,7 +21,6 @@ src_libinternal_la_SOURCES = \
   src/collective/native/board.hpp \
   src/collective/native/exchange.cpp \
   src/collective/native/exchange.hpp \
-  src/collective/native/gpu_aware.cpp \
   src/collective/native/gpu_aware.hpp \
   src/collective/native/member.cpp \
   src/collective/native/member.hpp \

@@ -21,7 +21,7 @@ bool sends_directly(const Job& job) {
   const Device* device = job.buffer().device();
   const Automatic setting = job.setup().settings.gpu_aware;
   if (setting != Automatic::automatic) return setting == Automatic::yes;
-  return device == nullptr || mpi_takes_pointers_of(*device);
+  return device == nullptr || mpi_takes_pointers_of(device->traits().api);
 }
 
 std::optional<int> seat_of(const Plan& plan, int rank) {

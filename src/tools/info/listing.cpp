@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "collective/native/gpu_aware.hpp"
 #include "support/hints_file.hpp"
 #include "support/settings.hpp"
 #include "tools/bench/machine.hpp"
@@ -28,29 +29,13 @@ void print_row(const std::string& name, const std::string& text) {
   std::printf("  %-20s %s\n", name.c_str(), text.c_str());
 }
 
-bool messages_take_pointers_of(const std::string& api) {
-  // Open MPI's name for HIP is ROCm.
-  for (const std::string& name : {api, api == "hip" ? "rocm" : api}) {
-    const std::string query = "MPIX_Query_" + name + "_support";
-    if (void* ask = dlsym(RTLD_DEFAULT, query.c_str()))
-      return reinterpret_cast<int (*)()>(ask)() == 1;
-  }
-  // MPICH's other form. Its constants count CUDA, Level Zero and HIP from zero.
-  void* ask = dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support");
-  const int kind = api == "cuda" ? 0 : api == "ze" ? 1 : 2;
-  int supported = 0;
-  return ask != nullptr &&
-         reinterpret_cast<int (*)(int, int*)>(ask)(kind, &supported) == MPI_SUCCESS &&
-         supported != 0;
-}
-
 void print_mpi(const std::string& library) {
   int version = 0;
   int subversion = 0;
   MPI_Get_version(&version, &subversion);
   std::string aware;
   for (const tools::GpuApi& api : tools::gpu_apis()) {
-    if (messages_take_pointers_of(api.option)) aware += (aware.empty() ? "" : ", ") + api.title;
+    if (native::mpi_takes_pointers_of(api.option)) aware += (aware.empty() ? "" : ", ") + api.title;
   }
   std::puts("\nMPI");
   print_row("name", bench::mpi_name());
