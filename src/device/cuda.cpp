@@ -49,22 +49,36 @@ class CudaPinned final : public PinnedMemory {
     if (data_ != nullptr) identity_ = identity();
   }
 
+  // Pages that stay registered keep their address, or the driver would mistake its next owner.
   ~CudaPinned() override {
-    try {
-      if (data_ == nullptr || !intact()) return;
-      const CudaScope scope(driver_, context_);
-      (registered_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_);
-    } catch (const Error&) {
-      // The context is gone, and the pinning with it.
-    }
+    if (data_ != nullptr && !unpin()) static_cast<void>(pages_.release());
   }
 
   std::byte* data() const override { return static_cast<std::byte*>(data_); }
-  bool intact() const override { return identity() == identity_; }
+  bool intact() const override { return identity_ && identity() == identity_; }
 
  private:
-  std::uint64_t identity() const {
-    return query<1>(driver_, address_of(data_), {CU_POINTER_ATTRIBUTE_BUFFER_ID})[0];
+  // Zero once a reset has unpinned it. Nothing if the driver has failed.
+  std::optional<std::uint64_t> identity() const {
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    std::uint64_t id = 0;
+    void* slot = &id;
+    const CUresult result = driver_.cuPointerGetAttributes(1, &attribute, &slot, address_of(data_));
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_INVALID_VALUE) return id;
+    return std::nullopt;
+  }
+
+  bool unpin() const noexcept {
+    const auto now = identity();
+    if (!now) return false;
+    if (*now == 0 || (identity_ && now != identity_)) return true;
+    try {
+      const CudaScope scope(driver_, context_);
+      return (registered_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_) ==
+             CUDA_SUCCESS;
+    } catch (const std::exception&) {
+      return false;
+    }
   }
 
   const CudaDriver& driver_;
@@ -72,7 +86,7 @@ class CudaPinned final : public PinnedMemory {
   Pages pages_;
   void* data_ = nullptr;
   bool registered_ = false;
-  std::uint64_t identity_ = 0;
+  std::optional<std::uint64_t> identity_;
 };
 
 class CudaDevice final : public Device {

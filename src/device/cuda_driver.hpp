@@ -94,7 +94,8 @@ class CudaScope {
 
  private:
   void exchange_mode() {
-    if (relax_) driver_.cuThreadExchangeStreamCaptureMode(&mode_);
+    // If the first exchange fails, a second would leave the thread in our mode.
+    relax_ = relax_ && driver_.cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS;
   }
 
   const CudaDriver& driver_;

@@ -19,7 +19,7 @@ class CudaFence final : public Fence {
       try {
         const CudaScope scope(driver_, mark.context.handle);
         driver_.cuEventDestroy(mark.event);
-      } catch (const Error&) {
+      } catch (const std::exception&) {
         // The context is gone, and has taken the event with it.
       }
     }
@@ -58,9 +58,7 @@ class CudaFence final : public Fence {
   };
 
   static CUcontext alive(const Mark& mark) {
-    if (mark.context.life && !mark.context.known_alive()) {
-      throw Error(Cause::io, "the GPU was reset while a transfer was pending");
-    }
+    mark.context.require_alive();
     return mark.context.handle;
   }
 

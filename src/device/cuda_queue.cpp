@@ -69,6 +69,16 @@ CudaContext::CudaContext(const CudaDriver& cuda, CUcontext context)
 
 bool CudaContext::known_alive() const { return life && life_of(driver, handle) == life; }
 
+void CudaContext::require_alive() const {
+  if (!life) return;
+  unsigned long long id = 0;
+  const CUresult result = driver.cuCtxGetId(handle, &id);
+  if (result != CUDA_ERROR_CONTEXT_IS_DESTROYED && result != CUDA_ERROR_INVALID_CONTEXT)
+    driver.check(result, kWaiting);
+  if (result != CUDA_SUCCESS || id != *life)
+    throw Error(Cause::io, "the GPU was reset while a transfer was pending");
+}
+
 CudaQueue::~CudaQueue() {
   // Without a life to compare, a queue lasts one transfer, which no reset may interrupt.
   if (context_.life && !context_.known_alive()) return;
@@ -79,7 +89,7 @@ CudaQueue::~CudaQueue() {
       if (event != nullptr) driver_.cuEventDestroy(event);
     }
     if (stream_ != nullptr) driver_.cuStreamDestroy(stream_);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     // The context is gone, and has taken them with it.
   }
 }

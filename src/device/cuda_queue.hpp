@@ -12,6 +12,8 @@ struct CudaContext {
   CudaContext(const CudaDriver& cuda, CUcontext context);
   // False too where the driver is too old to tell.
   bool known_alive() const;
+  // Throws after a reset, or with the driver's own error.
+  void require_alive() const;
 
   const CudaDriver& driver;
   CUcontext handle;

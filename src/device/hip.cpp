@@ -93,14 +93,15 @@ class Scope {
 
  private:
   void exchange_mode() {
-    if (hip_.hipThreadExchangeStreamCaptureMode != nullptr)
-      static_cast<void>(hip_.hipThreadExchangeStreamCaptureMode(&mode_));
+    // If the first exchange fails, a second would leave the thread in our mode.
+    relax_ = relax_ && hip_.hipThreadExchangeStreamCaptureMode(&mode_) == hipSuccess;
   }
 
   const Symbols& hip_;
   int device_;
   int outer_ = 0;
   hipError_t result_;
+  bool relax_ = hip_.hipThreadExchangeStreamCaptureMode != nullptr;
   hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
 };
 
@@ -181,11 +182,21 @@ class Runtime : public Symbols {
   // Unique to an allocation or registration. Zero for other memory.
   std::uint64_t identity(void* memory) const {
     std::uint64_t id = 0;
-    unnoticed([&] {
-      if (hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, memory) != hipSuccess)
-        id = 0;
-    });
-    return id;
+    hipError_t result = hipSuccess;
+    unnoticed(
+        [&] { result = hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, memory); });
+    if (result != hipErrorInvalidValue && result != hipErrorInvalidDevicePointer)
+      check(result, "checking for a device reset");
+    return result == hipSuccess ? id : 0;
+  }
+
+  // Nothing if the runtime has failed.
+  std::optional<std::uint64_t> identity_if_known(void* memory) const noexcept {
+    try {
+      return identity(memory);
+    } catch (const std::exception&) {
+      return std::nullopt;
+    }
   }
 
   hipEvent_t new_event(unsigned flags) const {
@@ -364,6 +375,7 @@ class HipFence final : public Fence {
     // Its work is this thread's alone, so no other may make the calls.
     if (stream == hipStreamPerThread) static_cast<void>(hip_.hipGetLastError());
     hip_.on(device, [&] {
+      marks_.reserve(marks_.size() + 1);
       marks_.push_back({device, hip_.new_event(hipEventBlockingSync)});
       hip_.check(hip_.hipEventRecord(marks_.back().event, stream), kWaiting);
     });
@@ -408,19 +420,23 @@ class HipPinned final : public PinnedMemory {
           hip.hipHostMalloc(&data_, size, hipHostMallocPortable) != hipSuccess)
         data_ = nullptr;
     });
-    if (data_ != nullptr) identity_ = hip.identity(data_);
+    if (data_ != nullptr) identity_ = hip.identity_if_known(data_);
   }
 
+  // Pages that stay registered keep their address, or the runtime would mistake its next owner.
   ~HipPinned() override {
     if (data_ == nullptr) return;
+    bool unpinned = false;
     hip_.quietly_on(device_, [&] {
-      if (intact())
-        static_cast<void>((registered_ ? hip_.hipHostUnregister : hip_.hipHostFree)(data_));
+      const std::uint64_t now = hip_.identity(data_);
+      unpinned = now == 0 || (identity_ && now != identity_) ||
+                 (registered_ ? hip_.hipHostUnregister : hip_.hipHostFree)(data_) == hipSuccess;
     });
+    if (!unpinned) static_cast<void>(pages_.release());
   }
 
   std::byte* data() const override { return static_cast<std::byte*>(data_); }
-  bool intact() const override { return hip_.identity(data_) == identity_; }
+  bool intact() const override { return identity_ && hip_.identity_if_known(data_) == identity_; }
 
  private:
   const Runtime& hip_;
@@ -428,7 +444,7 @@ class HipPinned final : public PinnedMemory {
   Pages pages_;
   void* data_ = nullptr;
   bool registered_ = false;
-  std::uint64_t identity_ = 0;
+  std::optional<std::uint64_t> identity_;
 };
 
 class HipDevice final : public Device {
@@ -496,7 +512,8 @@ class HipDevice final : public Device {
     life_ = {};
     hip_.on(ordinal_, [&] {
       void* witness = nullptr;
-      if (hip_.hipMalloc(&witness, 1) == hipSuccess) life_ = {witness, hip_.identity(witness)};
+      if (hip_.hipMalloc(&witness, 1) == hipSuccess)
+        life_ = {witness, hip_.identity_if_known(witness).value_or(0)};
     });
     return life_;
   }

@@ -37,7 +37,7 @@ class LevelZeroQueue final : public Queue {
     for (int tries = 0; tries < 2 && (busy_ || pending_.any()); ++tries) {
       try {
         if (busy_ && newest_mark_ < 0) set(kMarks);
-      } catch (const Error&) {
+      } catch (const std::exception&) {
         // The next try may succeed.
       }
       for (int mark = 0; mark <= kMarks; ++mark) {
