@@ -106,21 +106,36 @@ Datatype construct(const Contents& contents, const Elements& elements) {
   }
 }
 
+void check_nesting(int nesting) {
+  if (nesting <= kMaxNesting) return;
+  throw Error(Cause::type,
+              "the datatype is nested more than " + std::to_string(kMaxNesting) + " deep");
+}
+
 class Decoder {
  public:
   explicit Decoder(Representation representation) : representation_(representation) {}
 
-  Datatype decode(MPI_Datatype type, int depth) {
-    if (depth > kMaxNesting) {
-      throw Error(Cause::type,
-                  "the datatype is nested more than " + std::to_string(kMaxNesting) + " deep");
-    }
+  struct Decoded {
+    Datatype type;
+    int nesting;  // The constructors on its longest path.
+  };
+
+  Decoded decode(MPI_Datatype type, int depth) {
+    check_nesting(depth);
     Contents contents(type);
-    if (is_predefined(type)) return decode_predefined(type, contents, representation_);
+    if (is_predefined(type)) return {decode_predefined(type, contents, representation_), 0};
 
     Elements elements;
     elements.reserve(contents.types.size());
-    for (OwnedType& element : contents.types) elements.emplace_back(remembered(element, depth + 1));
+    int nesting = 1;
+    for (OwnedType& element : contents.types) {
+      const Decoded& part = remembered(element, depth + 1);
+      elements.emplace_back(part.type);
+      nesting = std::max(nesting, part.nesting + 1);
+    }
+    // A remembered part may have been met first at a lesser depth.
+    check_nesting(depth + nesting);
     Datatype result = construct(contents, elements);
 
     // The MPI's word on the bounds includes its padding of structs, and explicit bounds inside.
@@ -130,30 +145,32 @@ class Decoder {
       check_mpi(PMPI_Type_get_extent_x(type, &lower, &extent));
       result.extent = {lower, checked_add(lower, extent)};
     }
-    return result;
+    if (Bytes extent = 0; __builtin_sub_overflow(result.extent.end, result.extent.begin, &extent))
+      throw_overflow();
+    return {std::move(result), nesting};
   }
 
  private:
   // A struct of two of the same type, nested n deep, has 2^n paths but only n handles. Holding
   // each handle keeps the MPI from giving its value to another type meanwhile.
-  const Datatype& remembered(OwnedType& type, int depth) {
+  const Decoded& remembered(OwnedType& type, int depth) {
     MPI_Datatype handle = type.get();
     auto found = known_.find(handle);
     if (found == known_.end()) {
-      Datatype decoded = decode(handle, depth);
+      Decoded decoded = decode(handle, depth);
       found = known_.try_emplace(handle, std::move(type), std::move(decoded)).first;
     }
     return found->second.second;
   }
 
   Representation representation_;
-  std::map<MPI_Datatype, std::pair<OwnedType, Datatype>> known_;
+  std::map<MPI_Datatype, std::pair<OwnedType, Decoded>> known_;
 };
 
 }  // namespace
 
 Datatype decode(MPI_Datatype type, Representation representation) {
-  return Decoder(representation).decode(type, 0);
+  return Decoder(representation).decode(type, 0).type;
 }
 
 }  // namespace gpuio

@@ -5,24 +5,28 @@
 namespace gpuio {
 namespace {
 
-// Offsets stay this far inside 63 bits, so that sums and differences of a few cannot overflow.
+// Sizes and offsets stay this far inside 63 bits, so that sums and differences of a few cannot
+// overflow.
 constexpr Bytes kFarthest = Bytes{1} << 60;
 
-Range checked(Range bounds) {
-  if (bounds.begin < -kFarthest || bounds.end > kFarthest) throw_overflow();
-  return bounds;
+Bytes checked(Bytes bytes) {
+  if (bytes < -kFarthest || bytes > kFarthest)
+    throw Error(Cause::count, "a size or an offset is over the limit of 2^60 bytes");
+  return bytes;
 }
+
+Range checked(Range bounds) { return {checked(bounds.begin), checked(bounds.end)}; }
 
 }  // namespace
 
 Layout Layout::repeated(Bytes count, Bytes stride, Parts parts) const {
   if (count == 0 || size_ == 0) return {};
   if (count == 1) return *this;
-  const Bytes size = checked_multiply(count, size_);
+  const Bytes size = checked(checked_multiply(count, size_));
   const Bytes reach = checked_multiply(count - 1, stride);
   const Range own = bounds();
-  const Range all = checked({checked_add(own.begin, std::min<Bytes>(reach, 0)),
-                             checked_add(own.end, std::max<Bytes>(reach, 0))});
+  const Range all = checked(Range{checked_add(own.begin, std::min<Bytes>(reach, 0)),
+                                  checked_add(own.end, std::max<Bytes>(reach, 0))});
   if (contiguous() && stride == size_) return {origin_, size, nullptr, parts};
 
   auto node = std::make_shared<Node>();
@@ -42,7 +46,7 @@ Layout Layout::repeated(Bytes count, Bytes stride, Parts parts) const {
 Layout Layout::shifted(Bytes distance) const {
   if (size_ == 0) return {};
   const Range own = bounds();
-  checked({checked_add(own.begin, distance), checked_add(own.end, distance)});
+  checked(Range{checked_add(own.begin, distance), checked_add(own.end, distance)});
   return {origin_ + distance, size_, node_, parts_};
 }
 
@@ -149,7 +153,7 @@ void ListBuilder::append(const Layout& part) {
     list.entries.push_back({part.origin_, list.size, child, part.parts_});
     list.runs += part.runs();
   }
-  list.size = checked_add(list.size, part.size_);
+  list.size = checked(list.size + part.size_);
   list.ascending = list.ascending && part.ascending() && (first || bounds.begin >= list.bounds.end);
   list.separable = list.separable || part.separable();
   list.bounds = first ? bounds

@@ -1,6 +1,7 @@
 #include "layout/plain_filetype.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "support/failure.hpp"
 
@@ -42,27 +43,38 @@ OwnedType made(Construct construct, Arguments... arguments) {
   return OwnedType(type);
 }
 
+// Each shared node is rebuilt once, or a type that doubles at each level would take 2^n handles.
+using Rebuilt = std::map<const Node*, OwnedType>;
+
+OwnedType rebuild(const Layout& layout, Rebuilt& rebuilt);
+
+MPI_Datatype rebuild_once(const Layout& layout, Rebuilt& rebuilt) {
+  auto found = rebuilt.find(layout.node());
+  if (found == rebuilt.end())
+    found = rebuilt.emplace(layout.node(), rebuild(layout, rebuilt)).first;
+  return found->second.get();
+}
+
 // The layout, moved so that its lowest byte is at zero.
-OwnedType rebuild(const Layout& layout) {
+OwnedType rebuild(const Layout& layout, Rebuilt& rebuilt) {
   if (layout.contiguous()) return made(PMPI_Type_contiguous, narrow<int>(layout.size()), MPI_BYTE);
   const Node& node = *layout.node();
   if (node.is_repeat()) {
+    const OwnedType run = node.element.contiguous() ? rebuild(node.element, rebuilt) : OwnedType();
     return made(PMPI_Type_create_hvector, narrow<int>(node.count), 1, node.stride,
-                rebuild(node.element).get());
+                node.element.contiguous() ? run.get() : rebuild_once(node.element, rebuilt));
   }
   std::vector<int> lengths;
   std::vector<MPI_Aint> places;
   std::vector<MPI_Datatype> types;
-  std::vector<OwnedType> owned;
   for (std::size_t i = 0; i < node.entries.size(); ++i) {
     const Layout entry = node.entry(i);
-    if (!entry.contiguous()) owned.push_back(rebuild(entry));
     lengths.push_back(entry.contiguous() ? narrow<int>(entry.size()) : 1);
     places.push_back(entry.bounds().begin - node.bounds.begin);
-    types.push_back(entry.contiguous() ? MPI_BYTE : owned.back().get());
+    types.push_back(entry.contiguous() ? MPI_BYTE : rebuild_once(entry, rebuilt));
   }
   const int count = narrow<int>(static_cast<Bytes>(lengths.size()));
-  if (owned.empty())
+  if (node.children.empty())
     return made(PMPI_Type_create_hindexed, count, lengths.data(), places.data(), MPI_BYTE);
   return made(PMPI_Type_create_struct, count, lengths.data(), places.data(), types.data());
 }
@@ -74,8 +86,9 @@ bool romio_flattens(MPI_Datatype filetype) { return is_simple(filetype); }
 std::optional<PlainFiletype> plain_filetype(const Datatype& filetype) {
   const Range bounds = filetype.layout.bounds();
   if (bounds.empty() || bounds.begin < 0 || !filetype.layout.ascending()) return std::nullopt;
-  OwnedType plain =
-      made(PMPI_Type_create_resized, rebuild(filetype.layout).get(), 0, filetype.extent.size());
+  Rebuilt rebuilt;
+  OwnedType plain = made(PMPI_Type_create_resized, rebuild(filetype.layout, rebuilt).get(), 0,
+                         filetype.extent.size());
   MPI_Datatype handle = plain.get();
   check_mpi(PMPI_Type_commit(&handle));
   return PlainFiletype{std::move(plain), bounds.begin};

@@ -14,13 +14,14 @@ Signature Signature::sequence(const std::vector<Signature>& parts) {
   Point size;
   for (const Signature& part : parts) {
     if (part.count_ == 0) continue;
+    const Bytes packed = checked_add(size.packed, part.size().packed);
     Signature* last = merged.empty() ? nullptr : &merged.back().signature;
     if (last != nullptr && last->parts_ == part.parts_ && last->scalar_ == part.scalar_) {
       last->count_ += part.count_;
     } else {
       merged.push_back({size, part});
     }
-    size = {checked_add(size.packed, part.size().packed), size.stored + part.size().stored};
+    size = {packed, size.stored + part.size().stored};
   }
   if (merged.empty()) return {};
   if (merged.size() == 1) return merged.front().signature;

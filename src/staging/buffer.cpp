@@ -30,6 +30,8 @@ std::string hex(Bytes address) {
 // and is an overrun if it leaves its allocation. Only displacements in bytes can name several.
 class Buffer::Classifier {
  public:
+  Classifier(const void* base, Range bounds) : base_(address_of(base)), bounds_(bounds) {}
+
   void classify(const Layout& layout) {
     const Range bounds = layout.bounds();
     if (inside_known(bounds)) return;
@@ -48,8 +50,11 @@ class Buffer::Classifier {
   }
 
   // An address that no driver knows is host memory, or the void beside a device allocation.
-  void check_host_parts() const {
-    for (const Range part : host_) {
+  void check_host_parts() {
+    // A displacement may have carried the whole buffer out of the allocation that `base` is in.
+    if (regions_.empty() && (base_ == 0 || base_ == bounds_.begin || !locate(base_))) return;
+    for (; checked_ < host_.size(); ++checked_) {
+      const Range part = host_[checked_];
       for (const Bytes address : {part.begin, part.end - 1}) {
         if (cpu_can_read(address)) continue;
         throw Error(Cause::buffer, "the buffer overruns its device allocation: it reaches " +
@@ -76,6 +81,8 @@ class Buffer::Classifier {
       touched = locate(bounds.end - 1);
     if (touched) throw_overrun(bounds, touched->bounds);
     host_.push_back(bounds);
+    // An overrun may have more parts than there is time or memory to list.
+    if (host_.size() % kPartsPerCheck == 0) check_host_parts();
   }
 
   // Separate parts that happened to touch.
@@ -125,8 +132,13 @@ class Buffer::Classifier {
     return std::min(region.range.end, wanted.end);
   }
 
+  static constexpr std::size_t kPartsPerCheck = 1024;
+
+  Bytes base_;
+  Range bounds_;
   std::map<Bytes, Region> regions_;
   std::vector<Range> host_;
+  std::size_t checked_ = 0;
 };
 
 Buffer::Buffer(const void* base, const Layout& layout) : layout_(layout.shifted(address_of(base))) {
@@ -139,14 +151,10 @@ Buffer::Buffer(const void* base, const Layout& layout) : layout_(layout.shifted(
   }
   if (!first && layout_.contiguous() && !layout_.separable() && layout.origin() == 0) return;
 
-  Classifier classifier;
+  Classifier classifier(base, bounds);
   classifier.classify(layout_);
   const auto& regions = classifier.regions();
-  // A displacement may have carried the whole buffer out of the allocation that `base` is in.
-  if (!regions.empty() ||
-      (base != nullptr && address_of(base) != bounds.begin && locate(address_of(base)))) {
-    classifier.check_host_parts();
-  }
+  classifier.check_host_parts();
   if (!regions.empty()) first_ = regions.begin()->second;
   if (regions.size() > 1) {
     for (const auto& [begin, region] : regions) sorted_.push_back(region);

@@ -64,6 +64,71 @@ TEST(Decode, External32ScalesStridesCountedInElements) {
   EXPECT_EQ(stored.extent.size(), 44);
 }
 
+OwnedType nested(MPI_Datatype inner, int levels) {
+  OwnedType type;
+  for (int level = 0; level < levels; ++level) {
+    MPI_Datatype outer = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(1, level == 0 ? inner : type.get(), &outer);
+    type = OwnedType(outer);
+  }
+  return type;
+}
+
+OwnedType pair_of(MPI_Datatype first, MPI_Datatype second, MPI_Aint distance) {
+  const std::array lengths{1, 1};
+  const std::array<MPI_Aint, 2> places{0, distance};
+  const std::array types{first, second};
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_struct(2, lengths.data(), places.data(), types.data(), &type);
+  return OwnedType(type);
+}
+
+std::string refusal_of(const OwnedType& type, Bytes count = 1) {
+  try {
+    decode(type.get(), Representation::native).times(count);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+TEST(Limits, NestingIsThatOfTheLongestPath) {
+  const std::string too_deep = "the datatype is nested more than 1000 deep";
+  EXPECT_EQ(refusal_of(nested(MPI_INT, kMaxNesting)), "");
+  EXPECT_EQ(refusal_of(nested(MPI_INT, kMaxNesting + 1)), too_deep);
+  // The decoder meets the shared part first near the top.
+  const OwnedType shared = nested(MPI_INT, 600);
+  EXPECT_EQ(refusal_of(pair_of(shared.get(), nested(shared.get(), 399).get(), 8)), "");
+  EXPECT_EQ(refusal_of(pair_of(shared.get(), nested(shared.get(), 400).get(), 8)), too_deep);
+}
+
+TEST(Limits, SizesAndOffsetsEndAt2To60) {
+  const std::string too_large = "a size or an offset is over the limit of 2^60 bytes";
+  constexpr Bytes kLimit = Bytes{1} << 60;
+  const OwnedType bytes = nested(MPI_BYTE, 1);
+  EXPECT_EQ(refusal_of(bytes, kLimit), "");
+  EXPECT_EQ(refusal_of(bytes, kLimit + 1), too_large);
+  EXPECT_EQ(refusal_of(pair_of(MPI_BYTE, MPI_BYTE, kLimit - 1)), "");
+  EXPECT_EQ(refusal_of(pair_of(MPI_BYTE, MPI_BYTE, kLimit)), too_large);
+  MPI_Datatype in_one_place = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 0, &in_one_place);
+  EXPECT_EQ(refusal_of(OwnedType(in_one_place), kLimit / 2), too_large);
+}
+
+TEST(Limits, ATypeThatDoublesAtEachLevelIsNotExpanded) {
+#ifndef MPICH_VERSION
+  GTEST_SKIP() << "this MPI expands such a type itself";
+#endif
+  constexpr int kLevels = 30;
+  OwnedType type = nested(MPI_BYTE, 1);
+  Bytes extent = 1;
+  for (int level = 0; level < kLevels; ++level, extent *= 3)
+    type = pair_of(type.get(), type.get(), 2 * extent);
+  const Layout layout = decode(type.get(), Representation::native).layout;
+  EXPECT_EQ(layout.runs(), Bytes{1} << kLevels);
+  EXPECT_EQ(layout.offset_of(layout.size() - 1), extent - 1);
+}
+
 TEST(External32, MixedScalarsConvertInPlace) {
   const Signature signature =
       Signature::sequence({memory_type(MPI_LONG).signature, memory_type(MPI_SHORT).signature,
