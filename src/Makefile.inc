@@ -133,6 +133,7 @@ src_libinternal_la_SOURCES = \
   src/support/hints_file.cpp \
   src/support/hints_file.hpp \
   src/support/immortal.hpp \
+  src/support/insist.hpp \
   src/support/nvtx.cpp \
   src/support/nvtx.hpp \
   src/support/pages.cpp \

@@ -80,8 +80,8 @@ class Rounds {
     attempt(in_mpi, [&] {
       file_.mpi().transfer(access_for(direction, GPUIO_AT_OFFSET, true, offset), data, size);
     });
-    if (!failure_) failure_ = in_mpi;
-    if (in_mpi) failure_->set_reported(in_mpi->reported());
+    if (in_mpi && failure_) failure_->set_reported(in_mpi->reported());
+    if (!failure_) failure_ = std::move(in_mpi);
 
     attempt(failure_, [&] {
       if (direction == Direction::read && size > 0) stage_->deliver(0, chunk, job_.valid());

@@ -12,6 +12,7 @@
 #include "request/workers.hpp"
 #include "staging/pool.hpp"
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
 #include "support/timed.hpp"
 
 struct gpuio_file : gpuio::File {
@@ -76,18 +77,34 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
                              const char* name, int mode, MPI_Info info, gpuio_file** file) {
   ++gpuio::opens;
   return guarded([&] {
-    gpuio::watch_finalize();
-    auto opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
-                                               gpuio::File::Opened{comm, name, mode},
-                                               gpuio::settings_from_environment());
-    opened->changed(info);
+    gpuio::Group group(comm);
+    std::optional<gpuio::Failure> failure;
+    std::unique_ptr<gpuio_file> opened;
+    gpuio::Bytes disabled = 0;
+    gpuio::Bytes stats = 0;
+    gpuio::attempt(failure, [&] {
+      // A door that has run out of memory still comes here, so that every rank hears of it.
+      if (handle == nullptr) throw std::bad_alloc();
+      gpuio::Reserve::refill();
+      gpuio::watch_finalize();
+      opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
+                                            gpuio::File::Opened{name, mode},
+                                            gpuio::settings_from_environment());
+      opened->changed(info);
+      disabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0 ? 0 : 1;
+      stats = static_cast<gpuio::Bytes>(opened->settings().stats);
+    });
     // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
-    const bool enabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0;
-    const auto [off, report] = opened->group().reduce<2>(
-        MPI_MAX, {enabled ? 0 : 1, static_cast<gpuio::Bytes>(opened->settings().stats)});
-    if (off != 0) return;
-    opened->start(static_cast<gpuio::Report>(report));
-    gpuio::add_open_file(*opened);
+    const auto agreed = group.reduce<2>(MPI_MAX, {disabled, stats});
+    if (agreed[0] != 0) return;
+    gpuio::attempt(failure, [&] {
+      opened->start(static_cast<gpuio::Report>(agreed[1]));
+      gpuio::add_open_file(*opened);
+    });
+    const gpuio::Bytes votes = group.reduce<1>(MPI_MAX, {group.vote(failure)})[0];
+    if (votes != 0 && !failure) gpuio::remove_open_file(*opened);
+    group.throw_if_failed(votes, failure);
+    opened->join(std::move(group));
     *file = opened.release();
   });
 }

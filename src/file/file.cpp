@@ -38,7 +38,6 @@ int rank_in_job() {
 
 File::File(const MpiFile& mpi, const Opened& opened, const Settings& settings)
     : mpi_(mpi),
-      group_(opened.comm),
       mode_(opened.mode),
       identity_(FileIdentity::of(opened.name)),
       settings_(settings) {}
@@ -114,7 +113,7 @@ void File::print_statistics() {
   if (!statistics_) return;
   if (statistics_->traced()) timeline::flush();
   if (at_open_->stats == Report::none) return;
-  print_summary(group_, identity_.name, statistics_->totals(), at_open_->stats);
+  print_summary(group(), identity_.name, statistics_->totals(), at_open_->stats);
 }
 
 void File::sync() {

@@ -26,18 +26,20 @@ struct Setup {
 class File {
  public:
   struct Opened {
-    MPI_Comm comm;
     std::string name;
     int mode;
   };
 
-  File(const MpiFile& mpi, const Opened& opened, const Settings& settings);  // Collective.
+  File(const MpiFile& mpi, const Opened& opened, const Settings& settings);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
 
+  // Comes last in an open, once no rank can fail in it.
+  void join(Group&& group) { group_.emplace(std::move(group)); }
+
   const MpiFile& mpi() const { return mpi_; }
-  const Group& group() const { return group_; }
+  const Group& group() const { return *group_; }
   bool has_mode(int flag) const { return (mode_ & flag) != 0; }
   bool atomic() const { return mpi_.get(GPUIO_ATOMICITY) != 0; }
   Settings settings();
@@ -54,7 +56,7 @@ class File {
   void changed(MPI_Info info);
 
   // Collective, the first time. Needs more than one rank.
-  Neighbours& neighbours() { return neighbours_ ? *neighbours_ : neighbours_.emplace(group_); }
+  Neighbours& neighbours() { return neighbours_ ? *neighbours_ : neighbours_.emplace(group()); }
 
   // Opened at the first call. Null where going round the MPI is impossible or unsafe.
   Descriptor* descriptor();
@@ -83,7 +85,7 @@ class File {
 
  private:
   MpiFile mpi_;
-  Group group_;
+  std::optional<Group> group_;
   std::optional<Neighbours> neighbours_;
   int mode_;
   FileIdentity identity_;

@@ -1,5 +1,7 @@
 #include "file/group.hpp"
 
+#include <cstdio>
+
 namespace gpuio {
 
 Group::Group(MPI_Comm comm) {
@@ -41,8 +43,8 @@ void Group::throw_if_failed(Bytes votes, const std::optional<Failure>& own) cons
   } report{};
   if (own) {
     report.error_class = own->error_class();
-    const std::string message = "rank " + std::to_string(rank_) + ": " + own->message();
-    message.copy(report.message.data(), report.message.size() - 1);
+    std::snprintf(report.message.data(), report.message.size(), "rank %d: %s", rank_,
+                  own->message().c_str());
   }
   Report first = report;
   if (size_ > 1) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "support/bytes.hpp"
 #include "support/failure.hpp"
@@ -17,8 +18,9 @@ class Group {
   explicit Group(MPI_Comm comm);  // Collective, like every method but the accessors.
   struct OnThisNode {};
   Group(const Group& all, OnThisNode);
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
+  Group(Group&& other) noexcept
+      : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+  Group& operator=(Group&&) = delete;
   ~Group();
 
   MPI_Comm comm() const { return comm_; }

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
 
 namespace gpuio {
 namespace {
@@ -34,7 +35,8 @@ bool on_all(const Group& group, bool value) {
 
 }  // namespace
 
-Neighbours::Neighbours(const Group& all) : group_(all, Group::OnThisNode{}), leaders_(all.size()) {
+Neighbours::Neighbours(const Group& all) : group_(all, Group::OnThisNode{}) {
+  insist([&] { leaders_.resize(all.size()); });
   int leader = all.rank();
   broadcast(group_, &leader, sizeof leader);
   check_mpi(PMPI_Allgather(&leader, 1, MPI_INT, leaders_.data(), 1, MPI_INT, all.comm()));

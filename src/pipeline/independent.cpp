@@ -76,13 +76,17 @@ Bytes run_independent(File& file, Job& job) {
   if (atomic && file.mpi().inside_mpi() && !view.misplaced) {
     lock.emplace(file.mpi(), job.direction(), bounds_of(job.places(), job.in_view(job.all())));
   }
-  if (job.direction() == Direction::read && !view.exact_counts)
+  if (job.direction() == Direction::read && (!view.exact_counts || view.external32))
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
   const Slots slots = slots_for(job, atomic && !lock ? kAtomic : nullptr);
   if (const auto moved = try_fast_path(file, job, atomic)) return *moved;
   if (!view.misplaced) {
     MpiStorage storage(file.mpi(), view.etype_size);
-    return run_pipeline(job, storage, slots);
+    const Bytes moved = run_pipeline(job, storage, slots);
+    // Under external32, a short count is all that ROMIO says of a failed read.
+    if (view.external32 && moved < job.valid().packed)
+      throw Error(Cause::io, "the MPI's read has ended before the end of the file");
+    return moved;
   }
   Descriptor* descriptor = file.descriptor();
   if (descriptor == nullptr) refuse_misplaced("gpuio cannot reach the file without it");

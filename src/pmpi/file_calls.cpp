@@ -1,5 +1,4 @@
 // The calls that move no data but change what the core must know.
-#include <new>
 #include <tuple>
 #include <utility>
 
@@ -52,11 +51,7 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
   const unsigned opens = gpuio_core_opens();
   int code = next(comm, name, mode, info, file);
   if (code != MPI_SUCCESS || gpuio_core_opens() != opens) return code;
-  try {
-    code = add_handle(*file, comm, name, mode, info);
-  } catch (const std::bad_alloc&) {
-    code = MPI_ERR_NO_MEM;
-  }
+  code = add_handle(*file, comm, name, mode, info);
   if (code == MPI_SUCCESS) return code;
   GPUIO_NEXT(PMPI_File_close)(file);
   PMPI_File_call_errhandler(MPI_FILE_NULL, code);

@@ -28,20 +28,34 @@ int Handle::conclude(gpuio_result result) const {
 }
 
 int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info) {
-  auto handle = std::make_unique<Handle>();
-  handle->file = file;
+  // The entry is made first, so that nothing can fail here once the ranks have agreed.
+  auto& handles = immortal<Handles>();
+  std::unique_lock lock(handles.mutex);
+  std::unique_ptr<Handle> handle;
+  try {
+    handles.open.try_emplace(file);
+    handle = std::make_unique<Handle>();
+    handle->file = file;
+  } catch (const std::bad_alloc&) {
+    // The core tells the other ranks.
+  }
+  lock.unlock();
+  gpuio_file* core = nullptr;
+  const gpuio_result result =
+      gpuio_core_open(&kMpiOps, handle ? &handle->file : nullptr, comm, name, mode, info, &core);
   int level = MPI_THREAD_MULTIPLE;
   int initialized = 0;
   PMPI_Initialized(&initialized);
   if (initialized != 0) PMPI_Query_thread(&level);
-  handle->threaded = level == MPI_THREAD_MULTIPLE;
-  const gpuio_result result =
-      gpuio_core_open(&kMpiOps, &handle->file, comm, name, mode, info, &handle->core);
-  if (handle->core == nullptr) return result.error;
 
-  auto& handles = immortal<Handles>();
-  const std::lock_guard lock(handles.mutex);
-  handles.open[file] = std::move(handle);
+  lock.lock();
+  if (!handle || core == nullptr) {
+    handles.open.erase(file);
+    return result.error;
+  }
+  handle->core = core;
+  handle->threaded = level == MPI_THREAD_MULTIPLE;
+  handles.open.at(file) = std::move(handle);
   ++changes;
   return MPI_SUCCESS;
 }

@@ -1,5 +1,7 @@
 #include "request/nonblocking_collective.hpp"
 
+#include "support/insist.hpp"
+
 namespace gpuio {
 namespace {
 
@@ -36,8 +38,8 @@ class EmptyCollective final : public Operation {
       if (has_pointer_) file_.mpi().seek(pointer);
     });
     if (!failure && done == 0) return std::nullopt;
-    if (!outcome_.failure) outcome_.failure = failure;
-    return outcome_;
+    if (!outcome_.failure) outcome_.failure = std::move(failure);
+    return std::move(outcome_);
   }
 
  private:
@@ -53,8 +55,11 @@ class EmptyCollective final : public Operation {
 
 MPI_Request join_empty(File& file, Direction direction, std::shared_ptr<Operation> transfer,
                        Outcome outcome) {
-  return collective_request(file, std::make_shared<EmptyCollective>(
-                                      file, direction, std::move(transfer), std::move(outcome)));
+  // Peers wait for this rank to join, whatever has happened to its own bytes.
+  return collective_request(file, insist([&] {
+                              return std::make_shared<EmptyCollective>(file, direction, transfer,
+                                                                       outcome);
+                            }));
 }
 
 }  // namespace gpuio

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <list>
+#include <map>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "request/polling.hpp"
 #include "support/backoff.hpp"
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
 
 namespace gpuio {
 namespace {
@@ -57,19 +60,43 @@ struct Lists {
     request.list = to;
   }
 
+  // The oldest pending collective of each file. With a null file, of all.
+  std::vector<Shared> first_collectives(const File* file) {
+    return insist([&] {
+      std::vector<Shared> found;
+      const std::lock_guard lock(mutex);
+      for (auto entry = collectives.begin(); entry != collectives.end();) {
+        const auto& [owner, list] = *entry;
+        if (!list.empty() && (file == nullptr || owner == file)) found.push_back(list.front());
+        entry = list.empty() ? collectives.erase(entry) : std::next(entry);
+      }
+      return found;
+    });
+  }
+
+  Shared first_collective(const File* file) {
+    const std::lock_guard lock(mutex);
+    const auto entry = collectives.find(file);
+    return entry == collectives.end() || entry->second.empty() ? nullptr : entry->second.front();
+  }
+
   // With a null file, all.
   std::vector<Shared> of(const File* file, std::initializer_list<const List*> lists) {
-    std::vector<Shared> found;
-    const std::lock_guard lock(mutex);
-    for (const List* list : lists) {
-      std::copy_if(list->begin(), list->end(), std::back_inserter(found),
-                   [&](const Shared& request) { return file == nullptr || request->file == file; });
-    }
-    return found;
+    return insist([&] {
+      std::vector<Shared> found;
+      const std::lock_guard lock(mutex);
+      for (const List* list : lists) {
+        for (const Shared& request : *list) {
+          if (file == nullptr || request->file == file) found.push_back(request);
+        }
+      }
+      return found;
+    });
   }
 
   std::mutex mutex;
-  List collectives;
+  std::map<MPI_Request, Shared> by_handle;  // Until the MPI frees them.
+  std::unordered_map<const File*, List> collectives;
   List transfers;
   List orphans;  // Transfers whose requests have been freed, so that nothing polls them.
   List failed;   // No wait has returned their errors.
@@ -120,7 +147,8 @@ void advance(const Shared& shared, Caller caller) {
   if (!outcome->failure || request.freed) complete(request);
   if (!outcome->failure) return;
   if (request.freed || caller == Caller::drain) {
-    warn_once("a nonblocking transfer has failed: " + request.cause);
+    std::optional<Failure> ignored;  // The next sync or close returns the error anyway.
+    attempt(ignored, [&] { warn_once("a nonblocking transfer has failed: " + request.cause); });
   } else if (!outcome->failure->reported()) {
     file.report(request.error);
   }
@@ -130,11 +158,11 @@ void advance(const Shared& shared, Caller caller) {
 // they go one at a time: each step of ROMIO's starts a collective on the file's communicator, and
 // all ranks must start those in the same order.
 void advance_collectives(Caller caller) {
-  std::vector<const File*> busy;
-  for (const Shared& request : lists().of(nullptr, {&lists().collectives})) {
-    if (std::count(busy.begin(), busy.end(), request->file) != 0) continue;
-    advance(request, caller);
-    if (!request->finished) busy.push_back(request->file);
+  for (Shared request : lists().first_collectives(nullptr)) {
+    for (; request; request = lists().first_collective(request->file)) {
+      gpuio::advance(request, caller);
+      if (!request->finished) break;
+    }
   }
 }
 
@@ -177,7 +205,8 @@ int on_query(void* state, MPI_Status* status) {
   *status = request.status;
   status->MPI_ERROR = request.error;
   // MPICH replaces this code by one that has lost the class and the cause.
-  if (request.error != MPI_SUCCESS) warn_once(request.cause);
+  std::optional<Failure> ignored;
+  if (request.error != MPI_SUCCESS) attempt(ignored, [&] { warn_once(request.cause); });
   return collect(request);
 }
 
@@ -187,6 +216,9 @@ int on_free(void* state) {
   {
     List none;
     const std::lock_guard lock(lists().mutex);
+    const auto known = lists().by_handle.find(request.handle);
+    if (known != lists().by_handle.end() && known->second.get() == &request)
+      lists().by_handle.erase(known);
     if (request.list == &lists().transfers) Lists::move_locked(request, &lists().orphans, none);
   }
   // Its own poll, which would have completed it, will never come.
@@ -228,6 +260,7 @@ Shared pending_request(File& file, std::shared_ptr<Operation> operation, bool co
   request->collective = collective;
   request->operation = std::move(operation);
   List one{request};
+  auto entry = decltype(Lists::by_handle){{MPI_REQUEST_NULL, request}}.extract(MPI_REQUEST_NULL);
   auto state = std::make_unique<Shared>(request);
   check_mpi(requests_are_polled()
                 ? start_polled()(on_query, on_free, on_cancel, on_poll, on_wait, state.get(),
@@ -235,7 +268,11 @@ Shared pending_request(File& file, std::shared_ptr<Operation> operation, bool co
                 : PMPI_Grequest_start(on_query, on_free, on_cancel, state.get(), &request->handle));
   static_cast<void>(state.release());
   const std::lock_guard lock(lists().mutex);
-  request->list = collective ? &lists().collectives : &lists().transfers;
+  entry.key() = request->handle;
+  lists().by_handle.erase(request->handle);
+  lists().by_handle.insert(std::move(entry));
+  request->list =
+      collective ? insist([&] { return &lists().collectives[&file]; }) : &lists().transfers;
   request->place = one.begin();
   request->list->splice(request->list->end(), one);
   return request;
@@ -269,7 +306,7 @@ bool requests_can_end_later() {
 }
 
 MPI_Request collective_request(File& file, std::shared_ptr<Operation> operation) {
-  return pending_request(file, std::move(operation), true)->handle;
+  return insist([&] { return pending_request(file, operation, true)->handle; });
 }
 
 WorkerRequest worker_request(File& file, std::shared_ptr<Operation> operation) {
@@ -285,18 +322,21 @@ WorkerRequest worker_request(File& file, std::shared_ptr<Operation> operation) {
 
 void poll_request(MPI_Request handle) {
   if (!requests_are_polled()) return;
-  for (const Shared& request :
-       lists().of(nullptr, {&lists().collectives, &lists().transfers, &lists().failed})) {
-    if (request->handle == handle && !request->freed && step(request, Caller::wait))
-      complete(*request);
-  }
+  std::unique_lock lock(lists().mutex);
+  const auto known = lists().by_handle.find(handle);
+  if (known == lists().by_handle.end()) return;
+  const Shared request = known->second;
+  lock.unlock();
+  if (step(request, Caller::wait)) complete(*request);
 }
 
 void drain(const File* file) {
-  for (const Shared& request :
-       lists().of(file, {&lists().collectives, &lists().transfers, &lists().orphans})) {
-    finish(request, Caller::drain);
+  for (Shared request : lists().first_collectives(file)) {
+    for (; request; request = lists().first_collective(request->file))
+      finish(request, Caller::drain);
   }
+  for (const Shared& request : lists().of(file, {&lists().transfers, &lists().orphans}))
+    finish(request, Caller::drain);
 }
 
 void drain_and_check(const File& file) {

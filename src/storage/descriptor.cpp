@@ -106,7 +106,13 @@ std::unique_ptr<Descriptor> Descriptor::open(const FileIdentity& file, bool writ
   int number = open_if_same(file.path, file, flags);
   if (number < 0) number = open_through_proc(file, flags);
   if (number < 0) return nullptr;
-  auto descriptor = std::make_unique<Descriptor>(number, file.name, file_system_of(number));
+  std::unique_ptr<Descriptor> descriptor;
+  try {
+    descriptor = std::make_unique<Descriptor>(number, file.name, file_system_of(number));
+  } catch (const std::bad_alloc&) {
+    close(number);
+    throw;
+  }
   return descriptor->file_system() == FileSystem::other ? nullptr : std::move(descriptor);
 }
 
@@ -121,12 +127,13 @@ int Descriptor::direct_number() {
   const std::lock_guard lock(opening_);
   if (!direct_number_) {
     struct stat info {};
-    if (fstat(number_, &info) != 0) fail("examine", errno);
+    const int flags = fcntl(number_, F_GETFL);
+    if (flags < 0 || fstat(number_, &info) != 0) fail("examine", errno);
     FileIdentity file;
     file.device = info.st_dev;
     file.inode = info.st_ino;
     direct_number_ = open_if_same("/proc/self/fd/" + std::to_string(number_), file,
-                                  (fcntl(number_, F_GETFL) & O_ACCMODE) | O_DIRECT);
+                                  (flags & O_ACCMODE) | O_DIRECT);
   }
   return *direct_number_;
 }

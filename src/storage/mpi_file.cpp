@@ -87,9 +87,13 @@ Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Reque
         number == ENOSPC || number == EDQUOT || number == EFBIG || number == EIO;
     throw MpiError(code, ops_.reports_errors != 0, of_storage ? number : 0);
   }
-  if (request != nullptr || size == 0) return size;
+  const int number = errno;
+  if (request != nullptr) return size;
   MPI_Count moved = 0;
-  check_mpi(PMPI_Get_elements_x(&status, MPI_BYTE, &moved));
+  if (size > 0) check_mpi(PMPI_Get_elements_x(&status, MPI_BYTE, &moved));
+  // Under external32, ROMIO returns the result of its conversion in place of the read's.
+  if (how.direction == GPUIO_READ && (number == EIO || (number == EINTR && moved < size)))
+    throw system_error("cannot read the file", number);
   return std::clamp<Bytes>(moved, 0, size);
 }
 

@@ -89,7 +89,7 @@ std::optional<int> added_code(int error_class, const std::string& text) {
 
 }  // namespace
 
-Failure Failure::from_current_exception() {
+Failure Failure::from_current_exception() try {
   try {
     throw;
   } catch (const Failure& failure) {
@@ -103,10 +103,12 @@ Failure Failure::from_current_exception() {
   } catch (const Error& error) {
     return {class_of(error.cause()), error.what()};
   } catch (const std::bad_alloc&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
+    throw;
   } catch (const std::exception& error) {
     return {MPI_ERR_INTERN, error.what()};
   }
+} catch (const std::bad_alloc&) {
+  return {MPI_ERR_NO_MEM, "out of memory"};  // Short enough to need none.
 }
 
 int Failure::error_class() const {
@@ -115,14 +117,16 @@ int Failure::error_class() const {
   return result;
 }
 
-std::string Failure::message() const {
+std::string Failure::message() const try {
   if (original_code_ == MPI_SUCCESS) return message_;
   std::string text = string_of(original_code_);
   std::replace(text.begin(), text.end(), '\n', ' ');
   return text.find(message_) == std::string::npos ? message_ + ": " + text : text;
+} catch (const std::bad_alloc&) {
+  return "out of memory";
 }
 
-int Failure::code() const {
+int Failure::code() const try {
   constexpr std::size_t kComparedLength = 100;  // Every MPI truncates, at some length above this.
   if (original_code_ != MPI_SUCCESS) return original_code_;
   for (const auto make : {mpich_code, added_code}) {
@@ -132,6 +136,8 @@ int Failure::code() const {
     }
   }
   warn_once(message_);
+  return class_;
+} catch (const std::bad_alloc&) {
   return class_;
 }
 

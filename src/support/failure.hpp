@@ -28,7 +28,7 @@ class Failure {
   Failure(int error_class, std::string message)
       : class_(error_class), message_(std::move(message)) {}
 
-  // Makes no MPI call, so any thread may use it.
+  // Makes no MPI call, so any thread may use it. No method throws for lack of memory.
   static Failure from_current_exception();
 
   int error_class() const;

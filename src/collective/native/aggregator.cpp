@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio::native {
@@ -41,8 +42,7 @@ bool Aggregator::advance() {
   bool progress = false;
   // A read opens one at a time, so that this rank takes its own part while it is in the cache.
   while (next_ && open_.size() < kSlots && (exchange_.writing() || !progress)) {
-    open(*next_);
-    next_ = schedule_.next();
+    open_next();
     progress = true;
   }
   bool in_order = true;  // No window may post a message while an earlier one has some waiting.
@@ -58,26 +58,27 @@ bool Aggregator::advance() {
     return progress;
   if (exchange_.writing()) store(oldest);
   open_.pop_front();
-  if (exchange_.writing() && next_) {
-    open(*next_);
-    next_ = schedule_.next();
-  }
+  if (exchange_.writing() && next_) open_next();
   return true;
 }
 
-void Aggregator::open(const Step& step) {
-  Window& window = open_.emplace_back();
+void Aggregator::open_next() {
+  const Step& step = *next_;
+  Window& window = *insist([&] { return &open_.emplace_back(); });
   window.range = step.window;
   window.slot = {channel_, static_cast<int>(opened_++ % kSlots)};
   attempt(exchange_.failure, [&] { load(step, window); });
   window.spoilt = exchange_.failure.has_value();
   std::vector<Portion> local;
-  sort_portions(step, local, window);
+  insist([&] { sort_portions(step, local, window); });
   exchange_.board.invite(window.slot, step.ticket, local, window.spoilt);
+  next_ = insist([&] { return schedule_.next(); });
 }
 
 void Aggregator::sort_portions(const Step& step, std::vector<Portion>& local,
                                Window& window) const {
+  local.clear();
+  window.waiting.clear();
   const auto sender = [&](const Portion& portion) {
     return exchange_.direct ? portion.share->rank : portion.share->leader;
   };
@@ -127,7 +128,8 @@ bool Aggregator::post(Window& window) {
   Bytes room = exchange_.plan.domains.window;
   std::byte* packed = messages_->data() + window.slot.index * room;
   while (!window.waiting.empty() && size_of(window.waiting.front().portions) <= room) {
-    Batch& batch = window.travelling.emplace_back(std::move(window.waiting.front()));
+    insist([&] { window.travelling.push_back(std::move(window.waiting.front())); });
+    Batch& batch = window.travelling.back();
     window.waiting.pop_front();
     const Bytes size = size_of(batch.portions);
     batch.packed = packed;

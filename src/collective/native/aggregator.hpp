@@ -37,7 +37,7 @@ class Aggregator final : public Role {
     bool spoilt = false;
   };
 
-  void open(const Step& step);
+  void open_next();
   void sort_portions(const Step& step, std::vector<Portion>& local, Window& window) const;
   void load(const Step& step, Window& window);
   bool post(Window& window);

@@ -6,6 +6,7 @@
 #include "collective/native/window.hpp"
 #include "layout/walk.hpp"
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio::native {
@@ -55,7 +56,7 @@ Member::Member(const Exchange& exchange, const Job& job, const Share& share,
 
 void Member::plan_next() {
   next_.reset();
-  auto step = schedule_.next();
+  auto step = insist([&] { return schedule_.next(); });
   if (!step) return;
   Trip& trip = next_.emplace(Trip{});
   trip.step = std::move(*step);
@@ -81,7 +82,7 @@ void Member::plan_next() {
 bool Member::advance() {
   bool progress = false;
   while (next_ && started_.size() < kDepth && begin(*next_)) {
-    started_.push_back(std::move(*next_));
+    insist([&] { started_.push_back(std::move(*next_)); });
     plan_next();
     progress = true;
   }

@@ -10,6 +10,7 @@
 #include "collective/native/outbox.hpp"
 #include "collective/native/shares.hpp"
 #include "layout/wire.hpp"
+#include "support/insist.hpp"
 
 namespace gpuio::native {
 namespace {
@@ -32,7 +33,7 @@ std::optional<int> seat_of(const Plan& plan, int rank) {
 }
 
 std::nullopt_t decline(const char* why) {
-  if (Statistics::current() != nullptr) because(std::string("not native: ") + why);
+  because(why);
   return std::nullopt;
 }
 
@@ -54,18 +55,20 @@ std::optional<Bytes> run(File& file, const Job& job, const Demand& demand, bool 
   const Timed timed(Phase::exchange);
   const Group& group = file.group();
   Neighbours& node = file.neighbours();
-  const Topology topology(node.leaders());
-  const Plan plan(topology, demand);
+  const Topology topology = insist([&] { return Topology(node.leaders()); });
+  const Plan plan = insist([&] { return Plan(topology, demand); });
   const auto seat = seat_of(plan, group.rank());
 
   std::optional<Failure> failure;
   Share own{{}, group.rank(), node.leaders()[group.rank()], node.group().rank()};
+  std::vector<int> aggregators;
   Descriptor* descriptor = nullptr;
   Bytes words = 0;
   bool indirect = false;
   attempt(failure, [&] {
     own.places = slice(job.places(), job.in_view({{}, job.valid()}));
     words = static_cast<Bytes>(describe(own).size());
+    aggregators = aggregators_of(own.places, plan.domains);
     indirect = topology.nodes.size() == 1 || !sends_directly(job);
     if (seat) descriptor = file.descriptor();
   });
@@ -77,19 +80,20 @@ std::optional<Bytes> run(File& file, const Job& job, const Demand& demand, bool 
   const Bytes sharers = demand.striping_factor > 0 ? 1 : plan.domains.aggregators;
   if (obstacles != 0)
     return decline(
-        "an aggregator may not open the file, or it is not local and gpuio_collective is auto");
-  if (all_words / sharers > kMostWordsPerAggregator) return decline("the views are too irregular");
+        "not native: an aggregator may not open the file, or it is not local and gpuio_collective "
+        "is auto");
+  if (all_words / sharers > kMostWordsPerAggregator)
+    return decline("not native: the views are too irregular");
 
   SharedBuffer* shared =
       node.buffer(Board::size_for(node.group().size(), plan.channels, plan.domains.window));
   if (group.reduce<1>(MPI_MAX, {shared == nullptr ? 1 : 0})[0] != 0)
-    return decline("a node has no shared memory");
+    return decline("not native: a node has no shared memory");
   const Exchange exchange{
       demand.direction, plan,       Board(shared->data(), node.group().size(), plan.domains.window),
       group.comm(),     own.leader, any_indirect == 0,
       failure};
 
-  const std::vector<int> aggregators = aggregators_of(own.places, plan.domains);
   std::vector<Share> incoming = tell_aggregators(group, plan, own, aggregators, seat);
   const bool merging = topology.nodes.size() > 1 && !exchange.direct;
   std::vector<Share> outgoing = merging ? tell_leader(node.group(), own) : std::vector<Share>();

@@ -1,5 +1,7 @@
 #include "collective/native/outbox.hpp"
 
+#include "support/insist.hpp"
+
 namespace gpuio::native {
 
 Outbox::Outbox(const Exchange& exchange, std::vector<Share> shares)
@@ -14,12 +16,15 @@ Outbox::Outbox(const Exchange& exchange, std::vector<Share> shares)
 }
 
 void Outbox::plan_next() {
-  const auto step = schedule_.next();
+  const auto step = insist([&] { return schedule_.next(); });
   if (!step) return;
-  for (auto& batch : batches_of(step->portions, exchange_.plan.domains.window)) {
-    waiting_.push_back(
-        {step->ticket, exchange_.plan.seats[step->aggregator].rank, std::move(batch)});
-  }
+  insist([&] {
+    waiting_.clear();
+    for (auto& batch : batches_of(step->portions, exchange_.plan.domains.window)) {
+      waiting_.push_back(
+          {step->ticket, exchange_.plan.seats[step->aggregator].rank, std::move(batch)});
+    }
+  });
 }
 
 bool Outbox::pass_on(Parcel& parcel) {
@@ -39,7 +44,8 @@ bool Outbox::advance() {
   const Board& board = exchange_.board;
   bool progress = false;
   while (!waiting_.empty() && open_.size() < kSlots) {
-    Parcel& parcel = open_.emplace_back(std::move(waiting_.front()));
+    insist([&] { open_.push_back(std::move(waiting_.front())); });
+    Parcel& parcel = open_.back();
     waiting_.pop_front();
     if (waiting_.empty()) plan_next();
     parcel.slot = {Board::kOutbox, static_cast<int>(opened_++ % kSlots)};

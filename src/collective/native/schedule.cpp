@@ -78,23 +78,33 @@ void Schedule::seek(Cursor cursor) {
   if (!cursor.portion.packed.empty()) cursors_.push(cursor);
 }
 
+void Schedule::add(const Share& share, int aggregator) {
+  seek({0, aggregator, {&share, {}}});
+  if (due_.portions.capacity() < cursors_.size()) due_.portions.reserve(2 * cursors_.size());
+}
+
 std::optional<Step> Schedule::next() {
-  if (cursors_.empty()) return std::nullopt;
+  if (due_.portions.empty() && !cursors_.empty()) gather();
+  if (due_.portions.empty()) return std::nullopt;
+  std::optional<Step> step = due_;
+  due_.portions.clear();
+  return step;
+}
+
+void Schedule::gather() {
   const Bytes round = cursors_.top().round;
   const int aggregator = cursors_.top().aggregator;
-  Step step{aggregator,
-            domains_.window_of(aggregator, round),
-            round * domains_.aggregators + aggregator + 1,
-            {}};
+  due_.aggregator = aggregator;
+  due_.window = domains_.window_of(aggregator, round);
+  due_.ticket = round * domains_.aggregators + aggregator + 1;
   while (!cursors_.empty() && cursors_.top().round == round &&
          cursors_.top().aggregator == aggregator) {
     Cursor cursor = cursors_.top();
     cursors_.pop();
-    step.portions.push_back(cursor.portion);
+    due_.portions.push_back(cursor.portion);
     ++cursor.round;
     seek(cursor);
   }
-  return step;
 }
 
 }  // namespace gpuio::native

@@ -49,7 +49,8 @@ class Schedule {
   explicit Schedule(const Domains& domains) : domains_(domains) {}
 
   // The shares are elements of one array.
-  void add(const Share& share, int aggregator) { seek({0, aggregator, {&share, {}}}); }
+  void add(const Share& share, int aggregator);
+  // If this throws, the next call gives the same step.
   std::optional<Step> next();
 
  private:
@@ -60,9 +61,11 @@ class Schedule {
     bool operator<(const Cursor& other) const;
   };
   void seek(Cursor cursor);
+  void gather();
 
   Domains domains_;
   std::priority_queue<Cursor> cursors_;
+  Step due_;  // Has room for a portion of every cursor.
 };
 
 }  // namespace gpuio::native

@@ -1,6 +1,7 @@
 #include "collective/native/shares.hpp"
 
 #include "layout/wire.hpp"
+#include "support/insist.hpp"
 
 namespace gpuio::native {
 namespace {
@@ -12,11 +13,14 @@ Share receive(MPI_Comm comm, int source) {
   int length = 0;
   check_mpi(PMPI_Probe(source, kShareTag, comm, &status));
   check_mpi(PMPI_Get_count(&status, MPI_INT64_T, &length));
-  std::vector<Bytes> words(length);
+  auto words = insist([&] { return std::vector<Bytes>(length); });
   check_mpi(PMPI_Recv(words.data(), length, MPI_INT64_T, status.MPI_SOURCE, kShareTag, comm,
                       MPI_STATUS_IGNORE));
-  const Bytes* layout = &words[3];
-  return {deserialize(layout), static_cast<int>(words[0]), static_cast<int>(words[1]),
+  Layout places = insist([&] {
+    const Bytes* layout = &words[3];
+    return deserialize(layout);
+  });
+  return {std::move(places), static_cast<int>(words[0]), static_cast<int>(words[1]),
           static_cast<int>(words[2])};
 }
 
@@ -34,21 +38,24 @@ std::vector<Bytes> describe(const Share& share) {
 
 std::vector<Share> tell_aggregators(const Group& group, const Plan& plan, const Share& own,
                                     const std::vector<int>& aggregators, std::optional<int> seat) {
-  std::vector<int> senders(plan.seats.size());
+  auto senders = insist([&] { return std::vector<int>(plan.seats.size()); });
   for (const int aggregator : aggregators) senders[aggregator] = 1;
   check_mpi(PMPI_Allreduce(MPI_IN_PLACE, senders.data(), plan.domains.aggregators, MPI_INT, MPI_SUM,
                            group.comm()));
 
   std::vector<std::vector<Bytes>> messages;
-  std::vector<MPI_Request> requests(aggregators.size());
+  auto requests = insist([&] { return std::vector<MPI_Request>(aggregators.size()); });
   for (const int aggregator : aggregators) {
     Share part = own;
-    part.places = part_for(own.places, plan.domains, aggregator);
-    const std::vector<Bytes>& words = messages.emplace_back(describe(part));
+    insist([&] {
+      part.places = part_for(own.places, plan.domains, aggregator);
+      messages.push_back(describe(part));
+    });
+    const std::vector<Bytes>& words = messages.back();
     check_mpi(PMPI_Isend(words.data(), length_of(words), MPI_INT64_T, plan.seats[aggregator].rank,
                          kShareTag, group.comm(), &requests[messages.size() - 1]));
   }
-  std::vector<Share> shares(seat ? senders[*seat] : 0);
+  auto shares = insist([&] { return std::vector<Share>(seat ? senders[*seat] : 0); });
   for (Share& share : shares) share = receive(group.comm(), MPI_ANY_SOURCE);
   for (MPI_Request& request : requests) check_mpi(PMPI_Wait(&request, MPI_STATUS_IGNORE));
   return shares;
@@ -56,13 +63,13 @@ std::vector<Share> tell_aggregators(const Group& group, const Plan& plan, const 
 
 std::vector<Share> tell_leader(const Group& node, const Share& own) {
   if (node.rank() != 0) {
-    const std::vector<Bytes> words = describe(own);
+    const std::vector<Bytes> words = insist([&] { return describe(own); });
     check_mpi(PMPI_Send(words.data(), length_of(words), MPI_INT64_T, 0, kShareTag, node.comm()));
     return {};
   }
-  std::vector<Share> shares{own};
+  auto shares = insist([&] { return std::vector<Share>(node.size(), own); });
   for (int neighbour = 1; neighbour < node.size(); ++neighbour)
-    shares.push_back(receive(node.comm(), neighbour));
+    shares[neighbour] = receive(node.comm(), neighbour);
   return shares;
 }
 
