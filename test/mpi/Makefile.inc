@@ -109,6 +109,7 @@ include test/mpi/background/Makefile.inc
 include test/mpi/direct/Makefile.inc
 include test/mpi/explain/Makefile.inc
 include test/mpi/kernel/Makefile.inc
+include test/mpi/sweep/Makefile.inc
 test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HIP_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_mpi_suite_LDFLAGS = $(TEST_LDFLAGS)

@@ -57,3 +57,8 @@ test_preloads += test/preload/libcuda_extras.la
 test_preload_libcuda_extras_la_SOURCES = test/preload/cuda_extras.cpp
 test_preload_libcuda_extras_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libcuda_extras_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+
+test_preloads += test/preload/libnth_fault.la
+test_preload_libnth_fault_la_SOURCES = test/preload/nth_fault.cpp test/preload/nth_fault.h
+test_preload_libnth_fault_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_libnth_fault_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
