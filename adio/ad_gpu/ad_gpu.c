@@ -64,6 +64,9 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
                     .error;
   if (file->core == NULL) {
     ADIOI_Free(file);
+    /* ROMIO takes an open that has failed to have left no descriptor. */
+    int ignored = MPI_SUCCESS;
+    if (*error_code != MPI_SUCCESS && fd->is_open) fd->fns->ADIOI_xxx_Close(fd, &ignored);
     return;
   }
   ADIOI_GPU_Core.show_settings(file->core, fd->info);
