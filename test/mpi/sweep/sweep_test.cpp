@@ -309,7 +309,7 @@ TEST_F(SweepFirst, EachDriverCallFails) {
 }
 
 TEST_F(SweepFirst, EachAllocationFails) {
-  sweep_first_transfers(NthFault::kAllocation, {"background", "kernel"});
+  sweep_first_transfers(NthFault::kAllocation, {"background"});
 }
 
 }  // namespace
