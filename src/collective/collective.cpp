@@ -52,6 +52,10 @@ Bytes run_placed(File& file, Job& job) {
       return *moved;
     }
   }
+  if (!file.mpi_collectives_trusted()) {
+    because("not two-phase: one of the MPI's collectives has failed on this file");
+    return on_every_rank(file.group(), [&] { return run_independent(file, job); });
+  }
   count(Path::delegate, job.valid().packed);
   return run_delegated(file, job, all.atomic ? kNoLimit : all.mpi_round);
 }

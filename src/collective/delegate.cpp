@@ -29,8 +29,9 @@ class Rounds {
     for (;;) {
       Range mine{kNoLimit, kNoLimit};
       attempt(failure_, [&] { mine = reach(); });
-      const auto [votes, minus_begin, minus_end] =
-          file_.group().reduce<3>(MPI_MAX, {file_.group().vote(failure_), -mine.begin, -mine.end});
+      const auto [votes, minus_begin, minus_end, failed_in_mpi] = file_.group().reduce<4>(
+          MPI_MAX, {file_.group().vote(failure_), -mine.begin, -mine.end, failed_in_mpi_ ? 1 : 0});
+      if (failed_in_mpi != 0) file_.distrust_mpi_collectives();
       file_.group().throw_if_failed(votes, failure_);
       const Bytes begin = -minus_begin;
       if (begin == kNoLimit) return job_.valid().packed;
@@ -96,6 +97,7 @@ class Rounds {
   std::optional<Stage> stage_;
   Point next_;
   std::optional<Failure> failure_;
+  bool failed_in_mpi_ = false;
 };
 
 }  // namespace

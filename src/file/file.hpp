@@ -73,6 +73,10 @@ class File {
   // Whether any open file has statistics, so that host calls must be counted too.
   static bool any_counted() { return counted_.load(std::memory_order_relaxed) > 0; }
 
+  // When one of ROMIO's collectives fails, messages may be left that the next takes for its data.
+  void distrust_mpi_collectives() { mpi_collectives_trusted_ = false; }
+  bool mpi_collectives_trusted() const { return mpi_collectives_trusted_; }
+
   bool tied() const { return tied_; }
   Tie tie() const;
   void set_tie(Tie tie);
@@ -93,6 +97,7 @@ class File {
   std::recursive_mutex pointer_mutex_;
   std::unique_ptr<Statistics> statistics_;
   std::optional<Settings> at_open_;
+  bool mpi_collectives_trusted_ = true;
   static inline std::atomic<int> counted_{0};
 
   std::atomic<const Setup*> known_setup_{nullptr};

@@ -6,6 +6,7 @@
 #include "mpi/harness/failing_call.h"
 #include "mpi/harness/file_spy.h"
 #include "mpi/harness/software_driver.h"
+#include "mpi/harness/summary.h"
 
 namespace suite {
 namespace {
@@ -173,6 +174,18 @@ TEST(FullDisk, OnOneRankFailsTheCollectiveOnAll) {
       EXPECT_GT(failures, 0);
     }
   }
+}
+
+TEST(FullDisk, InTheMpisCollectiveKeepsLaterCallsOutOfIt) {
+  SKIP_ON_ONE_RANK();
+  FailingCall attempt(call_named("write_all"), Arrangement::kInterleaved, MPI_COMM_WORLD,
+                      with_summary({{"gpuio_collective", "delegate"}}));
+  Outcome outcome;
+  EXPECT_TRUE(perform_on_full_disk(attempt, true, outcome));
+  attempt.expect_reported(outcome);
+  const Summary summary([&] { attempt.expect_recovery(); });
+  EXPECT_EQ(summary.calls("delegate"), ranks());
+  EXPECT_TRUE(summary.says("one of the MPI's collectives has failed")) << summary.text();
 }
 
 TEST(FullDisk, OnEachAggregatorInTurnIsNamedAndTheFileCloses) {
