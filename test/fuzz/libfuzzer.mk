@@ -13,6 +13,7 @@ libfuzzer/libfuzzed.a: $(fuzzed_sources:%.cpp=libfuzzer/%.o)
 	$(AR) rcs $@ $^
 
 libfuzzer/datatype: libfuzzer/test/mpi/model/constructors.o libfuzzer/test/mpi/model/type.o
-$(addprefix libfuzzer/,datatype layout settings): libfuzzer/%: libfuzzer/test/fuzz/%.o libfuzzer/libfuzzed.a
+$(addprefix libfuzzer/,datatype layout settings): libfuzzer/%: \
+  libfuzzer/test/fuzz/%.o libfuzzer/libfuzzed.a
 	$(CXX) $(fuzz_flags) -fsanitize=fuzzer -o $@ $(filter %.o,$^) libfuzzer/libfuzzed.a \
 	  $(src_libinternal_la_LIBADD)

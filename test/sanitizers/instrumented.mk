@@ -1,5 +1,5 @@
-# Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS into
-# OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
+# Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS
+# into OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
 instrumented_flags = $(LIBRARY_CXXFLAGS) -fPIC -Og -g1 -fno-omit-frame-pointer -Wno-error $(FLAGS)
 instrumented_link = $(CXX) -pthread $(FLAGS) $(LDFLAGS) -o $@
 objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
@@ -21,7 +21,8 @@ $(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
 	  $(HDF5_CPPFLAGS) $(CPPFLAGS) $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
 -include $(shell find $(OUT) -name '*.d')
 
-$(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) $(internal_objects)
+$(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) \
+  $(internal_objects)
 	@mkdir -p $(@D)
 	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
 
