@@ -89,9 +89,10 @@ TEST(Layout, EvenlySpacedListBecomesARepeat) {
 }
 
 TEST(Layout, TheEndOfTheLargestCanBeSliced) {
-  const Bytes element = Bytes{1} << 59;
-  const Layout twice = Layout::run(element).repeated(7, 1).repeated(2, -100);
-  EXPECT_EQ(slice(twice, {twice.size() - 5, twice.size()}).bounds().begin, element - 99);
+  const Bytes element = Bytes{1} << 56;
+  const Layout twice = Layout::run(element).repeated(8, 1).repeated(2, -100);
+  EXPECT_THROW(twice.repeated(7, 1), Error);
+  EXPECT_EQ(slice(twice, {twice.size() - 5, twice.size()}).bounds().begin, element - 98);
 }
 
 TEST(Layout, OverflowIsRefused) {
