@@ -82,6 +82,7 @@ class Rounds {
       file_.mpi().transfer(access_for(direction, GPUIO_AT_OFFSET, true, offset), data, size);
     });
     if (in_mpi && failure_) failure_->set_reported(in_mpi->reported());
+    failed_in_mpi_ = in_mpi.has_value();
     if (!failure_) failure_ = std::move(in_mpi);
 
     attempt(failure_, [&] {
