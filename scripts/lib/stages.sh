@@ -12,6 +12,21 @@ add_build() {
   add_to_suite "set(GPUIO_TEST_PREFIX $1/)" "include([[$builds/$1/CTestTestfile.cmake]])"
 }
 
+# reuse_objects NAME FOLDER...: gives a build, before it is configured, what the werror build has
+# compiled in those folders. Any that include mpi.h must be for an MPI with the same ABI.
+reuse_objects() {
+  local target=$builds/$1 kind
+  mkdir -p "$target"
+  # Objects must be newer than the stamps of their folders.
+  for kind in .dirstamp '*.o' '*.lo'; do
+    (cd "$builds/werror" && find "${@:2}" -name "$kind" -exec cp --parents -t "$target" {} +)
+  done
+}
+
+werror_is_for_debians_mpich() {
+  [[ $(ldd "$builds/werror/test/adio/probe") == *libmpich.so.12* ]]
+}
+
 # add_check NAME COMMAND...: adds one test that has the machine to itself. Exit status 77 skips it.
 add_check() {
   add_to_suite "add_test($1$(printf ' [[%s]]' "${@:2}"))" \

@@ -6,13 +6,13 @@ prefix=${builds:?}/mpich-prefix
 pristine=$builds/mpich-pristine
 programs=$builds/mpich-tests
 
-if ! has_command apt-get || [[ $(ldd "$builds/werror/test/adio/probe") != *libmpich.so.12* ]]; then
+if ! has_command apt-get || ! werror_is_for_debians_mpich; then
   add_check romio-driver/all sh -c "echo 'skipped: needs apt-get and the mpich of Debian' && exit 77"
   return
 fi
 
-# -Og is for a short compile.
-CXXFLAGS=-Og BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
+reuse_objects mpich-gpuio src
+BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
 
 unpack_mpich "$pristine"
 say "Building MPICH's own I/O tests in $programs"

@@ -15,9 +15,12 @@ elif ! conda_environment "$prefix" 'openmpi=5.0'; then
   skip_open_mpi "$why_not"
 else
   unset MPI_CPPFLAGS MPI_LIBS
+  reuse_objects open-mpi src/device src/kernel src/tools/gpu test/drivers
   configure_build open-mpi --enable-werror MPICXX="$prefix/bin/mpicxx" MPIEXEC="$prefix/bin/mpiexec" \
     CXXFLAGS=-Og
-  make_build open-mpi mpi-suite
+  # No test in these folders runs there.
+  make_build open-mpi mpi-suite "test_mpi_suite_OBJECTS=\$(filter-out \
+    test/mpi/direct/% test/mpi/kernel/% test/mpi/sweep/%,\$(am_test_mpi_suite_OBJECTS))"
   add_to_suite "set(GPUIO_TEST_PREFIX open-mpi/)" "set(GPUIO_BUILD_DIR [[$builds/open-mpi]])" \
     "gpuio_add_open_mpi_tests()"
 fi

@@ -11,6 +11,7 @@ fi
 
 # The caller's choice of MPI is for the other stages. -Og is for a short compile.
 unset MPIEXEC MPI_CPPFLAGS MPI_LIBS
+! werror_is_for_debians_mpich || reuse_objects mpich5 src test
 configure_build mpich5 --enable-werror --with-pnetcdf="$prefix" MPICXX="$prefix/bin/mpicxx" \
   CXXFLAGS=-Og
 
@@ -24,26 +25,16 @@ if grep -q '^have_cuda=yes' "$builds/mpich5/test/ctest/configured.sh"; then
   drivers+=(test/drivers/cuda/libcuda.la)
 fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
-  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/late_loader \
+  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
   test/pnetcdf/suite test/pnetcdf/late_module.la
 
-# The two MPICHs have one ABI under two names, so the suite need not be compiled again.
-if [[ $(ldd "$builds/werror/test/mpi/suite") == *libmpich.so.12* ]]; then
-  cp "$builds/werror/test/mpi/suite" "$builds/mpich5/test/mpi"
-  mkdir -p "$builds/mpich5/mpi"
-  ln -sf "$prefix/lib/libmpi.so.12" "$builds/mpich5/mpi/libmpich.so.12"
-else
-  make_build mpich5 test/mpi/suite
-fi
-
-# add_selection NAME PATTERN [VARIABLE=VALUE]: only these tests of the build can run, so they get a CTest of their own.
+# add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {
-  add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" "${@:3}" \
+  add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" \
     ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
 }
 add_selection pnetcdf '^pnetcdf\.|^install\.symbols\.libgpuio-pnetcdf'
-add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$" \
-  "LD_LIBRARY_PATH=$builds/mpich5/mpi:$prefix/lib"
+add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$"
 add_selection python '^languages\.python\.'
 
 require_packages clang-tidy
