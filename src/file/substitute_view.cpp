@@ -32,12 +32,15 @@ void SubstituteView::apply(gpuio_view& view) {
 
   const Point etype = memory_type(view.etype).signature.size();
   const bool shrinking = view.external32 != 0 && etype.stored != etype.packed;
-  if (!shrinking && romio_flattens(view.filetype)) return;
+  const bool keeps_etype = !shrinking && romio_flattens(view.etype);
+  if (keeps_etype && romio_flattens(view.filetype)) return;
   SubstituteView made;
   made.filetype_ = plain_filetype(
       decode(view.filetype, shrinking ? Representation::external32 : Representation::native));
   if (!made.filetype_) return;
-  if (shrinking) made.etype_ = plain_filetype({Layout::run(etype.stored), {0, etype.stored}, {}});
+  const Bytes size = shrinking ? etype.stored : etype.packed;
+  if (!keeps_etype) made.etype_ = plain_filetype({Layout::run(size), {0, size}, {}});
+  made.shrinks_ = shrinking;
   made.original_filetype_ = OwnedType(copy_of(view.filetype));
   made.original_etype_ = OwnedType(copy_of(view.etype));
 

@@ -7,7 +7,7 @@
 
 namespace gpuio {
 
-// The view that ROMIO is given in place of one that it would get wrong: a filetype that it cannot
+// The view that ROMIO is given in place of one that it would get wrong: a type that it cannot
 // flatten, or one whose scalars shrink under external32, which it places by their native sizes.
 // A process that has loaded no GPU driver keeps its view, and gets exactly what stock MPI gives.
 class SubstituteView {
@@ -17,12 +17,14 @@ class SubstituteView {
   // Replaces the types, which the caller owns, by copies of the application's.
   void undo(gpuio_view& view) const;
 
-  // Whether the etype has been replaced too. The MPI then cannot convert even host buffers.
-  bool shrinks() const { return etype_.has_value(); }
+  // Whether the etype has been replaced by a smaller one. The MPI then cannot convert even host
+  // buffers.
+  bool shrinks() const { return shrinks_; }
   static bool any_shrinks() { return any_shrinks_; }  // Of all the files so far.
 
  private:
   inline static std::atomic<bool> any_shrinks_{false};
+  bool shrinks_ = false;
   std::optional<PlainFiletype> filetype_;
   std::optional<PlainFiletype> etype_;
   OwnedType original_filetype_;

@@ -45,6 +45,7 @@ Contents::Contents(MPI_Datatype type) {
   const Envelope size(type);
   check_mpi(size.code);
   combiner = size.combiner;
+  large_counts = size.counts > 0;
   if (combiner == MPI_COMBINER_NAMED) return;
 
   std::vector<int> integers(size.integers);

@@ -34,6 +34,7 @@ struct Contents {
   explicit Contents(MPI_Datatype type);
 
   int combiner = MPI_COMBINER_NAMED;
+  bool large_counts = false;
   std::vector<Bytes> arguments;
   std::vector<OwnedType> types;
 };

@@ -8,10 +8,11 @@
 namespace gpuio {
 namespace {
 
-// One constructor over a predefined type, with no empty block.
+// One constructor of MPI 3 over a predefined type, with no empty block.
 bool is_simple(MPI_Datatype type, bool resized = false) {
   if (is_predefined(type)) return true;
   const Contents contents(type);
+  if (contents.large_counts) return false;
   const std::vector<Bytes>& argument = contents.arguments;
   const auto over_predefined = [&] { return is_predefined(contents.types[0].get()); };
   switch (contents.combiner) {

@@ -14,7 +14,8 @@ struct PlainFiletype {
 };
 
 // ROMIO flattens many valid filetypes wrongly: nested bounds, empty blocks, a lower bound other
-// than zero. It then writes to the wrong places, or hangs. This is false for all of those.
+// than zero. It then writes to the wrong places, or hangs. That of MPICH 4.0 aborts on one
+// from a large-count constructor. This is false for all of those.
 bool romio_flattens(MPI_Datatype filetype);
 
 // The same bytes, from vectors and lists of MPI_BYTE alone. Returns nothing for an empty,

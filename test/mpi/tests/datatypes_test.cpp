@@ -63,6 +63,28 @@ TEST(Datatypes, EveryLargeCountConstructor) {
   for (const Type& type : one_of_each(make_large)) check_type(type);
 }
 
+// mpi4py makes every type this way.
+TEST(Datatypes, LargeCountConstructorsInAView) {
+  SKIP_WITHOUT_LARGE_COUNTS();
+  const Constructors& with = make_large;
+  const Type pair = with.vector(2, 1, 2, MPI_INT);
+  const std::vector<View> views{
+      {0, MPI_INT, with.resized(MPI_INT, 0, 8)},
+      {4, MPI_INT, make.resized(with.vector(3, 2, 4, MPI_INT), 0, 64)},
+      {0, MPI_INT, with.subarray({4, 5}, {2, 3}, {1, 2}, MPI_ORDER_C, MPI_INT)},
+      {0, MPI_INT, with.indexed({2, 1}, {0, 5}, MPI_INT)},
+      {8, with.contiguous(2, MPI_INT), make.vector(3, 2, 4, MPI_INT)},
+      {0, pair, make.vector(3, 1, 2, pair)},
+  };
+  for (const View& view : views) {
+    for (const Memory memory : {Memory::kDevice, Memory::kHost}) {
+      for (const Call& call : calls_named({"write_at", "read_at", "write_all", "read_all"})) {
+        check(in_rank_order(call, {MPI_INT, 24, memory, view}));
+      }
+    }
+  }
+}
+
 TEST(Datatypes, PredefinedPairs) {
   check_type(pair_type<short>(MPI_SHORT_INT));
   check_type(pair_type<double>(MPI_DOUBLE_INT));
