@@ -31,12 +31,11 @@ static inline MPI_Datatype ADIOI_GPU_Public_type(MPI_Datatype type) {
 
 extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 
-#define ADIOI_GPU_CORE_FUNCTIONS(X)                                                            \
-  X(version)                                                                                   \
-  X(open)                                                                                      \
-  X(close)                                                                                     \
-  X(sync) X(set_view) X(get_view) X(changed) X(plainly_host) X(access) X(error) X(plain_hints) \
-      X(show_settings)
+// clang-format off
+#define ADIOI_GPU_CORE_FUNCTIONS(X)                                                  \
+  X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed)             \
+  X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings)
+// clang-format on
 
 typedef struct {
 #define ADIOI_GPU_MEMBER(name) __typeof__(gpuio_core_##name)* name;

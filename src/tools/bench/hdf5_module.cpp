@@ -161,11 +161,13 @@ class Checkpoint final : public Experiment {
   void each_cell(std::vector<double>& cells, Visit visit) const {
     auto cell = cells.begin();
     hsize_t serial = step_ * 1009 + rank_ * 100003;
-    for (hsize_t row = 0; row < side_ * side_; ++row) {
-      const bool inside = row / side_ - ghosts_ < edge_ && row % side_ - ghosts_ < edge_;
-      for (hsize_t x = 0; x < side_; ++x)
-        visit(*cell++,
-              inside && x - ghosts_ < edge_ ? static_cast<double>(++serial % 16777213) : kGhost);
+    for (hsize_t z = 0; z < side_; ++z) {
+      for (hsize_t y = 0; y < side_; ++y) {
+        const bool inside = z - ghosts_ < edge_ && y - ghosts_ < edge_;
+        for (hsize_t x = 0; x < side_; ++x)
+          visit(*cell++,
+                inside && x - ghosts_ < edge_ ? static_cast<double>(++serial % 16777213) : kGhost);
+      }
     }
   }
 

@@ -8,7 +8,8 @@ if(GPUIO_HAVE_CUDA AND suite_DRIVER MATCHES "^(cuda|gpu)$")
   _gpuio_mpi_run(kernel.unpinned 1 "FreshKernel.WaitsForPinnedMemory" ENV SOFTGPU_PTX=1)
   _gpuio_mpi_run(kernel.other_streams 1 "FreshKernel.Neither*" ENV SOFTGPU_PTX=1)
   _gpuio_mpi_run(kernel.reset 1 "FreshKernel.IsLoadedAgainAfterAReset" ENV SOFTGPU_PTX=1)
-  if(suite_DRIVER STREQUAL cuda)
+  # Its library path would replace the one that selects an MPI with gpuio built in.
+  if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
     _gpuio_mpi_run(kernel.reset.cuda11 1 "FreshKernel.IsLoadedAgainAfterAReset"
       ENV SOFTGPU_PTX=1 "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/drivers/cuda11/.libs")
   endif()
