@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "mpi/harness/calls.h"
@@ -25,12 +27,20 @@ int64_t mappings() {
   return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
 }
 
-// ROMIO loses a few bytes at each open, with or without gpuio.
-int64_t leak_of_the_mpi(const Scratch& scratch) {
-  constexpr int kOpens = 200;
-  const int64_t before = heap_bytes();
-  for (int i = 0; i < kOpens; ++i) File(scratch, {{"gpuio_enable", "false"}}).close();
-  return std::clamp<int64_t>((heap_bytes() - before + kOpens / 2) / kOpens, 0, 256);
+// The heap's growth for each step, in the median batch: the MPI's pools grow and shrink in jumps.
+template <class Step>
+int64_t steady_growth(int steps, Step step) {
+  constexpr int kBatches = 10;
+  const int batch = steps / kBatches;
+  std::array<int64_t, kBatches> growths{};
+  int done = 0;
+  for (int64_t& growth : growths) {
+    growth = -heap_bytes();
+    for (int i = 0; i < batch; ++i) step(done++);
+    growth += heap_bytes();
+  }
+  std::sort(growths.begin(), growths.end());
+  return (growths[kBatches / 2] + batch / 2) / batch;
 }
 
 // TEST_CYCLES says how many.
@@ -45,21 +55,34 @@ TEST(Cycles, OfOpenWriteAndCloseLeakNothing) {
   const View view = interleaved_view(rank(), kKiB);
   const std::vector<Call> calls =
       ranks() > 1 ? calls_named({"write_all"}) : calls_named({"write", "iwrite", "iwrite_all"});
-  const auto run = [&](int count) {
-    for (int cycle = 0; cycle < count; ++cycle) {
-      const File file(scratch, native_with({}));
-      SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(),
-                                  "native", MPI_INFO_NULL));
-      SUITE_MPI(
-          perform(calls[cycle % calls.size()], {file, 0, buffer->data(), kBytes, MPI_BYTE}).error);
-    }
+  const auto set_view = [&](MPI_File file) {
+    SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(), "native",
+                                MPI_INFO_NULL));
   };
-  run(kWarmUp);
-  const int64_t mpis_leak = leak_of_the_mpi(scratch);
+  const auto run = [&](int cycle) {
+    const File file(scratch, native_with({}));
+    set_view(file);
+    SUITE_MPI(
+        perform(calls[cycle % calls.size()], {file, 0, buffer->data(), kBytes, MPI_BYTE}).error);
+  };
+  for (int cycle = 0; cycle < kWarmUp; ++cycle) run(cycle);
+  // On UCX, MPICH 4.0 loses 64 bytes for each noncontiguous datatype, in about half of all
+  // processes. ROMIO commits one in each of these calls, and gpuio asks for the view once.
+  const auto without_gpuio = [&](int) {
+    const File file(scratch, {{"gpuio_enable", "false"}});
+    set_view(file);
+    MPI_Offset displacement = 0;
+    MPI_Datatype etype = MPI_DATATYPE_NULL;
+    MPI_Datatype filetype = MPI_DATATYPE_NULL;
+    std::array<char, MPI_MAX_DATAREP_STRING + 1> datarep{};
+    SUITE_MPI(MPI_File_get_view(file, &displacement, &etype, &filetype, datarep.data()));
+    if (filetype != MPI_BYTE) MPI_Type_free(&filetype);
+  };
+  const int64_t mpis_leak = (steady_growth(1000, without_gpuio) + 16) / 32 * 32;
   const Holdings before = Holdings::now();
   const int64_t mapped = mappings();
   const int64_t heap = heap_bytes();
-  run(cycles);
+  const int64_t leak = steady_growth(cycles, run) - mpis_leak;
   const int64_t growth = heap_bytes() - heap - cycles * mpis_leak;
   const Holdings after = Holdings::now();
   EXPECT_EQ(after.descriptors, before.descriptors);
@@ -70,8 +93,11 @@ TEST(Cycles, OfOpenWriteAndCloseLeakNothing) {
     std::puts("skipped: the heap and the mappings, which are the sanitizer's");
     return;
   }
-  // The smallest block of one call in three would come to 10 bytes a cycle.
-  EXPECT_LT(growth, 16 * kKiB + cycles / 2) << "bytes of heap in " << cycles << " cycles";
+  // The smallest block is 32 bytes, and only one of the calls might lose it.
+  EXPECT_LT(leak * static_cast<int64_t>(calls.size()), 30) << "bytes of heap a round of calls";
+  EXPECT_LT(mpis_leak, 256) << "bytes of heap for each open of a file that gpuio leaves alone";
+  // A container that doubles would hide from the median.
+  EXPECT_LT(growth, 128 * kKiB + cycles / 2) << "bytes of heap in " << cycles << " cycles";
   EXPECT_LE(mappings(), mapped + 4);
 }
 
