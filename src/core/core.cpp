@@ -10,7 +10,7 @@
 #include "file/plain_hints.hpp"
 #include "request/request.hpp"
 #include "request/workers.hpp"
-#include "staging/pool.hpp"
+#include "source/pool.hpp"
 #include "support/immortal.hpp"
 #include "support/insist.hpp"
 #include "support/timed.hpp"

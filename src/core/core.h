@@ -2,7 +2,7 @@
 #ifndef GPUIO_CORE_CORE_H_
 #define GPUIO_CORE_CORE_H_
 
-#include "storage/file_ops.h"
+#include "store/file_ops.h"
 
 #ifdef __cplusplus
 extern "C" {

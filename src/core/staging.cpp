@@ -4,7 +4,7 @@
 
 #include "file/open_files.hpp"
 #include "pipeline/job.hpp"
-#include "staging/mover.hpp"
+#include "source/mover.hpp"
 #include "support/immortal.hpp"
 
 struct gpuio_buffer {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "storage/file_ops.h"
+#include "store/file_ops.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "storage/descriptor.hpp"
+#include "store/descriptor.hpp"
 
 namespace gpuio {
 

@@ -11,7 +11,7 @@
 #include "file/substitute_view.hpp"
 #include "file/tie.hpp"
 #include "file/view.hpp"
-#include "storage/descriptor.hpp"
+#include "store/descriptor.hpp"
 #include "support/statistics.hpp"
 
 namespace gpuio {

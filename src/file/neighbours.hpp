@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "file/group.hpp"
-#include "staging/shared_buffer.hpp"
+#include "source/shared_buffer.hpp"
 
 namespace gpuio {
 

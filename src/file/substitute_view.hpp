@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "layout/plain_filetype.hpp"
-#include "storage/file_ops.h"
+#include "store/file_ops.h"
 
 namespace gpuio {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "layout/datatype.hpp"
-#include "storage/mpi_file.hpp"
+#include "store/mpi_file.hpp"
 
 namespace gpuio {
 

@@ -3,7 +3,7 @@
 #include "direct/fast_path.hpp"
 #include "layout/walk.hpp"
 #include "pipeline/pipeline.hpp"
-#include "storage/descriptor_storage.hpp"
+#include "store/descriptor_storage.hpp"
 
 namespace gpuio {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "file/file.hpp"
-#include "staging/buffer.hpp"
+#include "source/buffer.hpp"
 
 namespace gpuio {
 

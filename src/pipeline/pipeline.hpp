@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/stage.hpp"
-#include "storage/storage.hpp"
+#include "store/storage.hpp"
 
 namespace gpuio {
 

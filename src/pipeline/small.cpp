@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "staging/pool.hpp"
+#include "source/pool.hpp"
 #include "support/immortal.hpp"
 #include "support/timed.hpp"
 

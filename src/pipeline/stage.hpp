@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/job.hpp"
-#include "staging/mover.hpp"
+#include "source/mover.hpp"
 
 namespace gpuio {
 

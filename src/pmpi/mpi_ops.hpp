@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/file_ops.h"
+#include "store/file_ops.h"
 
 namespace gpuio::pmpi {
 

@@ -2,7 +2,7 @@
 
 #include "direct/fast_path.hpp"
 #include "pipeline/pipeline.hpp"
-#include "storage/descriptor_storage.hpp"
+#include "store/descriptor_storage.hpp"
 #include "support/backoff.hpp"
 #include "support/timed.hpp"
 

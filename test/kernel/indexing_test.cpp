@@ -4,9 +4,9 @@
 #include <cstring>
 #include <functional>
 
-#include "kernel/self_check.hpp"
 #include "kernel/work.hpp"
 #include "mpi/model/dice.h"
+#include "source/self_check.hpp"
 
 namespace gpuio::kernel {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "staging/pool.hpp"
-#include "staging/spans.hpp"
+#include "source/pool.hpp"
+#include "source/spans.hpp"
 #include "unit/random_layout.hpp"
 
 namespace gpuio {

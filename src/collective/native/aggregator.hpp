@@ -4,8 +4,8 @@
 
 #include "collective/native/exchange.hpp"
 #include "collective/native/window.hpp"
-#include "staging/pool.hpp"
-#include "storage/descriptor.hpp"
+#include "source/pool.hpp"
+#include "store/descriptor.hpp"
 
 namespace gpuio::native {
 

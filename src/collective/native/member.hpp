@@ -4,7 +4,7 @@
 
 #include "collective/native/exchange.hpp"
 #include "pipeline/job.hpp"
-#include "staging/mover.hpp"
+#include "source/mover.hpp"
 
 namespace gpuio::native {
 

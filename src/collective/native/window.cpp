@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "layout/walk.hpp"
-#include "staging/host_copy.hpp"
+#include "source/host_copy.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio::native {

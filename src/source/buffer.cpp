@@ -1,4 +1,4 @@
-#include "staging/buffer.hpp"
+#include "source/buffer.hpp"
 
 #include <algorithm>
 #include <cstdio>

@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "staging/pool.hpp"
+#include "source/pool.hpp"
 
 namespace gpuio {
 

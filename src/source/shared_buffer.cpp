@@ -1,4 +1,4 @@
-#include "staging/shared_buffer.hpp"
+#include "source/shared_buffer.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

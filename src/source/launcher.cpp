@@ -1,7 +1,7 @@
-#include "kernel/launcher.hpp"
+#include "source/launcher.hpp"
 
-#include "kernel/self_check.hpp"
 #include "kernel/work.hpp"
+#include "source/self_check.hpp"
 #include "support/immortal.hpp"
 #include "support/statistics.hpp"
 

@@ -1,4 +1,4 @@
-#include "staging/spans.hpp"
+#include "source/spans.hpp"
 
 #include <algorithm>
 

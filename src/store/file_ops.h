@@ -1,6 +1,6 @@
 /* What a door gives the core: the MPI's own file, for host buffers only. Private to gpuio. */
-#ifndef GPUIO_STORAGE_FILE_OPS_H_
-#define GPUIO_STORAGE_FILE_OPS_H_
+#ifndef GPUIO_STORE_FILE_OPS_H_
+#define GPUIO_STORE_FILE_OPS_H_
 
 #include <mpi.h>
 

@@ -1,12 +1,12 @@
-#include "staging/mover.hpp"
+#include "source/mover.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "kernel/work.hpp"
 #include "layout/walk.hpp"
-#include "staging/host_copy.hpp"
-#include "staging/spans.hpp"
+#include "source/host_copy.hpp"
+#include "source/spans.hpp"
 #include "support/immortal.hpp"
 #include "support/timed.hpp"
 

@@ -1,4 +1,4 @@
-#include "storage/descriptor_storage.hpp"
+#include "store/descriptor_storage.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "kernel/self_check.hpp"
+#include "source/self_check.hpp"
 
 #include <cstring>
 #include <random>

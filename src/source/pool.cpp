@@ -1,4 +1,4 @@
-#include "staging/pool.hpp"
+#include "source/pool.hpp"
 
 #include <algorithm>
 

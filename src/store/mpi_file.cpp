@@ -1,4 +1,4 @@
-#include "storage/mpi_file.hpp"
+#include "store/mpi_file.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "layout/contents.hpp"
-#include "storage/file_ops.h"
-#include "storage/storage.hpp"
+#include "store/file_ops.h"
+#include "store/storage.hpp"
 
 namespace gpuio {
 

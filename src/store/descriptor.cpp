@@ -1,4 +1,4 @@
-#include "storage/descriptor.hpp"
+#include "store/descriptor.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>

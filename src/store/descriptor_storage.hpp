@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "layout/walk.hpp"
-#include "storage/descriptor.hpp"
-#include "storage/storage.hpp"
+#include "store/descriptor.hpp"
+#include "store/storage.hpp"
 
 namespace gpuio {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "staging/buffer.hpp"
-#include "staging/pool.hpp"
+#include "source/buffer.hpp"
+#include "source/pool.hpp"
 
 namespace gpuio::kernel {
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "kernel/launcher.hpp"
-#include "staging/buffer.hpp"
-#include "staging/pool.hpp"
+#include "source/buffer.hpp"
+#include "source/launcher.hpp"
+#include "source/pool.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio {

@@ -1,0 +1,3 @@
+src_libinternal_la_SOURCES += \
+  src/core/dispatch.cpp \
+  src/core/dispatch.hpp

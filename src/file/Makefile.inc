@@ -1,0 +1,20 @@
+src_libinternal_la_SOURCES += \
+  src/file/file.cpp \
+  src/file/file.hpp \
+  src/file/group.cpp \
+  src/file/group.hpp \
+  src/file/hints.cpp \
+  src/file/hints.hpp \
+  src/file/neighbours.cpp \
+  src/file/neighbours.hpp \
+  src/file/open_files.cpp \
+  src/file/open_files.hpp \
+  src/file/plain_hints.cpp \
+  src/file/plain_hints.hpp \
+  src/file/substitute_view.cpp \
+  src/file/substitute_view.hpp \
+  src/file/summary.cpp \
+  src/file/summary.hpp \
+  src/file/tie.hpp \
+  src/file/view.cpp \
+  src/file/view.hpp

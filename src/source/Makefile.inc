@@ -1,0 +1,16 @@
+src_libinternal_la_SOURCES += \
+  src/source/buffer.cpp \
+  src/source/buffer.hpp \
+  src/source/host_copy.hpp \
+  src/source/launcher.cpp \
+  src/source/launcher.hpp \
+  src/source/mover.cpp \
+  src/source/mover.hpp \
+  src/source/pool.cpp \
+  src/source/pool.hpp \
+  src/source/self_check.cpp \
+  src/source/self_check.hpp \
+  src/source/shared_buffer.cpp \
+  src/source/shared_buffer.hpp \
+  src/source/spans.cpp \
+  src/source/spans.hpp
