@@ -71,6 +71,8 @@ test_mpi_suite_SOURCES = \
   test/mpi/harness/scenario.h \
   test/mpi/harness/software_driver.cpp \
   test/mpi/harness/software_driver.h \
+  test/mpi/harness/striped_mount.cpp \
+  test/mpi/harness/striped_mount.h \
   test/mpi/harness/summary.cpp \
   test/mpi/harness/summary.h \
   test/mpi/model/dice.h \
@@ -109,6 +111,7 @@ include test/mpi/background/Makefile.inc
 include test/mpi/direct/Makefile.inc
 include test/mpi/explain/Makefile.inc
 include test/mpi/kernel/Makefile.inc
+include test/mpi/parallel/Makefile.inc
 include test/mpi/sweep/Makefile.inc
 test_mpi_suite_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HIP_CPPFLAGS) $(GTEST_CFLAGS)
 test_mpi_suite_CXXFLAGS = $(TEST_CXXFLAGS)

@@ -90,7 +90,7 @@ function(gpuio_add_mpi_suite)
   _gpuio_mpi_run(other_tool.last 2 "OtherTool.*" PRELOAD ${preloads} ${tool})
 
   _gpuio_mpi_strategy_runs()
-  foreach(topic background direct explain kernel sweep)
+  foreach(topic background direct explain kernel parallel sweep)
     include("${GPUIO_SOURCE_DIR}/test/mpi/${topic}/runs.cmake")
   endforeach()
 

@@ -62,3 +62,14 @@ test_preloads += test/preload/libnth_fault.la
 test_preload_libnth_fault_la_SOURCES = test/preload/nth_fault.cpp test/preload/nth_fault.h
 test_preload_libnth_fault_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libnth_fault_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+
+test_preloads += test/preload/libstriped_fs.la
+test_preload_libstriped_fs_la_SOURCES = \
+  test/preload/striped_fs/aio.cpp \
+  test/preload/striped_fs/calls.cpp \
+  test/preload/striped_fs/control.h \
+  test/preload/striped_fs/layout.cpp test/preload/striped_fs/layout.h \
+  test/preload/striped_fs/mount.cpp test/preload/striped_fs/mount.h \
+  test/preload/striped_fs/servers.cpp test/preload/striped_fs/servers.h
+test_preload_libstriped_fs_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_libstriped_fs_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)

@@ -30,20 +30,17 @@ std::atomic<bool> watching{false};
 std::mutex mutex;
 Watch watch;
 
-enum Direction { kRead, kWrite };
 constexpr int64_t kAtPointer = -1;
 
-bool admit(Direction direction, int descriptor, int64_t offset, uint64_t bytes,
-           const void* caller) {
+bool admit(bool writes, int descriptor, int64_t offset, uint64_t bytes, const void* caller) {
   struct stat facts {};
   if (!watching || fstat(descriptor, &facts) != 0) return true;
   const std::lock_guard lock(mutex);
   if (facts.st_dev != watch.device || facts.st_ino != watch.inode) return true;
   watch.report.largest_transfer = std::max(watch.report.largest_transfer, bytes);
   if (offset == kAtPointer) offset = lseek(descriptor, 0, SEEK_CUR);
-  watch.transfers.push_back(
-      {direction == kWrite, is_in_gpuio(caller), offset, static_cast<int64_t>(bytes)});
-  if (direction == kRead) return true;
+  watch.transfers.push_back({writes, is_in_gpuio(caller), offset, static_cast<int64_t>(bytes)});
+  if (!writes) return true;
   watch.unsynced.insert(descriptor);
   if (bytes <= watch.room) {
     watch.room -= bytes;
@@ -61,41 +58,19 @@ int synced(int descriptor, int result) {
   return result;
 }
 
-uint64_t size_of(const void*, size_t bytes) { return bytes; }
-
-uint64_t size_of(const iovec* pieces, int count) {
-  uint64_t bytes = 0;
-  for (int i = 0; i < count; ++i) bytes += pieces[i].iov_len;
-  return bytes;
-}
-
 }  // namespace
 
-#define FILE_SPY_WRAP(name, direction, offset, parameters, ...)                                   \
-  ssize_t name parameters {                                                                       \
-    static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name));    \
-    return admit(direction, descriptor, offset, size_of(data, size), __builtin_return_address(0)) \
-               ? next(descriptor, __VA_ARGS__)                                                    \
-               : -1;                                                                              \
+#define FILE_SPY_WRAP(name, writes, offset, parameters, ...)                                    \
+  ssize_t name parameters {                                                                     \
+    static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name));  \
+    return admit(writes, descriptor, offset, bytes_in(data, size), __builtin_return_address(0)) \
+               ? next(descriptor, __VA_ARGS__)                                                  \
+               : -1;                                                                            \
   }
-
-#define FILE_SPY_DIRECTION(verb, direction, Data)                                                  \
-  FILE_SPY_WRAP(verb, direction, kAtPointer, (int descriptor, Data data, size_t size), data, size) \
-  FILE_SPY_WRAP(p##verb, direction, at, (int descriptor, Data data, size_t size, off_t at), data,  \
-                size, at)                                                                          \
-  FILE_SPY_WRAP(p##verb##64, direction, at, (int descriptor, Data data, size_t size, off64_t at),  \
-                data, size, at)                                                                    \
-  FILE_SPY_WRAP(verb##v, direction, kAtPointer, (int descriptor, const iovec* data, int size),     \
-                data, size)                                                                        \
-  FILE_SPY_WRAP(p##verb##v, direction, at,                                                         \
-                (int descriptor, const iovec* data, int size, off_t at), data, size, at)           \
-  FILE_SPY_WRAP(p##verb##v64, direction, at,                                                       \
-                (int descriptor, const iovec* data, int size, off64_t at), data, size, at)
 
 extern "C" {
 
-FILE_SPY_DIRECTION(read, kRead, void*)
-FILE_SPY_DIRECTION(write, kWrite, const void*)
+PRELOAD_EVERY_TRANSFER(FILE_SPY_WRAP, kAtPointer)
 
 int fsync(int descriptor) {
   PRELOAD_NEXT(fsync);

@@ -21,14 +21,14 @@ Bytes overwritten(Bytes file, const Pieces& pieces) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(int bytes, const Views& views)
+Checkpoint::Checkpoint(int bytes, const Views& views, Memory memory)
     : bytes_(bytes),
       view_(views(rank())),
       own_(view_.locate(0, bytes)),
       all_(pieces_of_all(bytes, views)),
       old_file_(noise(hull(all_).offset + hull(all_).bytes, 0)),
       new_file_(overwritten(old_file_, all_)),
-      buffer_(allocate(Memory::kDevice, bytes)),
+      buffer_(allocate(memory, bytes)),
       scratch_(old_file_) {}
 
 void Checkpoint::open(const Hints& hints, int mode, const std::string& name) {
@@ -41,20 +41,34 @@ Outcome Checkpoint::perform(const Call& call) {
   return suite::perform(call, {file(), 0, buffer_->data(), bytes_, MPI_BYTE});
 }
 
-void Checkpoint::write() {
-  buffer_->upload(0, gather(new_file_, 0, own_).data(), bytes_);
-  const Outcome outcome = perform(call_named("write_at_all"));
+void Checkpoint::write(const std::string& call) {
+  prepare(call_named(call));
+  const Outcome outcome = perform(call_named(call));
   EXPECT_MPI_SUCCESS(outcome.error);
   EXPECT_EQ(outcome.bytes(), bytes_);
-  written_ = true;
   barrier();
 }
 
-void Checkpoint::read() {
-  buffer_->upload(0, Bytes(bytes_).data(), bytes_);
-  const Outcome outcome = perform(call_named("read_at_all"));
+void Checkpoint::read(const std::string& call) {
+  prepare(call_named(call));
+  const Outcome outcome = perform(call_named(call));
   EXPECT_MPI_SUCCESS(outcome.error);
   EXPECT_EQ(outcome.bytes(), bytes_);
+  expect_buffer();
+}
+
+void Checkpoint::prepare(const Call& call) {
+  buffer_->upload(0, (call.writes ? gather(new_file_, 0, own_) : Bytes(bytes_)).data(), bytes_);
+  written_ = written_ || call.writes;
+}
+
+Transfer Checkpoint::start(const Call& call, int part, int parts) {
+  const int64_t begin = int64_t{bytes_} * part / parts;
+  const int64_t end = int64_t{bytes_} * (part + 1) / parts;
+  return {call, {file(), begin, buffer_->data() + begin, end - begin, MPI_BYTE}};
+}
+
+void Checkpoint::expect_buffer() const {
   EXPECT_BYTES(contents(*buffer_), gather(written_ ? new_file_ : old_file_, 0, own_));
 }
 

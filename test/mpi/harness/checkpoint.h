@@ -18,8 +18,9 @@ class Checkpoint {
   using Views = std::function<View(int owner)>;
   static View blocks_in_turn(int owner) { return interleaved_view(owner, 512); }
 
-  // Each rank has `bytes` of contiguous device memory.
-  explicit Checkpoint(int bytes = 96 * kKiB, const Views& views = blocks_in_turn);
+  // Each rank has `bytes` of contiguous memory.
+  explicit Checkpoint(int bytes = 96 * kKiB, const Views& views = blocks_in_turn,
+                      Memory memory = Memory::kDevice);
 
   const Scratch& scratch() const { return scratch_; }
   Buffer& buffer() { return *buffer_; }
@@ -29,9 +30,16 @@ class Checkpoint {
   void open(const Hints& hints, int mode = MPI_MODE_RDWR, const std::string& name = {});
   Outcome perform(const Call& call);
 
-  void write();
+  void write(const std::string& call = "write_at_all");
   // Expects what the file should hold by now.
-  void read();
+  void read(const std::string& call = "read_at_all");
+
+  // The same in steps, which are not collective unless the call is. prepare() fills the buffer for
+  // a write, or clears it for a read. start() moves one of `parts` equal parts.
+  void prepare(const Call& call);
+  Transfer start(const Call& call, int part = 0, int parts = 1);
+  void expect_buffer() const;
+
   // The same of every byte of the file, through POSIX.
   void expect_file() const;
 
