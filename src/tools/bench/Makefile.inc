@@ -10,6 +10,7 @@ src_tools_libmpiapp_la_SOURCES = \
 bin_PROGRAMS += src/tools/gpuio-bench
 src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/chart.cpp src/tools/bench/chart.hpp \
+  src/tools/bench/comparison.cpp src/tools/bench/comparison.hpp \
   src/tools/bench/experiment.hpp \
   src/tools/bench/fast_paths.cpp src/tools/bench/fast_paths.hpp \
   src/tools/bench/fio.cpp src/tools/bench/fio.hpp \
@@ -20,6 +21,7 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/main.cpp \
   src/tools/bench/methods.cpp src/tools/bench/methods.hpp \
   src/tools/bench/options.cpp src/tools/bench/options.hpp \
+  src/tools/bench/overlap.cpp src/tools/bench/overlap.hpp \
   src/tools/bench/proc.hpp \
   src/tools/bench/progress.cpp src/tools/bench/progress.hpp \
   src/tools/bench/results.cpp src/tools/bench/results.hpp \
@@ -28,7 +30,8 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/table.cpp src/tools/bench/table.hpp \
   src/tools/bench/timing.cpp src/tools/bench/timing.hpp \
   src/tools/bench/verify.cpp src/tools/bench/verify.hpp \
-  src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp
+  src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp \
+  src/tools/bench/write_behind.cpp src/tools/bench/write_behind.hpp
 src_tools_gpuio_bench_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
   $(MPI_LIBS)
 

@@ -62,6 +62,7 @@ std::vector<Workload> workloads_to_run(const Options& options) {
     } else if (workload.why_not != nullptr) {
       why_not = workload.why_not();
     }
+    if (!workload.reads && options.directions.front() == Direction::kRead) why_not = "only writes";
     if (why_not.empty()) {
       chosen.push_back(workload);
     } else if (named) {
@@ -102,7 +103,8 @@ int report(const std::exception& error) {
 }
 
 int measure_under_mpi(const Options& options) {
-  MPI_Init(nullptr, nullptr);
+  int level = MPI_THREAD_SINGLE;
+  MPI_Init_thread(nullptr, nullptr, options.threads ? MPI_THREAD_MULTIPLE : level, &level);
   int status = 0;
   try {
     measure(options);

@@ -70,6 +70,23 @@ Call packed(const Setting& setting) {
   };
 }
 
+// What suits a parallel file system: every rank aggregates, and requests are large.
+Method with_buffers_of(const std::string& mebibytes) {
+  const std::string bytes = std::to_string(std::stoi(mebibytes) << 20);
+  Hints hints{{"cb_config_list", "*:*"}};
+  for (const char* key : {"cb_buffer_size", "ind_wr_buffer_size", "ind_rd_buffer_size"}) {
+    hints.emplace_back(key, bytes);
+  }
+  return {"tuned-" + mebibytes + "m",
+          "pinned, with cb_config_list=*:* and ROMIO's buffers at " + mebibytes + " MiB",
+          Route::kMpiOwn,
+          false,
+          device_job,
+          pinned,
+          hints,
+          false};
+}
+
 }  // namespace
 
 const std::vector<Method>& methods() {
@@ -84,9 +101,12 @@ const std::vector<Method>& methods() {
        device_job, pinned},
       {"packed", "one 2D or 3D copy through a kept pinned buffer, a contiguous call",
        Route::kMpiOwn, false, boxed_job, packed},
-      {"tuned", "pinned, with ROMIO's best hints: cb_config_list=*:* cb_buffer_size=2097152",
+      {"tuned",
+       "pinned, with the best hints for a page cache: cb_config_list=*:* cb_buffer_size=2097152",
        Route::kMpiOwn, false, collective_job, pinned,
        Hints{{"cb_config_list", "*:*"}, {"cb_buffer_size", "2097152"}}},
+      with_buffers_of("16"),
+      with_buffers_of("64"),
       {"mpi-gpu", "a GPU-aware MPI's own collective call on the device buffer", Route::kMpiOwn,
        false, collective_job_on_gpu_aware_mpi, direct},
   };

@@ -31,6 +31,7 @@ struct Method {
   bool (*applies_to)(const Job&, const tools::AppGpu&);
   Call (*prepare)(const Setting&);
   Hints hints = {};  // These override the user's.
+  bool by_default = true;
 };
 
 // gpuio is the first; the others are compared with it.

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <chrono>
 #include <exception>
 #include <stdexcept>
 
@@ -14,14 +15,20 @@ struct FileCalls {
   tools::Library library;
   GPUIO_TOOL_SYMBOL(MPI_File_close);
   GPUIO_TOOL_SYMBOL(MPI_File_iread_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_iread_at_all);
   GPUIO_TOOL_SYMBOL(MPI_File_iwrite_at);
+  GPUIO_TOOL_SYMBOL(MPI_File_iwrite_at_all);
   GPUIO_TOOL_SYMBOL(MPI_File_open);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at_all);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_at_all_begin);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_at_all_end);
   GPUIO_TOOL_SYMBOL(MPI_File_set_view);
   GPUIO_TOOL_SYMBOL(MPI_File_sync);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at_all);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_at_all_begin);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_at_all_end);
 };
 
 namespace {
@@ -41,6 +48,10 @@ void check(int code, const char* call) {
 }
 
 }  // namespace
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 int world_rank() {
   int rank = 0;
@@ -140,11 +151,29 @@ MPI_Request File::start(Direction direction, std::size_t offset, std::byte* buff
   const auto at = static_cast<MPI_Offset>(offset);
   MPI_Request request = MPI_REQUEST_NULL;
   if (direction == Direction::kWrite) {
-    check(calls_.MPI_File_iwrite_at(file_, at, buffer, count, type, &request), "the write");
+    const auto write = collective_ ? calls_.MPI_File_iwrite_at_all : calls_.MPI_File_iwrite_at;
+    check(write(file_, at, buffer, count, type, &request), "the write");
   } else {
-    check(calls_.MPI_File_iread_at(file_, at, buffer, count, type, &request), "the read");
+    const auto read = collective_ ? calls_.MPI_File_iread_at_all : calls_.MPI_File_iread_at;
+    check(read(file_, at, buffer, count, type, &request), "the read");
   }
   return request;
+}
+
+void File::begin(Direction direction, std::size_t offset, std::byte* buffer, int count,
+                 MPI_Datatype type) {
+  const auto at = static_cast<MPI_Offset>(offset);
+  check(direction == Direction::kWrite
+            ? calls_.MPI_File_write_at_all_begin(file_, at, buffer, count, type)
+            : calls_.MPI_File_read_at_all_begin(file_, at, buffer, count, type),
+        "the split call's beginning");
+}
+
+void File::end(Direction direction, std::byte* buffer) {
+  MPI_Status status;
+  check(direction == Direction::kWrite ? calls_.MPI_File_write_at_all_end(file_, buffer, &status)
+                                       : calls_.MPI_File_read_at_all_end(file_, buffer, &status),
+        "the split call's end");
 }
 
 void File::sync() { check(calls_.MPI_File_sync(file_), "MPI_File_sync"); }

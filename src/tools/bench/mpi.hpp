@@ -21,6 +21,7 @@ enum class Route { kOrdinary, kMpiOwn };
 
 using Hints = std::vector<std::pair<std::string, std::string>>;
 
+double now();  // In seconds.
 int world_rank();
 int world_size();
 int node_count();  // Collective.
@@ -63,9 +64,14 @@ class File {
   void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                 MPI_Datatype type);
 
-  // An independent transfer, for wait_for.
+  // A nonblocking transfer, for wait_for.
   MPI_Request start(Direction direction, std::size_t offset, std::byte* buffer, int count,
                     MPI_Datatype type);
+
+  // A split collective.
+  void begin(Direction direction, std::size_t offset, std::byte* buffer, int count,
+             MPI_Datatype type);
+  void end(Direction direction, std::byte* buffer);
 
   void sync();  // Collective.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iterator>
 #include <sstream>
 
 namespace gpuio::bench {
@@ -105,6 +106,8 @@ const std::vector<Option>& option_table() {
        [](Options& options, Text text) {
          options.preload = choice_of(text, {"preload", "none"}) == 0;
        }},
+      {"--threads", "", "start MPI with MPI_THREAD_MULTIPLE",
+       [](Options& options, Text) { options.threads = true; }},
       {"--json", "FILE", "also write the results, with every sample, as JSON",
        [](Options& options, Text text) { options.json = text; }},
       {"--chart", "FILE", "draw gpuio's speed beside the best other method's, as SVG",
@@ -157,7 +160,10 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
     apply(option, value, options);
   }
-  if (options.methods.empty()) options.methods = methods();
+  if (options.methods.empty()) {
+    std::copy_if(methods().begin(), methods().end(), std::back_inserter(options.methods),
+                 [](const Method& method) { return method.by_default; });
+  }
   if (options.action == Action::kMeasure && !options.saved_runs.empty()) {
     if (options.chart.empty()) throw UsageError("--from goes with --chart");
     options.action = Action::kDraw;
@@ -178,7 +184,9 @@ void print_help() {
     print_row(workload.name + (workload.by_default ? "" : " *"), workload.summary);
   }
   std::puts("\nMethods:");
-  for (const Method& method : methods()) print_row(method.name, method.summary);
+  for (const Method& method : methods()) {
+    print_row(method.name + (method.by_default ? "" : " *"), method.summary);
+  }
 }
 
 }  // namespace gpuio::bench

@@ -22,6 +22,7 @@ struct Options {
   std::vector<Direction> directions = {Direction::kWrite, Direction::kRead};
   std::string gpu = "auto";
   bool preload = true;
+  bool threads = false;
   Hints hints;
   std::string json;
   std::string chart;

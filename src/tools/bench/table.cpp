@@ -9,7 +9,7 @@ constexpr double kMebi = 1 << 20;
 
 void print_row(const Result& result, const Measurement& measurement) {
   const bool is_gpuio = &measurement == &result.measurements.front();
-  std::printf("  %-6s %-8s %10.2f %9.0f %6.0f%%", is_gpuio ? to_string(result.direction) : "",
+  std::printf("  %-6s %-12s %10.2f %9.0f %6.0f%%", is_gpuio ? to_string(result.direction) : "",
               measurement.method.c_str(), measurement.median() * 1e3,
               result.bytes_per_second(measurement) / kMebi, measurement.spread() * 100);
   if (measurement.peak_host_bytes) {
@@ -45,7 +45,7 @@ void print_workload(const std::vector<Result>& directions) {
   const Result& first = directions.front();
   std::printf("\n%s: %s; %.4g MiB in all\n", first.workload.c_str(), first.description.c_str(),
               static_cast<double>(first.bytes) / kMebi);
-  std::printf("  %-6s %-8s %10s %9s %7s %9s    %s\n", "", "method", "median ms", "MiB/s", "spread",
+  std::printf("  %-6s %-12s %10s %9s %7s %9s    %s\n", "", "method", "median ms", "MiB/s", "spread",
               "host MiB", "gpuio's speed");
   for (const Result& result : directions) {
     for (const Measurement& measurement : result.measurements) print_row(result, measurement);
@@ -58,7 +58,7 @@ void print_legend() {
   std::puts(
       "\nspread: the distance between the quartiles, over the median.\n"
       "host MiB: a rank's peak growth, with the buffers that the method keeps.\n"
-      "All bytes but fio's were verified against POSIX reads, or HDF5's on host memory.");
+      "All bytes that MPI-IO moved were verified against POSIX reads, or HDF5's on host memory.");
 }
 
 }  // namespace gpuio::bench

@@ -1,6 +1,5 @@
 #include "tools/bench/timing.hpp"
 
-#include <chrono>
 #include <deque>
 #include <optional>
 #include <stdexcept>
@@ -22,10 +21,9 @@ Hints hints_of(const Method& method, const Options& options) {
 
 double timed(const std::function<std::optional<double>()>& run) {
   MPI_Barrier(MPI_COMM_WORLD);
-  const auto start = std::chrono::steady_clock::now();
+  const double start = now();
   const std::optional<double> counted = run();
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return largest_over_ranks(counted.value_or(elapsed.count()));
+  return largest_over_ranks(counted.value_or(now() - start));
 }
 
 }  // namespace
@@ -51,16 +49,14 @@ class Timer::Contender {
         buffer(arena.device && !method.always_on_host ? *arena.device : arena.host),
         arena_(arena),
         file_(method.route, arena.scratch.path(), hints_of(method, arena.options)) {
-    if (const auto& view = arena.job.view)
-      file_.set_view(view->displacement, view->filetype->get());
+    arena.job.set_view(file_);
   }
 
   void run() {
     if (!call_) call_ = method.prepare({arena_.job, direction, arena_.gpu, file_});
     const Job& job = arena_.job;
-    const std::size_t start = job.view ? 0 : job.region_start();
     for (std::size_t call = 0; call < job.calls; ++call) {
-      call_(buffer.data() + call * job.extent, start + call * job.bytes);
+      call_(buffer.data() + call * job.extent, job.offset() + call * job.bytes);
     }
     arena_.gpu.synchronize();
   }
@@ -111,6 +107,7 @@ std::vector<Result> Timer::measure_experiment(const Workload& workload) {
       workload.experiment({workload.name, gpu_, scratch.path(), options_.hints, options_.scale});
   std::vector<Result> results;
   for (const Direction direction : options_.directions) {
+    if (direction == Direction::kRead && !workload.reads) continue;
     std::vector<Entrant> entrants;
     for (const std::string& method : experiment->methods()) {
       entrants.push_back(

@@ -12,7 +12,7 @@ namespace {
 
 // Every workload moves whole doubles.
 using Word = std::uint64_t;
-constexpr std::size_t kWindowBytes = std::size_t{1} << 20;
+constexpr std::size_t kWindowBytes = std::size_t{8} << 20;  // Enough to keep several targets busy.
 
 // Random contents that can be worked out again for any place, so no copy of them is kept.
 struct Noise {
@@ -73,7 +73,8 @@ class Window {
 
   std::string name_;
   const Store& store_;
-  std::vector<Word> words_ = std::vector<Word>(kWindowBytes / sizeof(Word));
+  std::vector<Word> words_ =
+      std::vector<Word>(std::min(kWindowBytes, store_.size()) / sizeof(Word));
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::size_t compared_ = 0;

@@ -7,6 +7,8 @@
 
 #include "tools/bench/fast_paths.hpp"
 #include "tools/bench/hdf5.hpp"
+#include "tools/bench/overlap.hpp"
+#include "tools/bench/write_behind.hpp"
 #include "tools/narrow.hpp"
 
 namespace gpuio::bench {
@@ -146,13 +148,19 @@ Workload hdf5(const char* name, const char* summary, bool by_default = false) {
 }
 
 Workload when_named(const char* name, const char* summary,
-                    std::unique_ptr<Experiment> (*experiment)(const Experiment::Stage&)) {
-  return {name, summary, nullptr, 1, experiment, nullptr, false};
+                    std::unique_ptr<Experiment> (*experiment)(const Experiment::Stage&),
+                    int least_ranks = 1) {
+  return {name, summary, nullptr, least_ranks, experiment, nullptr, false};
 }
 
-template <Job (*plan)(double)>
-std::unique_ptr<Experiment> with_kernel(const Experiment::Stage& stage) {
-  return kernel_experiment(stage, plan(stage.scale));
+Workload writes_only(Workload workload) {
+  workload.reads = false;
+  return workload;
+}
+
+template <auto experiment, Job (*plan)(double)>
+std::unique_ptr<Experiment> on_job(const Experiment::Stage& stage) {
+  return experiment(stage, plan(stage.scale));
 }
 
 }  // namespace
@@ -178,14 +186,25 @@ const std::vector<Workload>& workloads() {
       {"ghost-split", "collective, ghost split along the fastest axis; from 2 ranks", ghost_split,
        2},
       when_named("overlap", "512 MiB, nonblocking: the time inside MPI", overlap_experiment),
+      when_named("overlap-4k", "interleaved-4k, nonblocking and split; from 2 ranks",
+                 on_job<collective_overlap, interleaved_4k>, 2),
+      when_named("overlap-ghost-split", "ghost-split, nonblocking and split; from 2 ranks",
+                 on_job<collective_overlap, ghost_split>, 2),
+      writes_only(when_named("stall", "contiguous with write-behind: the time inside the call",
+                             on_job<stall_experiment, contiguous>)),
+      writes_only(when_named("stall-ghost-split", "the same of ghost-split; from 2 ranks",
+                             on_job<stall_experiment, ghost_split>, 2)),
+      writes_only(when_named("small-behind",
+                             "small-device with write-behind, from the open to the close",
+                             on_job<merging_experiment, small_device_calls>)),
       when_named("direct", "512 MiB to the disk: gpuio_direct, the page cache, fio",
                  direct_experiment),
       when_named("direct-new", "the same, writing to an empty file", direct_new_file_experiment),
       when_named("cufile", "direct, with gpuio_cufile first", cufile_experiment),
       when_named("kernel-field", "struct-field with gpuio_kernel on, off and auto",
-                 with_kernel<struct_field>),
+                 on_job<kernel_experiment, struct_field>),
       when_named("kernel-scattered", "scattered with gpuio_kernel on, off and auto",
-                 with_kernel<scattered>),
+                 on_job<kernel_experiment, scattered>),
       hdf5("hdf5-checkpoint",
            "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
       hdf5("hdf5-slabs", "the same, split along the slowest axis"),

@@ -45,6 +45,12 @@ struct Job {
   std::size_t buffer_bytes() const { return calls * extent; }
   std::size_t file_bytes() const { return calls * bytes; }
   std::size_t region_start() const { return world_rank() * file_bytes(); }
+  // Of the first call, as the MPI takes it.
+  std::size_t offset() const { return view ? 0 : region_start(); }
+  // Collective.
+  void set_view(File& file) const {
+    if (view) file.set_view(view->displacement, view->filetype->get());
+  }
 };
 
 // One call of `count` contiguous doubles.
@@ -59,6 +65,7 @@ struct Workload {
       nullptr;                         // In place of `plan`.
   std::string (*why_not)() = nullptr;  // Empty if it can run here.
   bool by_default = true;
+  bool reads = true;
 };
 
 const std::vector<Workload>& workloads();

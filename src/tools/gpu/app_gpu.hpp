@@ -44,6 +44,7 @@ class AppGpu {
   virtual void copy(Copy way, std::byte* host, std::byte* device, std::size_t bytes) = 0;
   // The box starts at `device`, and is packed in `host`.
   virtual void copy_box(Copy way, std::byte* host, std::byte* device, const Box& box) = 0;
+  virtual void copy_on_device(std::byte* to, std::byte* from, std::size_t bytes) = 0;
 
   // Waits for copies to the device, which CUDA may finish after they return.
   virtual void synchronize() = 0;

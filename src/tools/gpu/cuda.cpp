@@ -24,6 +24,7 @@ struct Driver {
   GPUIO_TOOL_SYMBOL(cuMemFreeHost);
   GPUIO_TOOL_SYMBOL(cuMemHostAlloc);
   GPUIO_TOOL_SYMBOL(cuMemcpy3D);
+  GPUIO_TOOL_SYMBOL(cuMemcpyDtoD);
   GPUIO_TOOL_SYMBOL(cuMemcpyDtoH);
   GPUIO_TOOL_SYMBOL(cuMemcpyHtoD);
 };
@@ -78,6 +79,10 @@ class CudaGpu final : public AppGpu {
     } else {
       check(driver_.cuMemcpyHtoD(address_of(device), host, bytes), "cuMemcpyHtoD");
     }
+  }
+
+  void copy_on_device(std::byte* to, std::byte* from, std::size_t bytes) override {
+    check(driver_.cuMemcpyDtoD(address_of(to), address_of(from), bytes), "cuMemcpyDtoD");
   }
 
   void copy_box(Copy way, std::byte* host, std::byte* device, const Box& box) override {

@@ -77,6 +77,10 @@ class HipGpu final : public AppGpu {
           "hipMemcpy");
   }
 
+  void copy_on_device(std::byte* to, std::byte* from, std::size_t bytes) override {
+    check(hip_.hipMemcpy(to, from, bytes, hipMemcpyDeviceToDevice), "hipMemcpy");
+  }
+
   void copy_box(Copy way, std::byte* host, std::byte* device, const Box& box) override {
     const bool to_host = way == Copy::kToHost;
     hipMemcpy3DParms copy{};

@@ -110,6 +110,10 @@ class LevelZeroGpu final : public AppGpu {
           "zeCommandListAppendMemoryCopy");
   }
 
+  void copy_on_device(std::byte* to, std::byte* from, std::size_t bytes) override {
+    copy(Copy::kToHost, to, from, bytes);  // The driver finds out where each side lies.
+  }
+
   void copy_box(Copy way, std::byte* host, std::byte* device, const Box& box) override {
     ze_copy_region_t region{};
     region.width = narrow<std::uint32_t>(box.width);
