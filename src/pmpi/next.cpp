@@ -8,7 +8,11 @@
 namespace gpuio::pmpi {
 
 void* next_symbol(const char* name) {
-  void* found = dlsym(RTLD_NEXT, name);
+  // The Python package loads us late, outside the global scope. Every library in that scope then
+  // counts as next: a profiler, or the program's MPI, which may not be the one we were linked with.
+  void* global = dlopen(nullptr, RTLD_LAZY);
+  void* found = dlsym(global, "gpuio_file_order_after") == nullptr ? dlsym(global, name) : nullptr;
+  if (found == nullptr) found = dlsym(RTLD_NEXT, name);
   if (found != nullptr) return found;
   // The MPI comes before us in the search order, and a caller has asked for us by handle.
   Dl_info mpi{};
