@@ -5,6 +5,7 @@
 #include "file/open_files.hpp"
 #include "pipeline/job.hpp"
 #include "source/mover.hpp"
+#include "support/hints_file.hpp"
 #include "support/immortal.hpp"
 
 struct gpuio_buffer {
@@ -21,8 +22,8 @@ namespace {
 constexpr Bytes kScratch = 8 * kMiB;
 
 const Settings& settings() {
-  static const Settings from_environment = settings_from_environment();
-  return from_environment;
+  static const Settings of_process = settings_of_process();
+  return of_process;
 }
 
 template <class Body>

@@ -11,6 +11,8 @@ src_libinternal_la_SOURCES += \
   src/file/open_files.hpp \
   src/file/plain_hints.cpp \
   src/file/plain_hints.hpp \
+  src/file/roll_call.cpp \
+  src/file/roll_call.hpp \
   src/file/substitute_view.cpp \
   src/file/substitute_view.hpp \
   src/file/summary.cpp \

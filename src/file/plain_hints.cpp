@@ -1,53 +1,18 @@
 #include "file/plain_hints.hpp"
 
-#include <algorithm>
 #include <array>
-#include <climits>
-#include <cstdlib>
 
 #include "file/hints.hpp"
+#include "file/roll_call.hpp"
 #include "support/failure.hpp"
 #include "support/hints_file.hpp"
+#include "support/mpi_hints.hpp"
 #include "support/parse.hpp"
 
 namespace gpuio {
 namespace {
 
 using Plain = std::optional<std::string>;
-
-template <Bytes least>
-Plain number(std::string_view text) {
-  const auto value = trim(text) == "-1" ? -1 : parse_size(text);
-  return value && *value >= least && *value <= INT_MAX ? Plain(std::to_string(*value)) : Plain();
-}
-
-Plain choice(std::string_view text) {
-  if (const auto value = parse_switch(text)) return *value ? "enable" : "disable";
-  return fold(text) == "auto" || fold(text) == "automatic" ? Plain("automatic") : Plain();
-}
-
-struct MpiHint {
-  const char* key;
-  Plain (*plain)(std::string_view text);
-  const char* accepts;
-  const char* fallback;  // Null to leave the hint out.
-};
-
-constexpr const char* kChoices = "enable, disable or automatic";
-// With a fallback, a bad value also hides the same in ROMIO's own reading of the file.
-constexpr std::array<MpiHint, 6> kMpiHints{{
-    {"cb_buffer_size", number<1>, "a size from 1 byte to 2047M, such as 8388608 or 8M", "16777216"},
-    {"cb_nodes", number<1>, "a number from 1", nullptr},
-    {"striping_unit", number<0>, "a size up to 2047M, such as 1048576 or 1M", nullptr},
-    {"striping_factor", number<-1>, "a number, or -1 for all", nullptr},
-    {"romio_cb_write", choice, kChoices, "automatic"},
-    {"romio_cb_read", choice, kChoices, "automatic"},
-}};
-
-bool is_mpi_hint(const std::string& key) {
-  return std::any_of(kMpiHints.begin(), kMpiHints.end(),
-                     [&](const MpiHint& hint) { return key == hint.key; });
-}
 
 HintMap hints_in(MPI_Info info) {
   HintMap hints;
@@ -63,7 +28,7 @@ HintMap hints_in(MPI_Info info) {
 }
 
 void make_plain(HintMap& hints) {
-  for (const MpiHint& hint : kMpiHints) {
+  for (const MpiHint& hint : mpi_hint_table()) {
     const auto found = hints.find(hint.key);
     if (found == hints.end()) continue;
     if (const Plain plain = hint.plain(found->second)) {
@@ -80,21 +45,23 @@ void make_plain(HintMap& hints) {
   }
 }
 
-// Those of the file's hints that matter to gpuio and that an MPI_Info can hold.
+// HDF5's calls are staged above any MPI file, so this setting is the process's. An application may
+// pass on what MPI_File_get_info has shown, which is no cause for a message.
+void drop_hint_for_process(HintMap& hints) {
+  const auto hint = hints.extract("gpuio_hdf5_window");
+  if (!hint || parse_size(hint.mapped()) == settings_of_process().hdf5_window) return;
+  warn_once(hint.key() + " is ignored in an MPI_Info. Set GPUIO_HDF5_WINDOW, or use a hints file.");
+}
+
+// Those that an MPI_Info can hold. The MPI gets its own keys from here too, since ROMIO's reading
+// of the file loses a line that has "=", a comment or a carriage return.
 HintMap usable_file_hints() {
   HintMap usable;
-  for (auto [key, value] : hints_from_file()) {
-    check_hint_name(key);
-    const auto& table = setting_table();
-    const bool ours = std::any_of(table.begin(), table.end(), [&key = key](const Setting& setting) {
-      return setting.hint() == key;
-    });
-    if (!ours && !is_mpi_hint(key) && key != "cb_config_list") continue;
-    if (value.empty() || value.size() >= MPI_MAX_INFO_VAL) {
-      warn_once(key + " in the hints file is ignored: its value is " +
-                (value.empty() ? "missing" : "too long"));
-    } else {
+  for (const auto& [key, value] : hints_from_file()) {
+    if (key.size() < MPI_MAX_INFO_KEY && value.size() < MPI_MAX_INFO_VAL) {
       usable.emplace(key, value);
+    } else {
+      warn_once(key + " in the hints file is ignored: it or its value is too long");
     }
   }
   return usable;
@@ -102,11 +69,7 @@ HintMap usable_file_hints() {
 
 // The application's hints come first, then its variables, then the file.
 void add_file_hints(HintMap& hints, HintMap from_file) {
-  for (const Setting& setting : setting_table()) {
-    const char* text = std::getenv(setting.variable().c_str());
-    if (text != nullptr && *text != '\0') from_file.erase(setting.hint());
-  }
-  hints.merge(from_file);
+  hints.merge(unless_in_environment(std::move(from_file)));
 }
 
 // What the first rank tells the others.
@@ -143,15 +106,14 @@ std::string decide(MPI_Info given) {
   const WarningLog log;
   Decision decision{usable_file_hints(), {}, {}};
   HintMap hints = hints_in(given);
+  drop_hint_for_process(hints);
   add_file_hints(hints, decision.from_file);
   make_plain(hints);
   for (const auto& hint : hints) {
-    if (is_mpi_hint(hint.first)) decision.for_mpi.insert(hint);
+    if (find_mpi_hint(hint.first) != nullptr) decision.for_mpi.insert(hint);
   }
   Settings settings = settings_from_environment();
-  apply_hints(settings, [&](const std::string& key) {
-    return hints.count(key) == 0 ? Plain() : Plain(hints.at(key));
-  });
+  apply_hints(settings, hints);
   for (const std::string& message : log.messages) decision.warned[message];
   return decision.encode();
 }
@@ -173,6 +135,7 @@ std::string broadcast(MPI_Comm comm, bool first, std::string text) {
 }
 
 Decision first_ranks_decision(MPI_Comm comm, MPI_Info given) {
+  roll_call(comm);
   int rank = 0;
   check_mpi(PMPI_Comm_rank(comm, &rank));
   std::string text;
@@ -187,7 +150,7 @@ Decision first_ranks_decision(MPI_Comm comm, MPI_Info given) {
 }
 
 void follow(HintMap& hints, const HintMap& first_ranks) {
-  for (const MpiHint& hint : kMpiHints) {
+  for (const MpiHint& hint : mpi_hint_table()) {
     const auto own = hints.extract(hint.key);
     const auto first = first_ranks.find(hint.key);
     if (first != first_ranks.end()) hints.insert(*first);
@@ -218,6 +181,7 @@ MPI_Info plain_hints(MPI_Comm opening, MPI_Info given) {
   if (can_open(opening)) decision = first_ranks_decision(opening, given);
   const HintMap as_given = hints_in(given);
   HintMap hints = as_given;
+  drop_hint_for_process(hints);
   if (decision) add_file_hints(hints, decision->from_file);
   make_plain(hints);
   if (decision) follow(hints, decision->for_mpi);

@@ -4,7 +4,7 @@
 
 namespace gpuio {
 
-// The application's hints, with those of the MPI's that gpuio follows spelt as the MPI reads them:
+// The application's hints, with those of the MPI's that gpuio knows spelt as the MPI reads them:
 // ROMIO takes "8M" for 8 bytes. Returns `given` itself if that changes nothing.
 //
 // With the communicator of an open, this is collective. It then adds the first rank's ROMIO_HINTS

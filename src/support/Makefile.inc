@@ -11,6 +11,8 @@ src_libinternal_la_SOURCES += \
   src/support/hints_file.hpp \
   src/support/immortal.hpp \
   src/support/insist.hpp \
+  src/support/mpi_hints.cpp \
+  src/support/mpi_hints.hpp \
   src/support/nvtx.cpp \
   src/support/nvtx.hpp \
   src/support/pages.cpp \

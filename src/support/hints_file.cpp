@@ -1,13 +1,17 @@
 #include "support/hints_file.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <sstream>
 
 #include "support/immortal.hpp"
+#include "support/mpi_hints.hpp"
 #include "support/parse.hpp"
 
 namespace gpuio {
@@ -40,11 +44,88 @@ std::string text_of(const std::string& path) {
   return text;
 }
 
-struct Cache {
-  std::mutex mutex;
-  std::optional<std::string> named;
+// Other libraries' keys, such as IBM_largeblock_io, keep their case.
+std::string key_as_meant(std::string_view key) {
+  std::string folded = fold(key);
+  for (const char* prefix : {"gpuio_", "romio_", "cb_", "cray_", "striping_"}) {
+    if (folded.rfind(prefix, 0) == 0) return folded;
+  }
+  return find_mpi_hint(folded) != nullptr ? folded : std::string(key);
+}
+
+HintMap without_bad_lines(const HintMap& lines) {
+  HintMap hints;
+  for (const auto& [key, value] : lines) {
+    const bool known = key.rfind("gpuio_", 0) == 0 || find_mpi_hint(key) != nullptr;
+    if (value.empty()) {
+      warn_once(key + " in the hints file is ignored: its value is missing");
+    } else if (!known && value.find_first_of(" \t=") != std::string::npos) {
+      warn_once(key + " in the hints file is ignored: its value is more than one word");
+    } else {
+      check_hint_name(key);
+      hints.emplace(key, value);
+    }
+  }
+  return hints;
+}
+
+struct HintsFile {
+  std::string path;
+  std::string text;
   HintMap hints;
 };
+
+// Like ROMIO, it turns to the site's file if the named one cannot be opened.
+HintsFile read_hints_file(const std::string& named) {
+  for (const std::string& path : {named, std::string("/etc/romio-hints")}) {
+    if (path.empty()) continue;
+    try {
+      const std::string text = text_of(path);
+      return {path, text, without_bad_lines(parse_hints_file(text))};
+    } catch (const Error& error) {
+      if (path == named) {
+        warn_once("ROMIO_HINTS=" + named + " is ignored: " + error.what());
+      } else if (access(path.c_str(), F_OK) == 0) {
+        warn_once(path + " is ignored: " + error.what());
+      }
+      if (access(path.c_str(), R_OK) == 0) break;
+    }
+  }
+  return {};
+}
+
+HintsFile hints_file() {
+  struct Cache {
+    std::mutex mutex;
+    std::optional<std::string> named;
+    HintsFile file;
+  };
+  const char* variable = std::getenv("ROMIO_HINTS");
+  const std::string named = variable != nullptr ? variable : "";
+  auto& cache = immortal<Cache>();
+  const std::lock_guard lock(cache.mutex);
+  if (cache.named != named) {
+    cache.file = read_hints_file(named);
+    cache.named = named;
+  }
+  return cache.file;
+}
+
+// ROMIO takes the lines of exactly two words, and a carriage return is part of a word.
+HintMap as_romio_reads(const std::string& text) {
+  HintMap hints;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::vector<std::string> words;
+    for (std::size_t end = 0, at = 0;
+         (at = line.find_first_not_of(" \t", end)) != std::string::npos;) {
+      end = line.find_first_of(" \t", at);
+      words.push_back(line.substr(at, end - at));
+    }
+    if (words.size() == 2) hints.emplace(words[0], words[1]);
+  }
+  return hints;
+}
 
 }  // namespace
 
@@ -60,25 +141,55 @@ HintMap parse_hints_file(std::string_view text) {
     const std::string_view key = line.substr(0, line.find_first_of(" \t="));
     std::string_view value = trim(line.substr(key.size()));
     if (!value.empty() && value.front() == '=') value = trim(value.substr(1));
-    if (!key.empty()) hints.emplace(key, unquoted(value));
+    if (!key.empty()) hints.emplace(key_as_meant(key), unquoted(value));
   }
   return hints;
 }
 
-HintMap hints_from_file() {
-  const char* variable = std::getenv("ROMIO_HINTS");
-  const std::string named = variable != nullptr ? variable : "";
-  auto& cache = immortal<Cache>();
-  const std::lock_guard lock(cache.mutex);
-  if (cache.named == named) return cache.hints;
-  cache.hints.clear();
-  try {
-    cache.hints = parse_hints_file(text_of(named.empty() ? "/etc/romio-hints" : named));
-  } catch (const Error& error) {
-    if (!named.empty()) warn_once("ROMIO_HINTS=" + named + " is ignored: " + error.what());
+HintMap hints_from_file() { return hints_file().hints; }
+
+std::vector<std::string> hints_that_need_gpuio() {
+  const HintsFile file = hints_file();
+  HintMap romios = as_romio_reads(file.text);
+  std::vector<std::string> sentences;
+  for (const auto& [key, typed] : file.hints) {
+    if (key.rfind("gpuio_", 0) == 0) continue;
+    const MpiHint* hint = find_mpi_hint(key);
+    const auto meant = hint != nullptr ? hint->plain(typed) : typed;
+    std::string read = romios[key];
+    const bool number = meant && meant->find_first_not_of("-0123456789") == std::string::npos;
+    if (number && !read.empty()) read = std::to_string(std::strtoll(read.c_str(), nullptr, 10));
+    // ROMIO knows its words in lower case and in capitals.
+    const bool capitals = read.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string::npos;
+    if (!meant || read == *meant || (capitals && fold(read) == *meant)) continue;
+    std::ostringstream sentence;
+    sentence << file.path << ": a job without gpuio "
+             << (number && !read.empty() ? "takes " + read + " for " : "loses ") << key
+             << ". Write \"" << key << ' ' << *meant << "\" alone on a line that ends in LF.";
+    sentences.push_back(sentence.str());
   }
-  cache.named = named;
-  return cache.hints;
+  return sentences;
+}
+
+HintMap unless_in_environment(HintMap from_file) {
+  for (const Setting& setting : setting_table()) {
+    const char* text = std::getenv(setting.variable().c_str());
+    if (text != nullptr && *text != '\0') from_file.erase(setting.hint());
+  }
+  return from_file;
+}
+
+void apply_hints(Settings& settings, const HintMap& hints) {
+  const auto lookup = [&](const std::string& key) {
+    return hints.count(key) > 0 ? std::optional(hints.at(key)) : std::nullopt;
+  };
+  apply_hints(settings, HintLookup(lookup));
+}
+
+Settings settings_of_process() {
+  Settings settings = settings_from_environment();
+  apply_hints(settings, unless_in_environment(hints_from_file()));
+  return settings;
 }
 
 }  // namespace gpuio

@@ -11,16 +11,19 @@
 #include <numeric>
 #include <utility>
 
+#include "support/mpi_hints.hpp"
 #include "support/parse.hpp"
 
 namespace gpuio {
 namespace {
 
+constexpr std::string_view kSizes = "a size such as 8388608, 8M or 8 MiB";
+
 template <Bytes Settings::*member>
 Setting size(const char* name, const char* default_value, const char* help) {
   return {name,
           default_value,
-          "a size such as 8388608, 8M or 8 MiB",
+          std::string(kSizes),
           help,
           [](std::string_view text, Settings& into) {
             const auto value = parse_size(text);
@@ -120,9 +123,22 @@ Setting trace(const char* name, const char* default_value, const char* help) {
 constexpr std::array kStrategyWords{"auto", "native", "delegate"};
 constexpr std::array kSyncWords{"default", "device", "none"};
 
+// Someone who types 16 for a buffer has probably left out the unit.
+void check_size(const std::string& source, std::string_view text) {
+  const Bytes size = parse_size(text).value_or(0);
+  if (size == 0 || size >= 64 * kKiB) return;
+  const std::string bytes = std::to_string(size);
+  warn_once(source + "=" + std::string(trim(text)) + " is in force, but " + bytes +
+            " bytes are too few for speed." +
+            (trim(text) == bytes ? " Did you mean " + bytes + "M?" : ""));
+}
+
 void apply(const Setting& setting, const std::string& source, std::string_view text,
            Settings& settings) {
-  if (setting.parse(text, settings)) return;
+  if (setting.parse(text, settings)) {
+    if (setting.accepts == kSizes) check_size(source, text);
+    return;
+  }
   warn_once(source + "=\"" + std::string(text) + "\" is ignored: it accepts " + setting.accepts +
             ". Using " + setting.format(settings) + ".");
 }
@@ -141,26 +157,44 @@ std::size_t distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+// Whether `typed` is `real` mistyped, cut short, or with a word more or less.
+bool is_near(std::string_view typed, std::string_view real) {
+  constexpr std::size_t kStem = 4;
+  const auto has_words = [](std::string_view whole, std::string_view part) {
+    return ('_' + std::string(whole) + '_').find('_' + std::string(part) + '_') !=
+           std::string::npos;
+  };
+  return distance(typed, real) <= std::min<std::size_t>(2, typed.size() / 2) ||
+         has_words(typed, real) || has_words(real, typed) ||
+         (typed.size() >= kStem && typed.substr(0, kStem) == real.substr(0, kStem));
+}
+
 void check_name(std::string_view name, std::string (Setting::*spelling)() const) {
   constexpr std::string_view kPrefix = "gpuio_";
   if (name.size() < kPrefix.size() || strncasecmp(name.data(), kPrefix.data(), kPrefix.size()) != 0)
     return;
-  const std::string folded = fold(name);
-  // A name that has lost a word, or gained one, is nearer than its letters say.
-  const auto remoteness = [&](const Setting& setting) {
-    const std::string_view word = std::string_view(folded).substr(kPrefix.size());
-    const std::string_view real = setting.name;
-    const bool part = word.size() > 2 && (real.find(word) != std::string_view::npos ||
-                                          word.find(real) != std::string_view::npos);
-    return std::pair(!part, distance(word, real));
-  };
-  const auto& table = setting_table();
-  const Setting& nearest = *std::min_element(
-      table.begin(), table.end(),
-      [&](const Setting& a, const Setting& b) { return remoteness(a) < remoteness(b); });
-  if (name == (nearest.*spelling)()) return;
-  warn_once(std::string(name) + " is ignored: there is no such setting. Did you mean " +
-            (nearest.*spelling)() + "?");
+  const std::string word = fold(name.substr(kPrefix.size()));
+  const Setting* nearest = nullptr;
+  for (const Setting& setting : setting_table()) {
+    if (name == (setting.*spelling)()) return;
+    if (!is_near(word, setting.name)) continue;
+    if (nearest == nullptr || distance(word, setting.name) < distance(word, nearest->name))
+      nearest = &setting;
+  }
+  warn_once(std::string(name) + " is ignored: there is no such setting. " +
+            (nearest != nullptr ? "Did you mean " + (nearest->*spelling)() + "?"
+                                : "gpuio-info lists them."));
+}
+
+// Any other key may be a hint that only the MPI or a library knows.
+void check_mpi_hint_name(std::string_view key) {
+  if (find_mpi_hint(key) != nullptr) return;
+  const std::string folded = fold(key);
+  for (const MpiHint& hint : mpi_hint_table()) {
+    if (distance(folded, hint.key) > 1) continue;
+    return warn_once(std::string(key) + " is no hint that gpuio knows. Did you mean " + hint.key +
+                     "?");
+  }
 }
 
 void check_variable_names() {
@@ -176,7 +210,10 @@ void check_variable_names() {
 
 }  // namespace
 
-void check_hint_name(std::string_view key) { check_name(key, &Setting::hint); }
+void check_hint_name(std::string_view key) {
+  check_name(key, &Setting::hint);
+  check_mpi_hint_name(key);
+}
 
 std::string Setting::hint() const { return std::string("gpuio_") + name; }
 

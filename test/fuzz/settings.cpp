@@ -173,7 +173,7 @@ void check_any_hints_file(const string& text) {
   for (const auto& [key, value] : hints) {
     REQUIRE(!key.empty() && key[0] != '#' && key.find_first_of(" \t=\r\n") == string::npos);
     REQUIRE(value.find_first_of("\r\n") == string::npos);
-    REQUIRE(text.find(value, text.find(key) + key.size()) != string::npos);
+    REQUIRE(text.find(value) != string::npos && fold(text).find(fold(key)) != string::npos);
   }
   hints.emplace("last", "1");
   REQUIRE(parse_hints_file(text + "\nlast 1") == hints);

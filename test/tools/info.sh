@@ -38,7 +38,7 @@ case_usage() {
 
 case_listing() {
   find_vendor
-  printf 'gpuio_max_pinned 1M\r\ngpuio_direct ON\r\n' >hints
+  printf 'gpuio_max_pinned 1M\r\ngpuio_direct ON\r\ncb_buffer_size 8M\n' >hints
   expect 0 env ROMIO_HINTS=hints GPUIO_MAX_PINNED=' 8 mb' GPUIO_SYNC=sometimes gpuio-info
   expect_line '^  ABI +(MPICH|Open MPI|standard MPI) [0-9]+$'
   expect_in_output "$(gpuio-bench --gpu "$vendor" --print-device)"
@@ -49,6 +49,7 @@ case_listing() {
   expect_line '^  GPUIO_SYNC +default \(default default\)$'
   expect_line 'GPUIO_SYNC.*sometimes'
   expect_line '^ +accepts default, device or none$'
+  expect_line '^warning: hints: a job without gpuio takes 8 for cb_buffer_size'
 }
 
 case_gpu_aware() {

@@ -5,6 +5,10 @@ foreach(case usage exec preload other_mpi installed)
 endforeach()
 # While libtool relinks a library to install it, the build folder's copy is moved aside.
 set_tests_properties("${GPUIO_TEST_PREFIX}tools.run.installed" PROPERTIES RUN_SERIAL ON)
+foreach(case late without)
+  gpuio_add_test(NAME tools.run.rank_${case} PROCESSORS 2 LABELS tools
+    COMMAND "${GPUIO_SOURCE_DIR}/test/mpi/explain/late_open.sh" ${case})
+endforeach()
 gpuio_add_test(NAME tools.bench.usage LABELS tools COMMAND "${here}/bench.sh" usage)
 
 # These start their own ranks.

@@ -1,6 +1,7 @@
 #include "support/settings.hpp"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -73,8 +74,8 @@ TEST(Settings, SpellingsOfOnAndOff) {
   EXPECT_EQ(with_hints({{"gpuio_trace", " /Runs/a b "}}).trace, "/Runs/a b");
 }
 
-std::string message_for_variable(const char* name) {
-  setenv(name, "1", 1);
+std::string message_for_variable(const char* name, const char* value = "1") {
+  setenv(name, value, 1);
   testing::internal::CaptureStderr();
   settings_from_environment();
   unsetenv(name);
@@ -97,6 +98,92 @@ TEST(Settings, AMisspeltVariableGetsTheNearestName) {
   for (const char* name : {"GPUIO_ROOT", "GPUIO_DIRECT", "GPUIOX", "MY_GPUIO_STATS"}) {
     EXPECT_EQ(message_for_variable(name), "") << name;
   }
+}
+
+TEST(Settings, AVariableThatResemblesNoSettingGetsNoSuggestion) {
+  for (const std::string name : {"GPUIO_DEBUG", "GPUIO_VERBOSE", "GPUIO_LOG", "GPUIO_DISABLE"}) {
+    EXPECT_EQ(message_for_variable(name.c_str()),
+              "gpuio: " + name + " is ignored: there is no such setting. gpuio-info lists them.\n");
+  }
+}
+
+TEST(Settings, ATinySizeDrawsAMessageAndIsHonoured) {
+  for (const std::string name : {"GPUIO_MAX_PINNED", "GPUIO_HDF5_WINDOW"}) {
+    EXPECT_EQ(message_for_variable(name.c_str(), "16"),
+              "gpuio: " + name +
+                  "=16 is in force, but 16 bytes are too few for speed. Did you mean 16M?\n");
+    for (const char* fine : {"0", "64k", "16M"})
+      EXPECT_EQ(message_for_variable(name.c_str(), fine), "") << fine;
+  }
+  EXPECT_EQ(with_hints({{"gpuio_max_pinned", "16"}}).max_pinned, 16);
+}
+
+// Each has a name of its own, since gpuio reads a file once.
+class NamedHintsFile {
+ public:
+  explicit NamedHintsFile(const std::string& text) {
+    close(mkstemp(path_.data()));
+    std::ofstream(path_) << text;
+    setenv("ROMIO_HINTS", path_.c_str(), 1);
+  }
+  NamedHintsFile(const NamedHintsFile&) = delete;
+  NamedHintsFile& operator=(const NamedHintsFile&) = delete;
+  ~NamedHintsFile() {
+    unsetenv("ROMIO_HINTS");
+    unlink(path_.c_str());
+  }
+
+ private:
+  std::string path_ = testing::TempDir() + "hints-XXXXXX";
+};
+
+TEST(HintsFile, SetsTheProcessUnlessAVariableDoes) {
+  const NamedHintsFile file("GPUIO_HDF5_WINDOW=2M\ngpuio_max_pinned 1M\n");
+  setenv("GPUIO_MAX_PINNED", "3M", 1);
+  const Settings settings = settings_of_process();
+  unsetenv("GPUIO_MAX_PINNED");
+  EXPECT_EQ(settings.hdf5_window, 2097152);
+  EXPECT_EQ(settings.max_pinned, 3145728);
+}
+
+TEST(HintsFile, ALineThatIsNoHintDrawsAMessage) {
+  for (const auto& [line, words] : std::map<std::string, std::string>{
+           {"cb_nodes,2", "its value is missing"},
+           {"export GPUIO_STATS=1", "more than one word"},
+           {"cray_cb_size 4 M", "more than one word"},
+           {"cb_nodes: 2", "Did you mean cb_nodes?"},
+           {"romio_ds_writes disable", "Did you mean romio_ds_write?"}}) {
+    const NamedHintsFile file(line);
+    testing::internal::CaptureStderr();
+    hints_from_file();
+    EXPECT_NE(testing::internal::GetCapturedStderr().find(words), std::string::npos) << line;
+  }
+}
+
+TEST(HintsFile, TellsWhatAJobWithoutGpuioWouldMisread) {
+  for (const auto& [line, words] : std::map<std::string, std::string>{
+           {"cb_buffer_size 8M", "takes 8 for cb_buffer_size. Write \"cb_buffer_size 8388608\""},
+           {"cb_buffer_size 8 M", "loses cb_buffer_size"},
+           {"CB_NODES 2", "loses cb_nodes"},
+           {"cb_nodes=2", "loses cb_nodes"},
+           {"cb_nodes 2 # a node", "loses cb_nodes"},
+           {"romio_ds_write disable\r", "loses romio_ds_write"},
+           {"romio_ds_write off", "Write \"romio_ds_write disable\""}}) {
+    const NamedHintsFile file(line + "\n");
+    const auto sentences = hints_that_need_gpuio();
+    ASSERT_EQ(sentences.size(), 1U) << line;
+    EXPECT_NE(sentences[0].find(words), std::string::npos) << sentences[0];
+  }
+  const NamedHintsFile clean(
+      "# Site\n\tcb_nodes  2\r\nromio_ds_write DISABLE\ngpuio_max_pinned=8M\ncb_config_list *:1\n");
+  EXPECT_EQ(hints_that_need_gpuio(), std::vector<std::string>());
+}
+
+TEST(HintsFile, OnlyOtherLibrariesKeysKeepTheirCase) {
+  EXPECT_EQ(
+      parse_hints_file("CB_BUFFER_SIZE 1\nInd_Wr_Buffer_Size 2\nIBM_largeblock_io true"),
+      (HintMap{
+          {"cb_buffer_size", "1"}, {"ind_wr_buffer_size", "2"}, {"IBM_largeblock_io", "true"}}));
 }
 
 TEST(HintsFile, ReadsWhatPeopleWrite) {

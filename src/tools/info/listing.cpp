@@ -89,24 +89,9 @@ void print_doors(const std::string& mpi_library) {
   print_row("ROMIO driver", has_romio_driver(mpi_library) ? "in this MPI" : "not in this MPI");
 }
 
-// A variable overrides the file of hints.
-Settings settings_in_force() {
-  HintMap hints = hints_from_file();
-  for (const auto& hint : hints) check_hint_name(hint.first);
-  for (const Setting& setting : setting_table()) {
-    const char* text = std::getenv(setting.variable().c_str());
-    if (text != nullptr && *text != '\0') hints.erase(setting.hint());
-  }
-  Settings settings = settings_from_environment();
-  apply_hints(settings, [&](const std::string& key) {
-    return hints.count(key) > 0 ? std::optional(hints.at(key)) : std::nullopt;
-  });
-  return settings;
-}
-
 void print_settings() {
   const auto shown = [](const std::string& value) { return value.empty() ? "\"\"" : value; };
-  const Settings in_force = settings_in_force();
+  const Settings in_force = settings_of_process();
   std::puts(
       "\nSettings (from the environment and the file of hints; a program's hints override them)");
   for (const Setting& setting : setting_table()) {
@@ -114,6 +99,8 @@ void print_settings() {
               shown(setting.format(in_force)) + " (default " + shown(setting.default_value) + ")");
     std::printf("      %s\n      accepts %s\n", setting.help, setting.accepts.c_str());
   }
+  for (const std::string& text : hints_that_need_gpuio())
+    std::printf("warning: %s\n", text.c_str());
 }
 
 }  // namespace

@@ -102,6 +102,28 @@ TEST(Settings, AHintsFileCountsAfterHintsAndVariables) {
   opened.expect_working_collective();
 }
 
+TEST(Settings, TheMpiGetsItsOwnKeysHoweverTheyAreTyped) {
+  for (const std::string text :
+       {"romio_ds_write disable\nind_wr_buffer_size 4194304\ncb_config_list *:2\n",
+        "\xef\xbb\xbfromio_ds_write disable\r\nind_wr_buffer_size 4M\r\ncb_config_list *:2\r\n",
+        "ROMIO_DS_WRITE=Off\nInd_Wr_Buffer_Size\t=\t4 MiB # ours\nCB_CONFIG_LIST = \"*:2\""}) {
+    const Scratch hints(Bytes(text.begin(), text.end()));
+    setenv("ROMIO_HINTS", hints.path().c_str(), 1);
+    Opened opened(Hints{});
+    unsetenv("ROMIO_HINTS");
+    EXPECT_EQ(opened.said, "");
+    EXPECT_EQ(in_force(*opened.file, "romio_ds_write"), "disable") << text;
+    EXPECT_EQ(in_force(*opened.file, "ind_wr_buffer_size"), "4194304") << text;
+    EXPECT_EQ(in_force(*opened.file, "cb_config_list"), "*:2") << text;
+  }
+}
+
+TEST(Settings, TheHdf5WindowIsNotOneFiles) {
+  Opened opened(Hints{{"gpuio_hdf5_window", "3M"}});
+  EXPECT_EQ(opened.ranks_that_said("gpuio_hdf5_window is ignored in an MPI_Info"), 1);
+  EXPECT_EQ(in_force(*opened.file, "gpuio_hdf5_window"), "0");
+}
+
 TEST(Settings, RanksThatDisagreeDoNotHang) {
   SKIP_ON_ONE_RANK();
   const Hints odd{
