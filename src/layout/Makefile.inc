@@ -3,6 +3,8 @@ src_libinternal_la_SOURCES += \
   src/layout/arrays.hpp \
   src/layout/contents.cpp \
   src/layout/contents.hpp \
+  src/layout/convert.cpp \
+  src/layout/convert.hpp \
   src/layout/datatype.cpp \
   src/layout/datatype.hpp \
   src/layout/external32.cpp \

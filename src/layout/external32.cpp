@@ -5,10 +5,10 @@
 #include <cfloat>
 #include <cstring>
 
+#include "layout/convert.hpp"
+
 namespace gpuio {
 namespace {
-
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "external32 needs a little-endian host");
 
 #if LDBL_MANT_DIG == 113
 using Quad = long double;
@@ -19,35 +19,11 @@ constexpr std::size_t kLongDoubleBytes = LDBL_MANT_DIG == 64 ? 10 : sizeof(long 
 
 using Value = std::array<std::byte, sizeof(Quad)>;
 
-template <class Word, class Swap>
-void swap_words(const std::byte* from, std::byte* to, Bytes count, Swap swap) {
-  for (Bytes i = 0; i < count; ++i, from += sizeof(Word), to += sizeof(Word)) {
-    Word word;
-    std::memcpy(&word, from, sizeof word);
-    word = swap(word);
-    std::memcpy(to, &word, sizeof word);
-  }
-}
-
 // The common scalars, which differ from the file's in byte order alone.
 bool swapped(const Scalar& scalar, const std::byte* from, std::byte* to, Bytes count) {
-  if (scalar.kind != Scalar::Kind::same_size) return false;
-  switch (scalar.packed) {
-    case 1:
-      std::memmove(to, from, count);
-      return true;
-    case 2:
-      swap_words<std::uint16_t>(from, to, count, [](auto word) { return __builtin_bswap16(word); });
-      return true;
-    case 4:
-      swap_words<std::uint32_t>(from, to, count, [](auto word) { return __builtin_bswap32(word); });
-      return true;
-    case 8:
-      swap_words<std::uint64_t>(from, to, count, [](auto word) { return __builtin_bswap64(word); });
-      return true;
-    default:
-      return false;
-  }
+  if (scalar.kind != Scalar::Kind::same_size || scalar.packed > 8) return false;
+  swap_bytes(scalar.packed, from, to, count);
+  return true;
 }
 
 // What fills the bytes of an integer above those that are stored.

@@ -4,6 +4,7 @@ test_unit_unit_test_CXXFLAGS = $(TEST_CXXFLAGS) $(GTEST_CFLAGS)
 test_unit_unit_test_LDFLAGS = $(TEST_LDFLAGS)
 test_unit_unit_test_LDADD = src/libinternal.la $(GTEST_LIBS) $(MPI_LIBS)
 test_unit_unit_test_SOURCES = \
+  test/unit/convert_test.cpp \
   test/unit/datatype_test.cpp \
   test/unit/layout_test.cpp \
   test/unit/main.cpp \
