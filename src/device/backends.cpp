@@ -73,14 +73,14 @@ bool any_driver_loaded() {
   return loaded.any([](Vendor&) { return true; });
 }
 
-std::optional<Allocation> locate(Bytes address) {
+std::optional<Allocation> locate(Address address) {
   std::optional<Allocation> found;
   immortal<Loaded>().any(
       [&](Vendor& vendor) { return (found = vendor.locate(address)).has_value(); });
   return found;
 }
 
-bool may_be_on_device(Bytes address) {
+bool may_be_on_device(Address address) {
   return immortal<Loaded>().any([&](Vendor& vendor) { return vendor.may_own(address); });
 }
 

@@ -13,13 +13,13 @@ namespace {
 
 // Every result has a zeroed eight-byte slot, since the widths of some are undocumented.
 template <std::size_t N>
-std::array<std::uint64_t, N> query(const CudaDriver& driver, Bytes address,
+std::array<std::uint64_t, N> query(const CudaDriver& driver, Address address,
                                    std::array<CUpointer_attribute, N> attributes) {
   std::array<std::uint64_t, N> values{};
   std::array<void*, N> slots{};
   for (std::size_t i = 0; i < N; ++i) slots[i] = &values[i];
   const CUresult result =
-      driver.cuPointerGetAttributes(N, attributes.data(), slots.data(), address);
+      driver.cuPointerGetAttributes(N, attributes.data(), slots.data(), address.bits());
   if (result == CUDA_SUCCESS) return values;
   // Whatever the reason (not started, no device, a forked child), host memory stays usable.
   const bool unknown = result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_INVALID_VALUE;
@@ -63,7 +63,8 @@ class CudaPinned final : public PinnedMemory {
     CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
     std::uint64_t id = 0;
     void* slot = &id;
-    const CUresult result = driver_.cuPointerGetAttributes(1, &attribute, &slot, address_of(data_));
+    const CUresult result =
+        driver_.cuPointerGetAttributes(1, &attribute, &slot, address_of(data_).bits());
     if (result == CUDA_SUCCESS || result == CUDA_ERROR_INVALID_VALUE) return id;
     return std::nullopt;
   }
@@ -111,13 +112,14 @@ class CudaDevice final : public Device {
   void release_queues() override { idle_.clear(); }
 
   // The very call that the application would have made, where a queue takes five.
-  void copy_now(Direction direction, const Piece& piece, Sync sync) override {
-    if (sync == Sync::none) return Device::copy_now(direction, piece, sync);
+  void copy_now(Direction direction, Bases bases, Bytes size, Sync sync) override {
+    if (sync == Sync::none) return Device::copy_now(direction, bases, size, sync);
     const CudaScope scope(driver_, context_, CudaScope::Capture::as_is);
     wait_beyond_default_stream(driver_, scope, sync);
-    std::byte* host = pointer_to(piece.packed);
-    driver_.check(direction == Direction::write ? driver_.cuMemcpyDtoH(host, piece.at, piece.width)
-                                                : driver_.cuMemcpyHtoD(piece.at, host, piece.width),
+    std::byte* host = pointer_to(bases.packed);
+    const CUdeviceptr at = bases.at.bits();
+    driver_.check(direction == Direction::write ? driver_.cuMemcpyDtoH(host, at, size)
+                                                : driver_.cuMemcpyHtoD(at, host, size),
                   copying(direction));
   }
 
@@ -153,16 +155,16 @@ class Cuda final : public Vendor {
  public:
   explicit Cuda(SharedLibrary library) : driver_{std::move(library)} {}
 
-  std::optional<Allocation> locate(Bytes address) override {
+  std::optional<Allocation> locate(Address address) override {
     const auto [type, owner, ordinal, managed, start, size] =
         query<6>(driver_, address,
                  {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE});
-    const Range bounds{static_cast<Bytes>(start), static_cast<Bytes>(start + size)};
+    const Range bounds = range_around(address, Address(start), size);
     if (type == 0 && managed == 0) {
       // An unmapped part of a reservation has no type, but has its range.
-      if (!bounds.contains(address)) return std::nullopt;
+      if (bounds.empty()) return std::nullopt;
       return Allocation{bounds, {}, nullptr};
     }
     // Pinned memory has a context. Virtual memory placed on the host has none, and faults on
@@ -179,13 +181,13 @@ class Cuda final : public Vendor {
     CUdeviceptr mapping = 0;
     size_t length = 0;
     Range usable = bounds;
-    if (driver_.cuMemGetAddressRange(&mapping, &length, address) == CUDA_SUCCESS) {
-      usable = {static_cast<Bytes>(mapping), static_cast<Bytes>(mapping + length)};
+    if (driver_.cuMemGetAddressRange(&mapping, &length, address.bits()) == CUDA_SUCCESS) {
+      usable = range_around(address, Address(mapping), length);
     }
     return Allocation{bounds, usable, &device(context, index), false};
   }
 
-  bool may_own(Bytes address) override {
+  bool may_own(Address address) override {
     return query<1>(driver_, address, {CU_POINTER_ATTRIBUTE_RANGE_SIZE})[0] != 0;
   }
 

@@ -47,9 +47,9 @@ std::uint64_t CudaKernel::attribute(CUpointer_attribute which, CUdeviceptr addre
   return driver_.cuPointerGetAttributes(1, &which, &slot, address) == CUDA_SUCCESS ? value : 0;
 }
 
-Bytes CudaKernel::reach(Bytes address) const {
+Address CudaKernel::reach(Address address) const {
   const CudaScope scope(driver_, context_.handle);
-  return static_cast<Bytes>(attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address));
+  return Address(attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address.bits()));
 }
 
 void CudaKernel::launch(Queue& queue, const kernel::Work& work) const {

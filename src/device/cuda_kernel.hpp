@@ -14,7 +14,7 @@ class CudaKernel final : public Kernel {
   // False once the application has reset the device.
   bool current() const;
 
-  Bytes reach(Bytes address) const override;
+  Address reach(Address address) const override;
   void launch(Queue& queue, const kernel::Work& work) const override;
 
  private:

@@ -12,21 +12,21 @@ std::optional<unsigned long long> life_of(const CudaDriver& driver, CUcontext co
 
 // The fields that 2D and 3D copies share.
 template <class Parameters>
-Parameters strided(Direction direction, const Box& box) {
+Parameters strided(Direction direction, Bases bases, const Box& box) {
   Parameters copy{};
   if (direction == Direction::write) {
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
-    copy.srcDevice = box.at;
+    copy.srcDevice = (bases.at + box.at).bits();
     copy.srcPitch = box.rows.step;
     copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-    copy.dstHost = pointer_to(box.packed);
+    copy.dstHost = pointer_to(bases.packed + box.packed);
     copy.dstPitch = box.rows.packed_step;
   } else {
     copy.srcMemoryType = CU_MEMORYTYPE_HOST;
-    copy.srcHost = pointer_to(box.packed);
+    copy.srcHost = pointer_to(bases.packed + box.packed);
     copy.srcPitch = box.rows.packed_step;
     copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-    copy.dstDevice = box.at;
+    copy.dstDevice = (bases.at + box.at).bits();
     copy.dstPitch = box.rows.step;
   }
   copy.WidthInBytes = box.width;
@@ -114,21 +114,22 @@ void CudaQueue::begin(Sync sync) {
   }
 }
 
-void CudaQueue::copy(Direction direction, const Box& box) {
+void CudaQueue::copy(Direction direction, Bases bases, const Box& box) {
   const CudaScope scope(driver_, context_.handle);
   busy_ = true;
   newest_mark_ = -1;
   if (box.rows.count == 1) {
-    std::byte* host = pointer_to(box.packed);
+    std::byte* host = pointer_to(bases.packed + box.packed);
+    const CUdeviceptr at = (bases.at + box.at).bits();
     driver_.check(direction == Direction::write
-                      ? driver_.cuMemcpyDtoHAsync(host, box.at, box.width, stream_)
-                      : driver_.cuMemcpyHtoDAsync(box.at, host, box.width, stream_),
+                      ? driver_.cuMemcpyDtoHAsync(host, at, box.width, stream_)
+                      : driver_.cuMemcpyHtoDAsync(at, host, box.width, stream_),
                   copying(direction));
   } else if (box.slices.count == 1) {
-    const auto copy = strided<CUDA_MEMCPY2D>(direction, box);
+    const auto copy = strided<CUDA_MEMCPY2D>(direction, bases, box);
     driver_.check(driver_.cuMemcpy2DAsync(&copy, stream_), copying(direction));
   } else {
-    auto copy = strided<CUDA_MEMCPY3D>(direction, box);
+    auto copy = strided<CUDA_MEMCPY3D>(direction, bases, box);
     copy.srcHeight = box.slices.step / box.rows.step;
     copy.dstHeight = box.slices.packed_step / box.rows.packed_step;
     if (direction == Direction::read) std::swap(copy.srcHeight, copy.dstHeight);
@@ -137,15 +138,15 @@ void CudaQueue::copy(Direction direction, const Box& box) {
   }
 }
 
-void CudaQueue::copy_pieces(Direction direction, const std::vector<Piece>& pieces) {
+void CudaQueue::copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) {
 #if CUDA_VERSION >= 12080
   if (driver_.batch_copy != nullptr && pieces.size() > 1) {
     std::vector<CUdeviceptr> to(pieces.size());
     std::vector<CUdeviceptr> from(pieces.size());
     std::vector<size_t> sizes(pieces.size());
     for (std::size_t i = 0; i < pieces.size(); ++i) {
-      to[i] = pieces[i].at;
-      from[i] = pieces[i].packed;
+      to[i] = (bases.at + pieces[i].at).bits();
+      from[i] = (bases.packed + pieces[i].packed).bits();
       sizes[i] = pieces[i].width;
     }
     if (direction == Direction::write) to.swap(from);
@@ -161,7 +162,7 @@ void CudaQueue::copy_pieces(Direction direction, const std::vector<Piece>& piece
     if (result != CUDA_ERROR_NOT_SUPPORTED) return driver_.check(result, copying(direction));
   }
 #endif
-  Queue::copy_pieces(direction, pieces);
+  Queue::copy_pieces(direction, bases, pieces);
 }
 
 void CudaQueue::launch(CUfunction function, unsigned threads, void* argument) {
@@ -182,9 +183,20 @@ void CudaQueue::set(int mark) {
 }
 
 void CudaQueue::wait(int mark) {
+  if (events_.at(mark) == nullptr) return;
   const CudaScope scope(driver_, context_.handle);
   driver_.check(driver_.cuEventSynchronize(event(mark)), "waiting for a copy");
   if (mark == newest_mark_) busy_ = false;
+}
+
+bool CudaQueue::reached(int mark) {
+  if (events_.at(mark) == nullptr) return true;
+  const CudaScope scope(driver_, context_.handle);
+  const CUresult result = driver_.cuEventQuery(event(mark));
+  if (result == CUDA_ERROR_NOT_READY) return false;
+  driver_.check(result, "waiting for a copy");
+  if (mark == newest_mark_) busy_ = false;
+  return true;
 }
 
 void CudaQueue::finish() {

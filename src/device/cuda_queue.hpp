@@ -33,10 +33,11 @@ class CudaQueue final : public Queue {
   const CudaContext& context() const { return context_; }
 
   void begin(Sync sync) override;
-  void copy(Direction direction, const Box& box) override;
-  void copy_pieces(Direction direction, const std::vector<Piece>& pieces) override;
+  void copy(Direction direction, Bases bases, const Box& box) override;
+  void copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) override;
   void set(int mark) override;
   void wait(int mark) override;
+  bool reached(int mark) override;
   void finish() override;
 
   // At least `threads` threads of a kernel that takes one argument.

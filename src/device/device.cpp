@@ -2,14 +2,15 @@
 
 namespace gpuio {
 
-void Queue::copy_pieces(Direction direction, const std::vector<Piece>& pieces) {
-  for (const Piece& piece : pieces) copy(direction, {piece.at, piece.packed, piece.width, {}, {}});
+void Queue::copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) {
+  for (const Piece& piece : pieces)
+    copy(direction, bases, {piece.at, piece.packed, piece.width, {}, {}});
 }
 
-void Device::copy_now(Direction direction, const Piece& piece, Sync sync) {
+void Device::copy_now(Direction direction, Bases bases, Bytes size, Sync sync) {
   auto queue = take_queue();
   queue->begin(sync);
-  queue->copy(direction, {piece.at, piece.packed, piece.width, {}, {}});
+  queue->copy(direction, bases, {0, 0, size, {}, {}});
   queue->finish();
   keep_queue(std::move(queue));
 }
@@ -21,6 +22,15 @@ std::unique_ptr<Fence> Device::fence(Sync sync) {
   queue->wait(0);
   keep_queue(std::move(queue));
   return nullptr;
+}
+
+Range range_around(Address address, Address begin, std::uint64_t size) {
+  // Further than any layout reaches, and near enough that adding an offset cannot overflow.
+  constexpr std::uint64_t kFarthest = std::uint64_t{1} << 62;
+  const std::uint64_t below = address.bits() - begin.bits();
+  if (below >= size) return {};
+  return {-static_cast<Bytes>(std::min(below, kFarthest)),
+          static_cast<Bytes>(std::min(size - below, kFarthest))};
 }
 
 bool Device::accepts(const Box& box) const {

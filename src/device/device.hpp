@@ -16,11 +16,11 @@ namespace kernel {
 struct Work;
 }
 
-// Copies on one device, for one thread at a time. Boxes and pieces hold device addresses in
-// `at` and host addresses in `packed`.
+// Copies on one device, for one thread at a time. It leaves no context or device current, so it may
+// change threads between calls. The `at` side of boxes and pieces is on the device.
 class Queue {
  public:
-  static constexpr int kMarks = 16;
+  static constexpr int kMarks = 40;
 
   virtual ~Queue() = default;
 
@@ -28,14 +28,17 @@ class Queue {
   virtual void begin(Sync sync) = 0;
 
   // The box's steps are positive and nest on both sides, as `Device::accepts` checks.
-  virtual void copy(Direction direction, const Box& box) = 0;
+  virtual void copy(Direction direction, Bases bases, const Box& box) = 0;
 
   // Many small pieces that do not overlap where they land.
-  virtual void copy_pieces(Direction direction, const std::vector<Piece>& pieces);
+  virtual void copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces);
 
   // wait(mark) returns when all that was queued before set(mark) is complete.
   virtual void set(int mark) = 0;
   virtual void wait(int mark) = 0;
+
+  // Whether wait(mark) would return at once, as it does for a mark never set. Never waits.
+  virtual bool reached(int mark) = 0;
 
   // Waits for everything, and forgets the marks.
   virtual void finish() = 0;
@@ -64,8 +67,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
 
-  // The address by which the kernel reaches this device or pinned byte, or 0 if it cannot.
-  virtual Bytes reach(Bytes address) const = 0;
+  // The address by which the kernel reaches this device or pinned byte, or null if it cannot.
+  virtual Address reach(Address address) const = 0;
 
   // On one of its device's queues, in order with the copies.
   virtual void launch(Queue& queue, const kernel::Work& work) const = 0;
@@ -106,7 +109,7 @@ class Device {
   virtual void release_queues() = 0;
 
   // One linear copy to or from pinned memory, complete on return. Small calls come this way.
-  virtual void copy_now(Direction direction, const Piece& piece, Sync sync);
+  virtual void copy_now(Direction direction, Bases bases, Bytes size, Sync sync);
 
   // The work that `sync` names. Where the driver cannot mark that, this waits and returns null.
   virtual std::unique_ptr<Fence> fence(Sync sync);
@@ -130,7 +133,8 @@ class Device {
   Traits traits_;
 };
 
-// Memory that the CPU cannot reach, or should not.
+// Memory that the CPU cannot reach, or should not. The ranges are offsets from the address that was
+// asked about, so they begin at or below zero.
 struct Allocation {
   Range bounds;  // For virtual memory, the reservation.
   Range usable;  // The part around the address that is known to be backed. Empty if it is not.
@@ -138,15 +142,18 @@ struct Allocation {
   bool has_context = true;  // Pools and virtual memory have none.
 };
 
+// `size` bytes from `begin`, as offsets from an address among them.
+Range range_around(Address address, Address begin, std::uint64_t size);
+
 class Vendor {
  public:
   virtual ~Vendor() = default;
 
   // Null for host memory, and while the application has not started the driver.
-  virtual std::optional<Allocation> locate(Bytes address) = 0;
+  virtual std::optional<Allocation> locate(Address address) = 0;
 
   // False only where `locate` would give null. It is for host calls, so it should be quick.
-  virtual bool may_own(Bytes address) { return locate(address).has_value(); }
+  virtual bool may_own(Address address) { return locate(address).has_value(); }
 
   virtual void release_queues() = 0;
 
@@ -167,9 +174,9 @@ const std::vector<Backend>& backends();
 // Looks for newly loaded drivers, and says whether there is any. `locate` asks those found here.
 bool any_driver_loaded();
 
-std::optional<Allocation> locate(Bytes address);
+std::optional<Allocation> locate(Address address);
 
-bool may_be_on_device(Bytes address);
+bool may_be_on_device(Address address);
 
 // False if no loaded driver takes contexts.
 bool use_context(void* context, bool use);

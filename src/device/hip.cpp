@@ -234,14 +234,15 @@ struct Life {
 
 // A box as HIP's copies take it.
 struct Copy {
-  Copy(Direction direction, const Box& box)
-      : to(side(box.at, box, &Axis::step)), from(side(box.packed, box, &Axis::packed_step)) {
+  Copy(Direction direction, Bases bases, const Box& box)
+      : to(side(bases.at + box.at, box, &Axis::step)),
+        from(side(bases.packed + box.packed, box, &Axis::packed_step)) {
     if (direction == Direction::read) return;
     std::swap(to, from);
     kind = hipMemcpyDeviceToHost;
   }
 
-  static hipPitchedPtr side(Bytes address, const Box& box, Bytes Axis::*step) {
+  static hipPitchedPtr side(Address address, const Box& box, Bytes Axis::*step) {
     const Bytes height = box.slices.count > 1 ? box.slices.*step / box.rows.*step : box.rows.count;
     return {pointer_to(address), static_cast<size_t>(box.rows.*step),
             static_cast<size_t>(box.width), static_cast<size_t>(height)};
@@ -284,14 +285,14 @@ class HipQueue final : public Queue {
     });
   }
 
-  void copy(Direction direction, const Box& box) override {
-    hip_.on(device_, [&] { hip_.check(submit(direction, box), copying(direction)); });
+  void copy(Direction direction, Bases bases, const Box& box) override {
+    hip_.on(device_, [&] { hip_.check(submit(direction, bases, box), copying(direction)); });
   }
 
-  void copy_pieces(Direction direction, const std::vector<Piece>& pieces) override {
+  void copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) override {
     hip_.on(device_, [&] {
       for (const Piece& piece : pieces) {
-        hip_.check(submit(direction, {piece.at, piece.packed, piece.width, {}, {}}),
+        hip_.check(submit(direction, bases, {piece.at, piece.packed, piece.width, {}, {}}),
                    copying(direction));
       }
     });
@@ -304,9 +305,20 @@ class HipQueue final : public Queue {
   }
 
   void wait(int mark) override {
+    if (events_.at(mark) == nullptr) return;
     hip_.on(device_,
             [&] { hip_.check(hip_.hipEventSynchronize(event(mark)), "waiting for a copy"); });
     if (mark == newest_mark_) busy_ = false;
+  }
+
+  bool reached(int mark) override {
+    if (events_.at(mark) == nullptr) return true;
+    hipError_t result = hipSuccess;
+    hip_.on(device_, [&] { result = hip_.hipEventQuery(event(mark)); });
+    if (result == hipErrorNotReady) return false;
+    hip_.check(result, "waiting for a copy");
+    if (mark == newest_mark_) busy_ = false;
+    return true;
   }
 
   void finish() override {
@@ -322,10 +334,10 @@ class HipQueue final : public Queue {
     return event;
   }
 
-  hipError_t submit(Direction direction, const Box& box) {
+  hipError_t submit(Direction direction, Bases bases, const Box& box) {
     busy_ = true;
     newest_mark_ = -1;
-    const Copy copy(direction, box);
+    const Copy copy(direction, bases, box);
     if (box.rows.count == 1)
       return hip_.hipMemcpyAsync(copy.to.ptr, copy.from.ptr, box.width, copy.kind, stream_);
     if (box.slices.count == 1) {
@@ -342,7 +354,7 @@ class HipQueue final : public Queue {
     // HIP counts the whole slices in an allocation, and may refuse a box that ends in part of one.
     Box slice{box.at, box.packed, box.width, box.rows, {}};
     for (Bytes i = 0; i < box.slices.count; ++i) {
-      if ((result = submit(direction, slice)) != hipSuccess) break;
+      if ((result = submit(direction, bases, slice)) != hipSuccess) break;
       slice.at += box.slices.step;
       slice.packed += box.slices.packed_step;
     }
@@ -469,13 +481,12 @@ class HipDevice final : public Device {
   void release_queues() override { idle_.clear(); }
 
   // The very call that the application would have made, where a queue takes five.
-  void copy_now(Direction direction, const Piece& piece, Sync sync) override {
-    if (sync == Sync::none) return Device::copy_now(direction, piece, sync);
+  void copy_now(Direction direction, Bases bases, Bytes size, Sync sync) override {
+    if (sync == Sync::none) return Device::copy_now(direction, bases, size, sync);
     hip_.wait_beyond_default_stream(ordinal_, sync);
-    const Copy copy(direction, {piece.at, piece.packed, piece.width, {}, {}});
+    const Copy copy(direction, bases, {0, 0, size, {}, {}});
     hip_.on(ordinal_, [&] {
-      hip_.check(hip_.hipMemcpy(copy.to.ptr, copy.from.ptr, piece.width, copy.kind),
-                 copying(direction));
+      hip_.check(hip_.hipMemcpy(copy.to.ptr, copy.from.ptr, size, copy.kind), copying(direction));
     });
   }
 
@@ -529,7 +540,7 @@ class Hip final : public Vendor {
  public:
   explicit Hip(SharedLibrary library) : hip_(std::move(library)) {}
 
-  std::optional<Allocation> locate(Bytes address) override {
+  std::optional<Allocation> locate(Address address) override {
     const std::optional<int> ordinal = owner_of(address);
     if (!ordinal) return std::nullopt;
     void* base = nullptr;
@@ -538,12 +549,11 @@ class Hip final : public Vendor {
       hip_.check(hip_.hipMemGetAddressRange(&base, &size, pointer_to(address)),
                  "finding the buffer's allocation");
     });
-    const Bytes begin = address_of(base);
-    const Range bounds{begin, begin + static_cast<Bytes>(std::min<size_t>(size, kNoLimit - begin))};
+    const Range bounds = range_around(address, address_of(base), size);
     return Allocation{bounds, bounds, &device(*ordinal)};
   }
 
-  bool may_own(Bytes address) override { return owner_of(address).has_value(); }
+  bool may_own(Address address) override { return owner_of(address).has_value(); }
 
   void release_queues() override {
     const std::lock_guard lock(mutex_);
@@ -551,8 +561,8 @@ class Hip final : public Vendor {
   }
 
  private:
-  std::optional<int> owner_of(Bytes address) const {
-    if (address == 0 || !hip_.started()) return std::nullopt;
+  std::optional<int> owner_of(Address address) const {
+    if (address.null() || !hip_.started()) return std::nullopt;
     Attributes attributes{};
     hipError_t result = hipSuccess;
     hip_.unnoticed([&] {

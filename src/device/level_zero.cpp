@@ -66,10 +66,10 @@ class LevelZeroQueue final : public Queue {
     }
   }
 
-  void copy(Direction direction, const Box& box) override {
+  void copy(Direction direction, Bases bases, const Box& box) override {
     const bool out = direction == Direction::write;
-    std::byte* to = pointer_to(out ? box.packed : box.at);
-    const std::byte* from = pointer_to(out ? box.at : box.packed);
+    std::byte* to = pointer_to(out ? bases.packed + box.packed : bases.at + box.at);
+    const std::byte* from = pointer_to(out ? bases.at + box.at : bases.packed + box.packed);
     const char* action = out ? "copying from the GPU" : "copying to the GPU";
     busy_ = true;
     newest_mark_ = -1;
@@ -93,6 +93,7 @@ class LevelZeroQueue final : public Queue {
 
   void set(int mark) override {
     wait(mark);
+    if (events_.at(mark) == nullptr) create_event(mark);
     check(driver_.zeEventHostReset(events_.at(mark)), "resetting an event");
     check(driver_.zeCommandListAppendBarrier(list_, events_.at(mark), 0, nullptr),
           "queueing a barrier");
@@ -107,24 +108,39 @@ class LevelZeroQueue final : public Queue {
     if (mark == newest_mark_) busy_ = false;
   }
 
+  bool reached(int mark) override {
+    if (!pending_.test(mark)) return true;
+    const ze_result_t result = driver_.zeEventQueryStatus(events_.at(mark));
+    if (result == ZE_RESULT_NOT_READY) return false;
+    check(result, "waiting for a copy");
+    pending_.reset(mark);
+    if (mark == newest_mark_) busy_ = false;
+    return true;
+  }
+
   void finish() override {
     if (busy_ && newest_mark_ < 0) set(kMarks);
     for (int mark = 0; pending_.any(); ++mark) wait(mark);
   }
 
  private:
+  void create_event(int mark) {
+    auto event = described<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
+    event.index = mark;
+    event.signal = ZE_EVENT_SCOPE_FLAG_HOST;
+    event.wait = ZE_EVENT_SCOPE_FLAG_HOST;
+    ze_event_handle_t created = nullptr;
+    check(driver_.zeEventCreate(pool_, &event, &created), "creating events");
+    events_.at(mark) = created;
+  }
+
   void create() {
     auto pool = described<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
     pool.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
     pool.count = events_.size();
     check(driver_.zeEventPoolCreate(place_.context, &pool, 1, &place_.device, &pool_),
           "creating events");
-    auto event = described<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
-    event.signal = ZE_EVENT_SCOPE_FLAG_HOST;
-    event.wait = ZE_EVENT_SCOPE_FLAG_HOST;
-    for (; event.index < events_.size(); ++event.index) {
-      check(driver_.zeEventCreate(pool_, &event, &events_.at(event.index)), "creating events");
-    }
+    create_event(kMarks);  // The destructor must be able to wait.
     auto queue = described<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
     queue.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS;
     check(driver_.zeCommandListCreateImmediate(place_.context, place_.device, &queue, &list_),
@@ -216,7 +232,7 @@ class LevelZero final : public Vendor {
  public:
   explicit LevelZero(SharedLibrary library) : driver_{std::move(library)} {}
 
-  std::optional<Allocation> locate(Bytes address) override {
+  std::optional<Allocation> locate(Address address) override {
     try {
       if (!started_ && !start()) return std::nullopt;
       for (ze_context_handle_t context : adopted()) {
@@ -294,12 +310,12 @@ class LevelZero final : public Vendor {
   }
 
   std::optional<Allocation> locate_in(ze_driver_handle_t handle, ze_context_handle_t context,
-                                      Bytes address) {
+                                      Address address) {
     constexpr const char* kAction = "classifying the buffer";
     auto properties = described<ze_memory_allocation_properties_t>(
         ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
     ze_device_handle_t owner = nullptr;
-    if (address == 0) return std::nullopt;
+    if (address.null()) return std::nullopt;
     check(driver_.zeMemGetAllocProperties(context, pointer_to(address), &properties, &owner),
           kAction);
     if (properties.type != ZE_MEMORY_TYPE_DEVICE && properties.type != ZE_MEMORY_TYPE_SHARED) {
@@ -313,7 +329,7 @@ class LevelZero final : public Vendor {
       std::uint32_t one = 1;
       check(driver_.zeDeviceGet(handle, &one, &owner), kAction);
     }
-    const Range bounds{address_of(base), address_of(base) + static_cast<Bytes>(size)};
+    const Range bounds = range_around(address, address_of(base), size);
     const std::lock_guard lock(mutex_);
     auto& device = devices_[{context, owner}];
     if (!device) device = std::make_unique<LevelZeroDevice>(Place{driver_, context, owner});

@@ -88,7 +88,7 @@ class Registration final : public Descriptor::Attachment {
   }
 
   // cuFile finds a buffer that the application has registered by its `base`.
-  void transfer(Direction direction, Range in_file, Bytes base, Bytes address) const {
+  void transfer(Direction direction, Range in_file, Address base, Address address) const {
     const Timed timed(Phase::file);
     const bool writing = direction == Direction::write;
     const std::string call = writing ? "cuFileWrite" : "cuFileRead";
@@ -128,12 +128,12 @@ Region allocation_of(const Buffer& buffer) {
   return region;
 }
 
-CUcontext context_of(const CudaDriver& cuda, Bytes address) {
+CUcontext context_of(const CudaDriver& cuda, Address address) {
   std::array attributes{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_IS_MANAGED};
   CUcontext context = nullptr;
   std::uint64_t managed = 0;
   std::array<void*, 2> results{&context, &managed};
-  cuda.check(cuda.cuPointerGetAttributes(2, attributes.data(), results.data(), address),
+  cuda.check(cuda.cuPointerGetAttributes(2, attributes.data(), results.data(), address.bits()),
              "classifying the buffer");
   if (context == nullptr || managed != 0) {
     throw Declined("the buffer is managed, pool or virtual memory");
@@ -168,16 +168,16 @@ void move_through_cache(Descriptor& file, const Job& job, const Extent& extent, 
 
 void move_body(Descriptor& file, const Job& job, const Extent& extent) {
   const Region allocation = allocation_of(job.buffer());
-  const Bytes address = job.buffer().layout().origin();
+  const Address address = job.buffer().origin();
   const CudaDriver& cuda = immortal<Cuda>().driver;
   const CUcontext context = context_of(cuda, address);
   wait_for_application(job);
 
   const CudaScope scope(cuda, context);
   const Range body = extent.body();
-  Registration::of(file).transfer(job.direction(),
-                                  {extent.origin + body.begin, extent.origin + body.end},
-                                  allocation.range.begin, address + body.begin);
+  Registration::of(file).transfer(
+      job.direction(), {extent.origin + body.begin, extent.origin + body.end},
+      job.buffer().base() + allocation.range.begin, address + body.begin);
   if (job.direction() == Direction::write) file.mark_written();
 }
 

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "support/address.hpp"
 #include "support/immortal.hpp"
 #include "support/timed.hpp"
 
@@ -97,7 +98,7 @@ bool DiskQueue::submit(int slot) {
   control.aio_data = slot;
   control.aio_lio_opcode = writing() ? IOCB_CMD_PWRITE : IOCB_CMD_PREAD;
   control.aio_fildes = number_;
-  control.aio_buf = address_of(request.data);
+  control.aio_buf = address_of(request.data).bits();
   control.aio_nbytes = request.size;
   control.aio_offset = request.offset;
   iocb* list = &control;

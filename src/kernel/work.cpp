@@ -15,21 +15,23 @@ unsigned unit_for(Bytes bits) {
   return static_cast<unsigned>(bits & -bits);
 }
 
+long long bits_of(Address address) { return static_cast<long long>(address.bits()); }
+
 }  // namespace
 
-Work work_for(Direction direction, const Box& box) {
+Work work_for(Direction direction, Bases bases, const Box& box) {
   Axis rows = box.rows;
   Axis slices = box.slices;
   if (slices.count > 1 && slices.packed_step < rows.packed_step) std::swap(rows, slices);
   Work work{};
-  work.packed = box.packed;
-  work.at = box.at;
+  work.packed = bits_of(bases.packed + box.packed);
+  work.at = bits_of(bases.at + box.at);
   work.row_step = rows.step;
   work.row_packed_step = rows.packed_step;
   work.slice_step = slices.step;
   work.slice_packed_step = slices.packed_step;
   work.rows = narrow<unsigned>(rows.count);
-  work.unit = unit_for(box.at | box.packed | box.width | rows.step | rows.packed_step |
+  work.unit = unit_for(work.at | work.packed | box.width | rows.step | rows.packed_step |
                        slices.step | slices.packed_step);
   work.threads = narrow<int>(box.size() / work.unit);
   work.lanes = narrow<unsigned>(box.width / work.unit);
@@ -37,16 +39,16 @@ Work work_for(Direction direction, const Box& box) {
   return work;
 }
 
-Tabulator::Tabulator(Direction direction, const Piece* first, const Piece* last)
-    : next_(first), last_(last) {
+Tabulator::Tabulator(Direction direction, Bases bases, const Piece* first, const Piece* last)
+    : bases_(bases), next_(first), last_(last) {
   if (done()) return;
-  Bytes bits = 0;
+  Bytes bits = bits_of(bases.at) | bits_of(bases.packed);
   Bytes size = 0;
   for (const Piece* piece = first; piece != last; ++piece) {
     bits |= piece->at | piece->packed | piece->width;
     size += piece->width;
   }
-  work_.packed = first->packed;
+  work_.packed = bits_of(bases.packed);
   work_.unit = unit_for(bits);
   work_.lanes = static_cast<unsigned>(
       std::clamp<Bytes>(divide_up(size / work_.unit, last - first), 1, kMostLanes));
@@ -58,8 +60,9 @@ Work Tabulator::next(Entry* table, Bytes capacity) {
   Bytes rows = 0;
   for (; rows < capacity && !done(); ++rows) {
     const Bytes width = std::min(next_->width - inside_, widest);
-    const Bytes offset = next_->packed + inside_ - work_.packed;
-    table[rows] = {next_->at + inside_, offset * (Bytes{1} << Entry::kWidthBits) + width};
+    const Bytes offset = next_->packed + inside_;
+    table[rows] = {bits_of(bases_.at + next_->at + inside_),
+                   offset * (Bytes{1} << Entry::kWidthBits) + width};
     inside_ += width;
     if (inside_ == next_->width) {
       ++next_;
@@ -67,7 +70,7 @@ Work Tabulator::next(Entry* table, Bytes capacity) {
     }
   }
   Work work = work_;
-  work.table = address_of(table);
+  work.table = bits_of(address_of(table));
   work.threads = narrow<unsigned>(rows * work.lanes);
   return work;
 }

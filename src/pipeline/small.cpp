@@ -25,16 +25,16 @@ std::optional<Bytes> run_small(File& file, const gpuio_access& access, Bytes ele
       (file.mpi().inside_mpi() && file.atomic())) {
     return std::nullopt;
   }
-  const Bytes at = address_of(access.buffer);
+  const Address at = address_of(access.buffer);
   const auto allocation = locate(at);
-  if (!allocation || !allocation->usable.contains({at, at + size})) return std::nullopt;
+  if (!allocation || !allocation->usable.contains({0, size})) return std::nullopt;
   const Pool::Lease block =
       immortal<Pool>().take(allocation->device, size, setup->settings.max_pinned);
   if (!block->pinned) return std::nullopt;
 
   const auto copy = [&](Bytes bytes) {
     const Timed timed(Phase::device);
-    allocation->device->copy_now(direction, {at, address_of(block->data()), bytes},
+    allocation->device->copy_now(direction, {at, address_of(block->data())}, bytes,
                                  setup->settings.sync);
   };
   if (direction == Direction::write) copy(size);

@@ -10,11 +10,20 @@
 namespace gpuio {
 namespace {
 
-std::string hex(Bytes address) {
+std::string hex(Address address) {
   std::string text(sizeof "0x0123456789abcdef", '\0');
-  text.resize(
-      std::snprintf(text.data(), text.size(), "0x%llx", static_cast<unsigned long long>(address)));
+  text.resize(std::snprintf(text.data(), text.size(), "0x%llx",
+                            static_cast<unsigned long long>(address.bits())));
   return text;
+}
+
+// With its ranges as offsets from `base`.
+std::optional<Allocation> locate_from(Address base, Bytes offset) {
+  auto found = locate(base + offset);
+  if (!found) return found;
+  for (Range* range : {&found->bounds, &found->usable})
+    *range = {range->begin + offset, range->end + offset};
+  return found;
 }
 
 [[noreturn]] void throw_overrun(Range wanted, Range allocation) {
@@ -30,7 +39,7 @@ std::string hex(Bytes address) {
 // and is an overrun if it leaves its allocation. Only displacements in bytes can name several.
 class Buffer::Classifier {
  public:
-  Classifier(const void* base, Range bounds) : base_(address_of(base)), bounds_(bounds) {}
+  Classifier(Address base, Range bounds) : base_(base), bounds_(bounds) {}
 
   void classify(const Layout& layout) {
     const Range bounds = layout.bounds();
@@ -52,10 +61,10 @@ class Buffer::Classifier {
   // An address that no driver knows is host memory, or the void beside a device allocation.
   void check_host_parts() {
     // A displacement may have carried the whole buffer out of the allocation that `base` is in.
-    if (regions_.empty() && (base_ == 0 || base_ == bounds_.begin || !locate(base_))) return;
+    if (regions_.empty() && (base_.null() || bounds_.begin == 0 || !locate(0))) return;
     for (; checked_ < host_.size(); ++checked_) {
       const Range part = host_[checked_];
-      for (const Bytes address : {part.begin, part.end - 1}) {
+      for (const Address address : {base_ + part.begin, base_ + (part.end - 1)}) {
         if (cpu_can_read(address)) continue;
         throw Error(Cause::buffer, "the buffer overruns its device allocation: it reaches " +
                                        hex(address) + ", which is neither device nor host memory");
@@ -66,19 +75,21 @@ class Buffer::Classifier {
   const std::map<Bytes, Region>& regions() const { return regions_; }
 
  private:
+  std::optional<Allocation> locate(Bytes offset) const { return locate_from(base_, offset); }
+
+  Range whole_pages(Range range) const {
+    return {range.begin - (base_ + range.begin).past(kPage),
+            range.end - 1 - (base_ + (range.end - 1)).past(kPage) + kPage};
+  }
+
   bool inside_known(Range bounds) const {
-    if (!host_.empty() &&
-        Range{round_down(host_.back().begin, kPage), round_up(host_.back().end, kPage)}.contains(
-            bounds)) {
-      return true;
-    }
+    if (!host_.empty() && whole_pages(host_.back()).contains(bounds)) return true;
     const auto after = regions_.upper_bound(bounds.begin);
     return after != regions_.begin() && std::prev(after)->second.range.contains(bounds);
   }
 
   void add_host(Range bounds, std::optional<Allocation> touched) {
-    if (!touched && bounds.end > round_down(bounds.begin, kPage) + kPage)
-      touched = locate(bounds.end - 1);
+    if (!touched && whole_pages(bounds).size() > kPage) touched = locate(bounds.end - 1);
     if (touched) throw_overrun(bounds, touched->bounds);
     host_.push_back(bounds);
     // An overrun may have more parts than there is time or memory to list.
@@ -105,7 +116,7 @@ class Buffer::Classifier {
       if (inside_known(wanted)) return;
       const Bytes reached = add_mappings(wanted, locate(piece.at).value_or(Allocation{}));
       if (reached == wanted.end) return;
-      throw Error(Cause::buffer, "the buffer reaches " + hex(reached) +
+      throw Error(Cause::buffer, "the buffer reaches " + hex(base_ + reached) +
                                      ", which is reserved on the device but not mapped");
     });
   }
@@ -134,24 +145,24 @@ class Buffer::Classifier {
 
   static constexpr std::size_t kPartsPerCheck = 1024;
 
-  Bytes base_;
+  Address base_;
   Range bounds_;
   std::map<Bytes, Region> regions_;
   std::vector<Range> host_;
   std::size_t checked_ = 0;
 };
 
-Buffer::Buffer(const void* base, const Layout& layout) : layout_(layout.shifted(address_of(base))) {
+Buffer::Buffer(const void* base, const Layout& layout) : base_(address_of(base)), layout_(layout) {
   if (layout_.size() == 0) return;
   const Range bounds = layout_.bounds();
-  const auto first = locate(bounds.begin);
+  const auto first = locate_from(base_, bounds.begin);
   if (first && first->usable.contains(bounds)) {
     first_ = {first->usable, first->device};
     return;
   }
   if (!first && layout_.contiguous() && !layout_.separable() && layout.origin() == 0) return;
 
-  Classifier classifier(base, bounds);
+  Classifier classifier(base_, bounds);
   classifier.classify(layout_);
   const auto& regions = classifier.regions();
   classifier.check_host_parts();
@@ -170,16 +181,16 @@ std::vector<Device*> Buffer::devices() const {
   return all;
 }
 
-Region Buffer::region_at(Bytes address) const {
-  if (first_.range.contains(address)) return first_;
-  if (first_.device == nullptr) return {{0, kNoLimit}, nullptr};
-  if (address < first_.range.begin) return {{0, first_.range.begin}, nullptr};
+Region Buffer::region_at(Bytes offset) const {
+  if (first_.range.contains(offset)) return first_;
+  if (first_.device == nullptr) return {{-kNoLimit, kNoLimit}, nullptr};
+  if (offset < first_.range.begin) return {{-kNoLimit, first_.range.begin}, nullptr};
   if (sorted_.empty()) return {{first_.range.end, kNoLimit}, nullptr};
   const auto after =
-      std::upper_bound(sorted_.begin(), sorted_.end(), address,
+      std::upper_bound(sorted_.begin(), sorted_.end(), offset,
                        [](Bytes at, const Region& region) { return at < region.range.begin; });
   const Region& before = *std::prev(after);
-  if (before.range.contains(address)) return before;
+  if (before.range.contains(offset)) return before;
   return {{before.range.end, after == sorted_.end() ? kNoLimit : after->range.begin}, nullptr};
 }
 

@@ -7,7 +7,8 @@
 
 namespace gpuio {
 
-// Addresses that one copy command may span: an allocation, or the host memory between two.
+// The offsets of a buffer that one copy command may span: an allocation, or the host memory between
+// two.
 struct Region {
   Range range;
   Device* device = nullptr;
@@ -21,19 +22,24 @@ class Buffer {
   // Classifies what `layout` reaches from `base`. Throws if it runs out of a device allocation.
   Buffer(const void* base, const Layout& layout);
 
-  // In addresses.
+  // In offsets from the base, as regions are.
   const Layout& layout() const { return layout_; }
+  Address base() const { return base_; }
+
+  // Where the layout starts: for a contiguous buffer, its first byte.
+  Address origin() const { return base_ + layout_.origin(); }
 
   // One of the devices, or null if every byte is host memory.
   Device* device() const { return first_.device; }
 
   std::vector<Device*> devices() const;
 
-  Region region_at(Bytes address) const;
+  Region region_at(Bytes offset) const;
 
  private:
   class Classifier;
 
+  Address base_;
   Layout layout_;
   Region first_;                // Nearly always the only one, so it takes no allocation.
   std::vector<Region> sorted_;  // All of them, if there are several.

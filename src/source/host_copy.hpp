@@ -26,15 +26,17 @@ void with_width(Bytes width, Body&& body) {
   }
 }
 
-// Both sides of the box are host addresses. A write packs, and a read unpacks.
-inline void copy_on_host(Direction direction, const Box& box) {
+// Both sides of the box are in host memory. A write packs, and a read unpacks.
+inline void copy_on_host(Direction direction, Bases bases, const Box& box) {
   with_width(box.width, [&](auto width) {
     if (direction == Direction::write) {
-      box.for_each_row(
-          [&](Bytes at, Bytes packed) { std::memcpy(pointer_to(packed), pointer_to(at), width); });
+      box.for_each_row([&](Bytes at, Bytes packed) {
+        std::memcpy(pointer_to(bases.packed + packed), pointer_to(bases.at + at), width);
+      });
     } else {
-      box.for_each_row(
-          [&](Bytes at, Bytes packed) { std::memcpy(pointer_to(at), pointer_to(packed), width); });
+      box.for_each_row([&](Bytes at, Bytes packed) {
+        std::memcpy(pointer_to(bases.at + at), pointer_to(bases.packed + packed), width);
+      });
     }
   });
 }

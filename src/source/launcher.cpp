@@ -15,46 +15,42 @@ constexpr const char* kNotPinned = "the host memory is not pinned";
 
 }  // namespace
 
-bool Launcher::ready_for_box(const Region& region, Bytes host) {
+bool Launcher::ready_for_box(const Region& region, Bases bases, Bytes packed) {
   if (!adopt(*region.device)) return false;
   if (!reachable_.contains(region.range)) {
-    if (kernel_->reach(region.range.begin) != region.range.begin)
+    const Address begin = bases.at + region.range.begin;
+    if (kernel_->reach(begin) != begin)
       return decline("the buffer is not mapped for its GPU's kernels");
     reachable_ = region.range;
   }
-  const Bytes mapped = kernel_->reach(host);
-  host_shift_ = mapped - host;
-  return mapped != 0 || decline(kNotPinned);
+  const Address mapped = kernel_->reach(bases.packed + packed);
+  bases_ = {bases.at, mapped - packed};
+  return !mapped.null() || decline(kNotPinned);
 }
 
-bool Launcher::ready_for_list(const Region& region, Bytes host) {
-  if (!ready_for_box(region, host)) return false;
+bool Launcher::ready_for_list(const Region& region, Bases bases, Bytes packed) {
+  if (!ready_for_box(region, bases, packed)) return false;
   if (!tables_) {
     table_entries_ = std::clamp(runs_, kFewestEntries, kMostEntries);
     tables_ = immortal<Pool>().take(device_, kMarks * table_entries_ * kEntrySize, max_pinned_);
   }
-  const Bytes mapped = reach(*tables_);
-  table_shift_ = mapped - address_of(tables_->data());
-  return mapped != 0 || decline("no pinned memory is left for its list of pieces");
+  tables_mapped_ = reach(*tables_);
+  return !tables_mapped_.null() || decline("no pinned memory is left for its list of pieces");
 }
 
 void Launcher::launch(Queue& queue, const Box& box) {
-  Box mapped = box;
-  mapped.packed += host_shift_;
-  kernel_->launch(queue, work_for(direction_, mapped));
+  kernel_->launch(queue, work_for(direction_, bases_, box));
   count(Path::kernel, box.size());
 }
 
 void Launcher::launch(Queue& queue, const std::vector<Piece>& pieces) {
-  Tabulator tabulator(direction_, pieces.data(), pieces.data() + pieces.size());
+  Tabulator tabulator(direction_, bases_, pieces.data(), pieces.data() + pieces.size());
   for (; !tabulator.done(); side_ = 1 - side_) {
     Queue*& reader = readers_.at(side_);
     if (reader != nullptr) reader->wait(first_mark_ + side_);
     Entry* table = reinterpret_cast<Entry*>(tables_->data()) + side_ * table_entries_;
     Work work = tabulator.next(table, table_entries_);
-    // Both shifts are whole pages, so the unit still divides every address.
-    work.packed += host_shift_;
-    work.table += table_shift_;
+    work.table += tables_mapped_ - address_of(tables_->data());
     kernel_->launch(queue, work);
     queue.set(first_mark_ + side_);
     reader = &queue;
@@ -80,8 +76,8 @@ bool Launcher::adopt(Device& device) {
 // On a queue of its own, which waits for none of the application's work.
 std::optional<std::string> Launcher::self_check(Device& device) const {
   const Pool::Lease memory = immortal<Pool>().take(&device, kSelfCheckBytes, max_pinned_);
-  const Bytes mapped = reach(*memory);
-  if (mapped == 0) return std::nullopt;
+  const Address mapped = reach(*memory);
+  if (mapped.null()) return std::nullopt;
   try {
     auto queue = device.take_queue();
     queue->begin(Sync::none);
@@ -96,8 +92,8 @@ std::optional<std::string> Launcher::self_check(Device& device) const {
   }
 }
 
-Bytes Launcher::reach(const Pool::Block& block) const {
-  return block.pinned ? kernel_->reach(address_of(block.data())) : 0;
+Address Launcher::reach(const Pool::Block& block) const {
+  return block.pinned ? kernel_->reach(address_of(block.data())) : Address();
 }
 
 bool Launcher::decline(std::string_view reason) {

@@ -17,11 +17,11 @@ class Launcher {
   Launcher(Direction direction, Bytes runs, Bytes max_pinned, int first_mark)
       : direction_(direction), runs_(runs), max_pinned_(max_pinned), first_mark_(first_mark) {}
 
-  // Whether the kernel can move bytes between this region and the host memory around `host`, as
+  // Whether the kernel can move bytes between this region and the host memory around `packed`, as
   // a box or as a list. If it can, the next launch is for those; if not, the statistics say why.
   // The first call in a context's life loads and checks the kernel.
-  bool ready_for_box(const Region& region, Bytes host);
-  bool ready_for_list(const Region& region, Bytes host);
+  bool ready_for_box(const Region& region, Bases bases, Bytes packed);
+  bool ready_for_list(const Region& region, Bases bases, Bytes packed);
 
   void launch(Queue& queue, const Box& box);
   void launch(Queue& queue, const std::vector<Piece>& pieces);
@@ -32,7 +32,7 @@ class Launcher {
  private:
   bool adopt(Device& device);
   std::optional<std::string> self_check(Device& device) const;
-  Bytes reach(const Pool::Block& block) const;
+  Address reach(const Pool::Block& block) const;
   bool decline(std::string_view reason);
 
   Direction direction_;
@@ -44,12 +44,12 @@ class Launcher {
   Device* device_ = nullptr;
   std::shared_ptr<Kernel> kernel_;  // Null if `device_` has none that may be used.
   Range reachable_;                 // The last region that it was found to reach.
-  Bytes host_shift_ = 0;            // From the CPU's addresses to the kernel's.
+  Bases bases_;                     // By the kernel's addresses.
 
   // Two tables take turns: the CPU fills one while the kernel reads the other.
   Pool::Lease tables_;
   Bytes table_entries_ = 0;
-  Bytes table_shift_ = 0;
+  Address tables_mapped_;
   std::array<Queue*, kMarks> readers_{};
   int side_ = 0;
 };

@@ -92,24 +92,31 @@ void Mover::for_each_queue(Visit visit) {
 void Mover::start(Range packed, std::byte* host) {
   const Timed timed(Phase::pack);
   const Layout& layout = buffer_.layout();
+  bases_.packed = address_of(host);
   if (options_.one_range && options_.pinned && layout.contiguous() && !packed.empty()) {
-    const Piece piece{layout.origin() + packed.begin, address_of(host), packed.size()};
-    const Region region = buffer_.region_at(piece.at);
-    if (region.device != nullptr && piece.at + piece.width <= region.range.end) {
+    const Bytes at = layout.origin() + packed.begin;
+    const Region region = buffer_.region_at(at);
+    if (region.device != nullptr && at + packed.size() <= region.range.end) {
       const Timed copying(Phase::device);
-      return region.device->copy_now(direction_, piece, options_.sync);
+      return region.device->copy_now(direction_, {bases_.at + at, bases_.packed}, packed.size(),
+                                     options_.sync);
     }
   }
   for_each_box(layout, packed, [&](const Box& box) {
     // Most of a long list is small neighbours of the last piece, which need no decision.
-    const Piece piece{box.at, box.packed + address_of(host), box.width};
     if (box.rows.count == 1 && box.width <= kSurelyPiece &&
         pieces_region_.range.contains({box.at, box.at + box.width})) {
-      add_piece(piece);
+      add_piece({box.at, box.packed, box.width});
     } else {
-      route({piece.at, piece.packed, piece.width, box.rows, box.slices});
+      route(box);
     }
   });
+  flush_pieces();
+}
+
+void Mover::start_box(const Box& box, std::byte* host) {
+  bases_.packed = address_of(host);
+  route(box);
   flush_pieces();
 }
 
@@ -122,6 +129,13 @@ void Mover::wait(int mark) {
   const Timed timed(Phase::device);
   for_each_queue([&](Lane& lane) { lane.queue->wait(mark); });
   copies_.at(mark).end(kCopy);
+}
+
+bool Mover::reached(int mark) {
+  bool all = true;
+  for_each_queue([&](Lane& lane) { all = all && lane.queue->reached(mark); });
+  if (all) copies_.at(mark).end(kCopy);
+  return all;
 }
 
 void Mover::finish() {
@@ -158,7 +172,7 @@ void Mover::route(const Box& box) {
   if (bounds.end > region.range.end) {
     route_in_two(box);
   } else if (region.device == nullptr) {
-    copy_on_host(direction_, box);
+    copy_on_host(direction_, bases_, box);
   } else {
     route_on_device(box, region);
   }
@@ -195,9 +209,9 @@ void Mover::route_on_device(const Box& box, const Region& region) {
     if (options_.kernel == Automatic::automatic && list < launch) {
       // Too small for a launch of its own, so it shares one with the boxes like it.
       const bool many = buffer_.layout().runs() >= kFewestForKernel * box.runs();
-      if (many && kernel_wins(list, copies) && launcher_.ready_for_list(region, box.packed))
+      if (many && kernel_wins(list, copies) && launcher_.ready_for_list(region, bases_, box.packed))
         return collect(box, region);
-    } else if (kernel_wins(launch, copies) && launcher_.ready_for_box(region, box.packed)) {
+    } else if (kernel_wins(launch, copies) && launcher_.ready_for_box(region, bases_, box.packed)) {
       if (box.size() > kernel::kLargestBox) return route_in_two(box);
       return launcher_.launch(queue_for(device), box);
     }
@@ -227,7 +241,7 @@ bool Mover::list_suits_kernel() const {
   if (!kernel_allowed()) return false;
   const auto runs = static_cast<Bytes>(pieces_.size());
   Bytes size = 0;
-  Range reach{kNoLimit, 0};
+  Range reach{kNoLimit, -kNoLimit};
   for (const Piece& piece : pieces_) {
     size += piece.width;
     reach = {std::min(reach.begin, piece.at), std::max(reach.end, piece.at + piece.width)};
@@ -239,7 +253,7 @@ bool Mover::list_suits_kernel() const {
 }
 
 void Mover::submit(const Box& box, Device& device) {
-  if (device.accepts(box)) return queue_for(device).copy(direction_, box);
+  if (device.accepts(box)) return queue_for(device).copy(direction_, bases_, box);
   for_each_layer(box, [&](const Box& layer) { submit(layer, device); });
 }
 
@@ -258,12 +272,13 @@ void Mover::add_piece(const Piece& piece) {
 void Mover::flush_pieces() {
   if (pieces_.empty()) return;
   Queue& queue = queue_for(*pieces_region_.device);
-  if (list_suits_kernel() && launcher_.ready_for_list(pieces_region_, pieces_.front().packed)) {
+  if (list_suits_kernel() &&
+      launcher_.ready_for_list(pieces_region_, bases_, pieces_.front().packed)) {
     launcher_.launch(queue, pieces_);
   } else if (direction_ == Direction::write) {
     fetch_spans(queue);
   } else {
-    queue.copy_pieces(direction_, pieces_);
+    queue.copy_pieces(direction_, bases_, pieces_);
   }
   pieces_.clear();
 }
@@ -281,12 +296,13 @@ void Mover::fetch_spans(Queue& queue) {
       const Timed timed(Phase::device);
       queue.wait(kMarks + side);
     }
-    const Bytes shift = address_of(scratch_->data()) + side * half - span->range.begin;
+    const Address fetched = address_of(scratch_->data()) + side * half - span->range.begin;
     Bytes size = 0;
     for (const Piece* piece = span->first; piece != span->last; ++piece) {
       size += piece->width;
       with_width(piece->width, [&](auto width) {
-        std::memcpy(pointer_to(piece->packed), pointer_to(piece->at + shift), width);
+        std::memcpy(pointer_to(bases_.packed + piece->packed), pointer_to(fetched + piece->at),
+                    width);
       });
     }
     count(Path::spans, size);
@@ -299,15 +315,14 @@ void Mover::fetch_spans(Queue& queue) {
     }
     if (!scratch_)
       scratch_ = immortal<Pool>().take(buffer_.device(), 2 * half, options_.max_pinned);
-    queue.copy(
-        direction_,
-        {span.range.begin, address_of(scratch_->data()) + side * half, span.range.size(), {}, {}});
+    queue.copy(direction_, {bases_.at, address_of(scratch_->data())},
+               {span.range.begin, side * half, span.range.size(), {}, {}});
     queue.set(kMarks + side);
     filling.at(side) = &span;
     side = 1 - side;
     pack(side);
   }
-  queue.copy_pieces(direction_, lone);
+  queue.copy_pieces(direction_, bases_, lone);
   pack(1 - side);
 }
 

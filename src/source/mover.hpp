@@ -12,6 +12,7 @@ namespace gpuio {
 
 // Copies packed ranges of a buffer to host memory (for a write) or from it (for a read), by
 // whichever commands cost least. It never writes a byte of the buffer that the layout skips.
+// It is for one thread at a time, which may change between calls.
 // Destroy it before the host memory: it waits for the copies still running.
 class Mover {
  public:
@@ -31,12 +32,14 @@ class Mover {
       : buffer_(buffer),
         direction_(direction),
         options_(options),
+        bases_{buffer.base(), {}},
         launcher_(direction, buffer.layout().runs(), options.max_pinned, kMarks + 2) {}
 
   void start(Range packed, std::byte* host);
 
-  // Part of a contiguous buffer, with any strides on the host side too.
-  void start_box(const Box& box) { route(box); }
+  // Part of a contiguous buffer, with any strides on the host side too. The box counts from the
+  // buffer's base and from `host`.
+  void start_box(const Box& box, std::byte* host);
 
   // Returns when the work that a copy would be ordered after is complete.
   void wait_for_application();
@@ -44,6 +47,9 @@ class Mover {
   // wait(mark) returns when all that was started before set(mark) is complete.
   void set(int mark);
   void wait(int mark);
+
+  // Whether wait(mark) would return at once, as it does for a mark never set. Never waits.
+  bool reached(int mark);
 
   // Waits for everything. Without this call the queues are destroyed, not kept.
   void finish();
@@ -77,6 +83,7 @@ class Mover {
   const Buffer& buffer_;
   Direction direction_;
   Options options_;
+  Bases bases_;                // Of the range that is being started.
   std::vector<Piece> pieces_;  // Waiting to be copied together, all from `pieces_region_`.
   Region pieces_region_;
   Pool::Lease scratch_;

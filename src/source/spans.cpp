@@ -7,8 +7,8 @@ namespace {
 
 // Halves the address range until a group fits and its gaps cost less than the commands saved.
 void split(Piece* first, Piece* last, Bytes longest, std::vector<Span>& spans) {
-  Range range{kNoLimit, 0};
-  Bytes last_start = 0;
+  Range range{kNoLimit, -kNoLimit};
+  Bytes last_start = -kNoLimit;
   for (const Piece* piece = first; piece != last; ++piece) {
     range = {std::min(range.begin, piece->at), std::max(range.end, piece->at + piece->width)};
     last_start = std::max(last_start, piece->at);

@@ -1,4 +1,5 @@
 src_libinternal_la_SOURCES += \
+  src/support/address.hpp \
   src/support/backoff.hpp \
   src/support/box.hpp \
   src/support/bytes.hpp \

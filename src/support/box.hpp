@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/bytes.hpp"
+#include "support/address.hpp"
 
 namespace gpuio {
 
@@ -49,6 +49,12 @@ struct Piece {
   Bytes at;
   Bytes packed;
   Bytes width;
+};
+
+// The addresses that the two sides of boxes and pieces count from.
+struct Bases {
+  Address at;
+  Address packed;
 };
 
 }  // namespace gpuio

@@ -8,7 +8,7 @@
 
 namespace gpuio {
 
-// Sizes, offsets and addresses. Signed, since datatypes have negative displacements and strides.
+// Sizes and offsets. Signed, since datatypes have negative displacements and strides.
 using Bytes = std::int64_t;
 
 constexpr Bytes kKiB = 1024;
@@ -60,8 +60,5 @@ constexpr Bytes divide_up(Bytes value, Bytes unit) {
   return value / unit + (value % unit > 0 ? 1 : 0);
 }
 constexpr Bytes round_up(Bytes value, Bytes unit) { return divide_up(value, unit) * unit; }
-
-inline Bytes address_of(const void* pointer) { return reinterpret_cast<Bytes>(pointer); }
-inline std::byte* pointer_to(Bytes address) { return reinterpret_cast<std::byte*>(address); }
 
 }  // namespace gpuio

@@ -19,24 +19,24 @@ Pages allocate_pages(Bytes size) {
   if (mapped == MAP_FAILED) {
     throw system_error("cannot allocate " + std::to_string(size) + " bytes to stage in", errno);
   }
-  Bytes start = address_of(mapped);
+  Address start = address_of(mapped);
   if (slack > 0) {
-    const Bytes head = round_up(start, kHugePage) - start;
+    const Bytes head = (kHugePage - start.past(kHugePage)) % kHugePage;
     if (head > 0) munmap(mapped, head);
-    start += head;
+    start = start + head;
     munmap(pointer_to(start + size), slack - head);
     madvise(pointer_to(start), size, MADV_HUGEPAGE);
   }
   return {pointer_to(start), Unmap{size}};
 }
 
-bool cpu_can_read(Bytes address) {
+bool cpu_can_read(Address address) {
   // The kernel reads the eight-byte mask before it rejects the operation, so nothing changes.
   constexpr Bytes kMaskSize = 8;
   constexpr int kNoOperation = -1;
-  const Bytes aligned = round_down(address, kMaskSize);
-  if (aligned <= 0) return false;
-  return syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskSize) == 0 ||
+  const Address aligned = address - address.past(kMaskSize);
+  if (aligned.null()) return false;
+  return syscall(SYS_rt_sigprocmask, kNoOperation, aligned.bits(), nullptr, kMaskSize) == 0 ||
          errno != EFAULT;
 }
 

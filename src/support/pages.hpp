@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "support/bytes.hpp"
+#include "support/address.hpp"
 
 namespace gpuio {
 
@@ -16,6 +16,6 @@ using Pages = std::unique_ptr<std::byte, Unmap>;
 Pages allocate_pages(Bytes size);
 
 // Whether the CPU can read this address, without the risk of trying.
-bool cpu_can_read(Bytes address);
+bool cpu_can_read(Address address);
 
 }  // namespace gpuio

@@ -74,7 +74,7 @@ TEST(Indexing, ABoxMovesEachByteOnce) {
       }
     }
     Pairs moved;
-    add_moves(moved, work_for(Direction::write, box));
+    add_moves(moved, work_for(Direction::write, {}, box));
     EXPECT_TRUE(same(moved, expected)) << "seed " << seed;
   }
 }
@@ -96,7 +96,7 @@ TEST(Indexing, AListMovesEachByteOnceWhateverTheTableSize) {
     }
     std::vector<Entry> table(dice.between(1, 50));
     Pairs moved;
-    Tabulator tabulator(Direction::read, pieces.data(), pieces.data() + pieces.size());
+    Tabulator tabulator(Direction::read, {}, pieces.data(), pieces.data() + pieces.size());
     while (!tabulator.done())
       add_moves(moved, tabulator.next(table.data(), static_cast<Bytes>(table.size())));
     EXPECT_TRUE(same(moved, expected)) << "seed " << seed;
@@ -104,13 +104,13 @@ TEST(Indexing, AListMovesEachByteOnceWhateverTheTableSize) {
 }
 
 TEST(Indexing, AFieldOfDoublesTakesOneThreadEach) {
-  const Work work = work_for(Direction::read, {kBuffer + 16, kHost, 8, {1000, 56, 8}, {}});
+  const Work work = work_for(Direction::read, {}, {kBuffer + 16, kHost, 8, {1000, 56, 8}, {}});
   EXPECT_EQ(work.threads, 1000U);
   EXPECT_EQ(work.unit, 8U);
 }
 
 TEST(Indexing, TheLargestBoxReachesItsLastByte) {
-  const Work work = work_for(Direction::read, {kBuffer, kHost, 1, {kLargestBox, 9, 1}, {}});
+  const Work work = work_for(Direction::read, {}, {kBuffer, kHost, 1, {kLargestBox, 9, 1}, {}});
   const auto no_table = [](Bytes) { return Entry{}; };
   const Move last = move_of(work, kLargestBox - 1, no_table);
   EXPECT_FALSE(last.idle);
@@ -127,7 +127,7 @@ bool passes_self_check(const std::function<void(Work&)>& distort) {
     distort(work);
     for_each_move(work, [&](Move move) {
       if (work.scatter == 0) std::swap(move.at, move.packed);
-      std::memcpy(pointer_to(move.at), pointer_to(move.packed), work.unit);
+      std::memcpy(pointer_to(Address(move.at)), pointer_to(Address(move.packed)), work.unit);
     });
   });
 }

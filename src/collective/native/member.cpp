@@ -26,7 +26,7 @@ bool is_plain(const Buffer& buffer) {
 // if the thread has none either.
 bool mpi_can_take(const Buffer& buffer) {
   if (!is_plain(buffer)) return false;
-  const auto allocation = locate(buffer.layout().origin());
+  const auto allocation = locate(buffer.origin());
   return !allocation || allocation->has_context;
 }
 
@@ -134,17 +134,18 @@ void Member::copy_in_place(const Trip& trip) {
   std::byte* data = exchange_.board.data(trip.visit->slot);
   if (trip.channel == Board::kOutbox) return start(trip, data + trip.visit->offset);
   const Bytes first = trip.portion().packed.begin;
-  const Bytes image = address_of(data) - trip.step.window.begin;
+  const Bytes image = -trip.step.window.begin;
   attempt(exchange_.failure, [&] {
     for_each_box(share_.places, trip.portion().packed, [&](const Box& box) {
       if (plain_) {
         const auto turned = [](Axis axis) { return Axis{axis.count, axis.packed_step, axis.step}; };
         mover_.start_box({job_.buffer().layout().origin() + first + box.packed, image + box.at,
-                          box.width, turned(box.rows), turned(box.slices)});
+                          box.width, turned(box.rows), turned(box.slices)},
+                         data);
         return;
       }
       box.for_each_row([&](Bytes at, Bytes packed) {
-        mover_.start({first + packed, first + packed + box.width}, pointer_to(image + at));
+        mover_.start({first + packed, first + packed + box.width}, data + (image + at));
       });
     });
     mover_.set(trip.slot);
@@ -166,7 +167,7 @@ void Member::copy_through_bounce(const Trip& trip) {
 bool Member::begin_message(Trip& trip) {
   const int peer = exchange_.plan.seats[trip.step.aggregator].rank;
   const Range packed = trip.portion().packed;
-  std::byte* own = pointer_to(job_.buffer().layout().origin() + packed.begin);
+  std::byte* own = pointer_to(job_.buffer().origin() + packed.begin);
   if (exchange_.writing() && trip.bounced) {
     start(trip, bounce(trip));
   } else if (exchange_.writing()) {

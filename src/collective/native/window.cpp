@@ -113,10 +113,8 @@ void exchange_with_image(Direction direction, const Portion& portion, Range wind
   const Timed timed(Phase::pack);
   // The image is the strided side here, so writing the file unpacks.
   const Direction copy = direction == Direction::write ? Direction::read : Direction::write;
-  for_each_box(portion.share->places, portion.packed, [&](Box box) {
-    box.at += address_of(image) - window.begin;
-    box.packed += address_of(packed);
-    copy_on_host(copy, box);
+  for_each_box(portion.share->places, portion.packed, [&](const Box& box) {
+    copy_on_host(copy, {address_of(image) - window.begin, address_of(packed)}, box);
   });
 }
 

@@ -5,6 +5,8 @@
 
 namespace softgpu::vendor {
 
+const int kHighAddresses = 0;
+
 void count_live_objects(SoftgpuCounters& counters) {
   counters.live_streams = cuda::state().streams.size();
   counters.live_events = cuda::state().events.size();

@@ -2,11 +2,16 @@
 
 #include <sys/mman.h>
 
+#include "engine/engine.h"
+
 namespace softgpu {
 
 Address Arena::take(size_t size, size_t alignment) {
   if (size > kSize || alignment > kSize) return 0;
-  if (begin_ == 0) {
+  if (begin_ == 0 && environment_number("SOFTGPU_HIGH_ADDRESSES", vendor::kHighAddresses) != 0) {
+    begin_ = 0xff00'0000'0020'0000;
+    free_[begin_] = begin_ + kSize;
+  } else if (begin_ == 0) {
     void* range =
         mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (range == MAP_FAILED) return 0;

@@ -9,7 +9,8 @@ namespace softgpu {
 
 constexpr size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
-// Device addresses: one PROT_NONE reservation, so the CPU and the kernel fault on all of them.
+// Device addresses, on all of which the CPU and the kernel fault: one PROT_NONE reservation, or
+// with SOFTGPU_HIGH_ADDRESSES those of Intel's driver, which are negative as signed numbers.
 // The lowest fit wins, which makes small allocations adjacent and reuses freed addresses.
 class Arena {
  public:

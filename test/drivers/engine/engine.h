@@ -45,6 +45,7 @@ long environment_number(const char* name, long fallback);
 
 // Each driver defines these, for the control interface. They are called with the mutex held.
 namespace vendor {
+extern const int kHighAddresses;  // The default of SOFTGPU_HIGH_ADDRESSES.
 void count_live_objects(SoftgpuCounters& counters);
 void launch_kernel(void* stream, Address address, size_t bytes, Task kernel, std::byte value);
 }  // namespace vendor

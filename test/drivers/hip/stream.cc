@@ -167,6 +167,8 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
 #pragma GCC visibility pop
 }  // namespace softgpu::hip
 
+const int softgpu::vendor::kHighAddresses = 0;
+
 void softgpu::vendor::count_live_objects(SoftgpuCounters& counters) {
   counters.live_streams = hip::state().streams.size();
   counters.live_events = hip::state().events.size();

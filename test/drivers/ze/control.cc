@@ -5,6 +5,8 @@
 
 namespace softgpu::vendor {
 
+const int kHighAddresses = 1;
+
 void count_live_objects(SoftgpuCounters& counters) {
   counters.live_streams = ze::state().queues.size();
   counters.live_events = ze::state().events.size();
