@@ -67,6 +67,7 @@ test_mpi_suite_SOURCES = \
   test/mpi/harness/pattern.h \
   test/mpi/harness/random_scenario.cpp \
   test/mpi/harness/random_scenario.h \
+  test/mpi/harness/resident.h \
   test/mpi/harness/scenario.cpp \
   test/mpi/harness/scenario.h \
   test/mpi/harness/software_driver.cpp \

@@ -1,13 +1,15 @@
 // How much a process grows while it moves 512 MiB. Run each test in a process of its own, or
 // memory kept from an earlier one hides in the baseline.
+#include <malloc.h>
+
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <thread>
 
 #include "mpi/harness/calls.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/pattern.h"
+#include "mpi/harness/resident.h"
 #include "mpi/harness/software_driver.h"
 #include "mpi/model/view.h"
 
@@ -15,18 +17,9 @@ namespace suite {
 namespace {
 
 constexpr int kBytes = 512 * kMiB;
-
-// Anonymous and shared memory, which is where drivers keep pinned buffers too. A software driver's
-// device bytes are resident before the baseline is taken, so they cancel.
-int64_t resident_bytes() {
-  std::ifstream status("/proc/self/status");
-  int64_t total = 0;
-  for (std::string word; status >> word;) {
-    int64_t kib = 0;
-    if ((word == "RssAnon:" || word == "RssShmem:") && status >> kib) total += kib * kKiB;
-  }
-  return total;
-}
+// What the README claims for a page cache, and less than a MiB that it rounds away.
+constexpr int64_t kAlone = 5 * kMiB;
+constexpr int64_t kAggregated = 16 * kMiB;
 
 template <class Work>
 int64_t peak_resident_bytes(Work work) {
@@ -55,6 +48,7 @@ void check_growth(const char* write, const char* read, bool interleave, int64_t 
   for (const Call& call : calls_named({write, read})) {
     SCOPED_TRACE(call.name);
     if (!call.writes) fill_pages(*buffer, [](uint64_t) { return UINT64_MAX; });
+    malloc_trim(0);  // What the filling has left in the heap.
     const DriverMeter meter;
     const int64_t peak = peak_resident_bytes([&] {
       const File file(scratch);
@@ -75,6 +69,13 @@ void check_growth(const char* write, const char* read, bool interleave, int64_t 
   }
 }
 
+// Messages between nodes take buffers of their own, and so does the MPI's collective.
+int64_t aggregated_limit() {
+  const char* strategy = std::getenv("GPUIO_COLLECTIVE");
+  const bool delegates = strategy != nullptr && strategy == std::string("delegate");
+  return nodes() > 1 || delegates ? 2 * kAggregated : kAggregated;
+}
+
 TEST(Growth, MeterSeesAStagedCopy) {
   constexpr int64_t kCopy = 96 * kMiB;
   const int64_t baseline = resident_bytes();
@@ -82,14 +83,17 @@ TEST(Growth, MeterSeesAStagedCopy) {
   EXPECT_GE(peak_resident_bytes([&] { copy.assign(kCopy, 1); }) - baseline, kCopy - 8 * kMiB);
 }
 
-TEST(Growth, Independent) { check_growth("write_at", "read", false, 64 * kMiB); }
-TEST(Growth, Nonblocking) { check_growth("iwrite", "iread_at", false, 64 * kMiB); }
-TEST(Growth, Collective) { check_growth("write_at_all", "read_all", false, 128 * kMiB); }
-TEST(Growth, InterleavedCollective) { check_growth("write_all", "read_at_all", true, 128 * kMiB); }
-TEST(Growth, SplitCollective) {
-  check_growth("write_all_begin", "read_all_begin", true, 128 * kMiB);
+TEST(Growth, Independent) { check_growth("write_at", "read", false, kAlone); }
+TEST(Growth, Nonblocking) { check_growth("iwrite", "iread_at", false, kAlone); }
+TEST(Growth, Collective) { check_growth("write_at_all", "read_all", false, kAlone); }
+TEST(Growth, InterleavedCollective) {
+  check_growth("write_all", "read_at_all", true, aggregated_limit());
 }
-TEST(Growth, Ordered) { check_growth("write_ordered", "read_ordered_begin", false, 128 * kMiB); }
+TEST(Growth, SplitCollective) {
+  check_growth("write_all_begin", "read_all_begin", true, aggregated_limit());
+}
+// The MPI takes some for its shared pointer.
+TEST(Growth, Ordered) { check_growth("write_ordered", "read_ordered_begin", false, kAlone + kMiB); }
 
 }  // namespace
 }  // namespace suite

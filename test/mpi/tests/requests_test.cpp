@@ -2,6 +2,7 @@
 #include "mpi/harness/calls.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/file.h"
+#include "mpi/model/view.h"
 
 namespace suite {
 namespace {
@@ -15,11 +16,17 @@ void check_completion(Completer complete) {
   for (const Call& call :
        calls_named({"iwrite", "iread_at", "iwrite_shared", "iwrite_at_all", "iread_at_all"})) {
     SCOPED_TRACE(call.name);
-    const Bytes data = noise(size_t{kPending} * kBytes, 1);
-    const Bytes other = noise(data.size(), 2);
-    const auto buffer = buffer_holding(call.writes ? data : other);
-    const Scratch scratch(call.writes ? other : data, MPI_COMM_SELF);
+    // A collective's ranks take turns in one file. The shared pointer would give no fixed order.
+    const int members = call.collective ? ranks() : 1;
+    const View view = call.collective ? interleaved_view(rank(), 100) : View{};
+    const Bytes whole = noise(size_t{kPending} * kBytes * members, 1);
+    const Bytes data = gather(whole, 0, view.locate(0, int64_t{kPending} * kBytes));
+    const auto buffer = buffer_holding(call.writes ? data : noise(data.size(), 2));
+    const Scratch scratch(call.writes ? noise(whole.size(), 2) : whole,
+                          call.collective ? MPI_COMM_WORLD : MPI_COMM_SELF);
     File file(scratch, chunks_of(1000));
+    SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(), "native",
+                                MPI_INFO_NULL));
     MPI_Request requests[kPending];
     MPI_Status statuses[kPending] = {};
     for (int i = 0; i < kPending; ++i) {
@@ -34,7 +41,7 @@ void check_completion(Completer complete) {
       EXPECT_EQ((Outcome{MPI_SUCCESS, statuses[i]}.bytes()), kBytes);
     }
     file.close();
-    EXPECT_BYTES(scratch.contents(), data);
+    EXPECT_BYTES(scratch.contents(), whole);
   }
 }
 
