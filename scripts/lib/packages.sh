@@ -23,10 +23,14 @@ is_present() {
     cmake) has_command ctest ;;
     g++) has_header filesystem ;;
     hdf5-tools) has_command h5diff ;;
+    iproute2) has_command ip && has_command ss ;;
+    libfuse3-3) [[ $(PATH=$PATH:/sbin ldconfig -p) == *libfuse3.so.3* ]] ;;
     libamdhip64-dev)
       has_header hip/hip_runtime_api.h "-D__HIP_PLATFORM_AMD__ -I${ROCM_PATH:-/opt/rocm}/include"
       ;;
     libclang-rt-dev) compgen -G "$(clang++ -print-runtime-dir)/libclang_rt.fuzzer*.a" >/dev/null ;;
+    libcli11-dev) has_header CLI/Version.hpp ;;
+    nlohmann-json3-dev) has_header nlohmann/json_fwd.hpp ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
     libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
@@ -64,6 +68,6 @@ prefer_packages() {
 }
 
 require_build_packages() {
-  require_packages g++ make autoconf automake libtool libmpich-dev mpich
+  require_packages g++ make autoconf automake libtool libmpich-dev mpich libcli11-dev nlohmann-json3-dev
   prefer_packages pkg-config libze-dev libamdhip64-dev libgtest-dev
 }

@@ -15,7 +15,7 @@ elif ! conda_environment "$prefix" 'openmpi=5.0'; then
   skip_open_mpi "$why_not"
 else
   unset MPI_CPPFLAGS MPI_LIBS
-  reuse_objects open-mpi src/device src/kernel src/tools/gpu test/drivers
+  reuse_objects open-mpi src/device src/kernel src/tools/{cli,gpu} test/drivers
   configure_build open-mpi --enable-werror MPICXX="$prefix/bin/mpicxx" MPIEXEC="$prefix/bin/mpiexec" \
     CXXFLAGS=-Og
   # No test in these folders runs there.

@@ -1,5 +1,5 @@
 bin_PROGRAMS += src/tools/gpuio-run
-noinst_LTLIBRARIES += src/tools/libappgpu.la src/tools/libpreload.la
+noinst_LTLIBRARIES += src/tools/libappgpu.la src/tools/libcli.la src/tools/libpreload.la
 noinst_HEADERS += src/tools/library.hpp src/tools/narrow.hpp
 
 src_tools_libappgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS) $(HIP_CPPFLAGS)
@@ -15,6 +15,8 @@ if HAVE_ZE
 src_tools_libappgpu_la_SOURCES += src/tools/gpu/level_zero.cpp
 endif
 
+src_tools_libcli_la_SOURCES = src/tools/cli/command_line.cpp src/tools/cli/command_line.hpp
+
 src_tools_libpreload_la_CPPFLAGS = $(AM_CPPFLAGS) \
   -DGPUIO_BINDIR='"$(bindir)"' -DGPUIO_LIBDIR='"$(libdir)"'
 src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preload.hpp \
@@ -23,7 +25,7 @@ src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preloa
 src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp \
   src/tools/run/dependencies.cpp src/tools/run/dependencies.hpp \
   src/tools/run/mpi_check.cpp src/tools/run/mpi_check.hpp
-src_tools_gpuio_run_LDADD = src/tools/libpreload.la
+src_tools_gpuio_run_LDADD = src/tools/libcli.la src/tools/libpreload.la
 
 include src/tools/bench/Makefile.inc
 include src/tools/info/Makefile.inc

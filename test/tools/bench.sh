@@ -97,6 +97,45 @@ case_fast_paths() {
   expect_json '.results[0].methods.fio | .median_seconds > 0 and .verified_bytes == 0'
 }
 
+# One target of the model is a fifth of its link, so a depth of 1 cannot win. All that it prints must
+# do as a file of hints.
+case_tune() {
+  find_vendor
+  mkdir files
+  local model=("LD_PRELOAD=$build/test/preload/.libs/libstriped_fs.so" "TEST_FS_DIR=$scratch/files"
+    TEST_FS_STRIPE=65536 TEST_FS_TARGET=10 TEST_FS_LINK=50)
+  launch --ranks 1 env "${model[@]}" gpuio-bench --gpu "$vendor" --tune "$scratch/files" \
+    --direction write --scale 0.008 --hint gpuio_depth=1 --hint cb_buffer_size=65536 >hints 2>steps
+  output=$(<steps)
+  expect_in_output 'trying gpuio_direct=true'
+  expect_in_output 'gpuio_depth=32'
+  output=$(<hints)
+  expect_in_output 'times as fast'
+  expect_in_output 'cb_buffer_size '
+  expect 0 env ROMIO_HINTS="$scratch/hints" gpuio-info
+  [[ -z $(ls files) ]] || fail "a scratch file was left behind"
+
+  expect 0 bench 2 -- --tune "$scratch/files" --scale 0.0002 --direction read
+  expect_in_output 'trying gpuio_collective=delegate'
+  expect 1 bench 1 -- --tune "$scratch/absent"
+  expect_in_output 'is not a folder'
+}
+
+# Nothing in these sizes says how fast a method is, but each checks its bytes.
+case_parallel() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  expect 0 bench 2 -- --json "$scratch/results.json" --repeat 1 --threads --methods tuned-16m \
+    --only ghost,overlap-4k,stall-ghost-split,small-behind
+  expect_json '[.results[] | select(.direction == "write") | .methods | keys_unsorted]
+    == [["gpuio", "tuned-16m"], ["gpuio", "blocking", "wait-at-once", "split", "end-at-once"],
+        ["gpuio", "snapshot", "blocking", "copy", "device-copy"], ["gpuio", "pinned"]]'
+  expect_json '[.results[] | select(.direction == "read") | .workload] == ["ghost", "overlap-4k"]'
+  expect_in_output 'x one copy to pinned memory'
+  expect 1 bench 1 -- --only stall --direction read
+  expect_in_output 'stall only writes'
+}
+
 case_wrong_data() {
   find_vendor
   local idle=LD_PRELOAD=$build/test/tools/.libs/libidle_door.so
@@ -127,9 +166,10 @@ case_usage() {
   local bad
   for bad in --repeat --repeat=0 --repeat=2.5 --scale=-1 --scale=nan --scale=1x --only=ghost,nope \
     --gpu=metal --door=back --direction=up --hint=key --hint==value --hint=key= --help=me \
-    --methods=nope; do
+    --methods=nope --json=; do
     expect 2 gpuio-bench "$bad"
-    expect_in_output "${bad%%=*} takes"
+    bad=${bad%%=*}
+    expect_in_output "${bad#--}"
   done
 }
 

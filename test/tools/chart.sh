@@ -49,7 +49,8 @@ case_saved() {
 expect_refused() {
   echo "$1" >bad.json
   expect 1 gpuio-bench --chart chart.svg --from bad.json
-  expect_in_output "'bad.json' is not what --json writes: $2"
+  expect_in_output "'bad.json' is not what --json writes: "
+  expect_in_output "$2"
 }
 
 case_bad_input() {
@@ -62,12 +63,12 @@ case_bad_input() {
   expect_in_output 'cannot write'
   expect 1 gpuio-bench --chart chart.svg --from good.json --direction read
   expect_in_output 'nothing to chart'
-  expect_refused "$(head -c 16 good.json)" "expected '\"'"
-  expect_refused '{} {}' 'expected the end at byte 3'
-  expect_refused '{}' "'results' is missing"
-  expect_refused '{"results": 1}' "'results' is not an array"
-  expect_refused '["\ud83d"]' 'expected a surrogate pair'
-  expect_refused "$(printf '[%.0s' {1..1000})" 'expected less nesting'
+  expect_refused "$(head -c 16 good.json)" 'parse error at line 2'
+  expect_refused '{} {}' 'expected end of input'
+  expect_refused '{}' "'results' not found"
+  expect_refused '{"results": 1}' 'actual type is number'
+  expect_refused '["\ud83d"]' 'surrogate'
+  expect_refused "$(printf '[%.0s' {1..100000})" 'unexpected end of input'
   expect_refused "$(sed s/4294967296/0/ good.json)" "the speed of 'gpuio' is not positive"
   [[ ! -e chart.svg ]] || fail "it drew a chart all the same"
 }

@@ -58,5 +58,9 @@ foreach(case advice file_systems)
   gpuio_add_test(NAME tools.info.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
     COMMAND "${here}/info.sh" ${case})
 endforeach()
+foreach(case tune parallel)
+  gpuio_add_test(NAME tools.bench.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
+    COMMAND "${here}/bench.sh" ${case})
+endforeach()
 gpuio_add_test(NAME tools.chart.measured DRIVER ${driver} LABELS tools
   COMMAND "${here}/chart.sh" measured)

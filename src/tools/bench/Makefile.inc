@@ -17,7 +17,6 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \
-  src/tools/bench/json_reader.cpp src/tools/bench/json_reader.hpp \
   src/tools/bench/main.cpp \
   src/tools/bench/methods.cpp src/tools/bench/methods.hpp \
   src/tools/bench/options.cpp src/tools/bench/options.hpp \
@@ -29,11 +28,12 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/svg.cpp src/tools/bench/svg.hpp \
   src/tools/bench/table.cpp src/tools/bench/table.hpp \
   src/tools/bench/timing.cpp src/tools/bench/timing.hpp \
+  src/tools/bench/tune.cpp src/tools/bench/tune.hpp \
   src/tools/bench/verify.cpp src/tools/bench/verify.hpp \
   src/tools/bench/workloads.cpp src/tools/bench/workloads.hpp \
   src/tools/bench/write_behind.cpp src/tools/bench/write_behind.hpp
 src_tools_gpuio_bench_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
-  $(MPI_LIBS)
+  src/tools/libcli.la $(MPI_LIBS)
 
 if HAVE_HDF5
 lib_LTLIBRARIES += src/gpuio-bench-hdf5.la

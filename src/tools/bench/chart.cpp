@@ -6,42 +6,41 @@
 #include <sstream>
 #include <tuple>
 
-#include "tools/bench/json_reader.hpp"
+#include "tools/bench/json.hpp"
 
 namespace gpuio::bench {
 namespace {
-
-double speed_of(const JsonValue& method) {
-  const double speed = method.at("bytes_per_second").number();
-  if (speed <= 0) throw std::runtime_error("the speed of '" + method.name() + "' is not positive");
-  return speed;
-}
 
 // These move no device memory, or are gpuio again, so they stand in only if no other has run.
 bool is_reference(const std::string& method) {
   return method == "host" || method == "fio" || method == "auto";
 }
 
-std::optional<Chart::Pair> pair_of(const JsonValue& methods) {
-  const auto merit = [](const JsonValue& method) {
-    return std::tuple(!is_reference(method.name()), speed_of(method));
+std::optional<Chart::Pair> pair_of(const SavedResult& result) {
+  const auto merit = [](const std::string& method, double speed) {
+    return std::tuple(speed > 0, !is_reference(method), speed);
   };
-  const JsonValue* best = nullptr;
-  for (const JsonValue& method : methods.items()) {
-    if (method.name() == "gpuio") continue;
-    if (best == nullptr || merit(method) > merit(*best)) best = &method;
+  Chart::Pair pair;
+  for (const auto& [method, speed] : result.speeds) {
+    if (method == "gpuio") {
+      pair.gpuio = speed;
+    } else if (merit(method, speed) > merit(pair.rival_name, pair.rival)) {
+      pair.rival = speed;
+      pair.rival_name = method;
+    }
   }
-  if (best == nullptr) return std::nullopt;
-  return Chart::Pair{speed_of(methods.at("gpuio")), speed_of(*best), best->name()};
+  if (pair.rival == 0) return std::nullopt;
+  if (pair.gpuio == 0) throw std::runtime_error("'gpuio' is missing");
+  return pair;
 }
 
-std::string size_of(const JsonValue& run, const JsonValue& result) {
-  const double ranks = run.at("ranks").number();
-  const double nodes = run.at("nodes").number();
-  const double mebibytes = result.at("bytes").number() / (1 << 20);
+std::string size_of(const Machine& machine, const SavedResult& result) {
+  const int ranks = machine.ranks;
+  const int nodes = machine.nodes;
+  const double mebibytes = result.bytes / (1 << 20);
   std::ostringstream text;
-  text << std::fixed << std::setprecision(mebibytes < 10 ? 2 : 0) << mebibytes << " MiB, "
-       << std::setprecision(0) << ranks << (ranks == 1 ? " rank" : " ranks");
+  text << std::fixed << std::setprecision(mebibytes < 10 ? 2 : 0) << mebibytes << " MiB, " << ranks
+       << (ranks == 1 ? " rank" : " ranks");
   if (nodes > 1) text << ", " << nodes << " nodes";
   return text.str();
 }
@@ -53,17 +52,11 @@ bool is_selected(const std::string& name, Direction direction, const Options& op
           std::any_of(options.workloads.begin(), options.workloads.end(), named));
 }
 
-Direction direction_of(const JsonValue& result) {
-  const std::string& name = result.at("direction").text();
-  if (name != "write" && name != "read") throw std::runtime_error("'" + name + "' is no direction");
-  return name == "write" ? Direction::kWrite : Direction::kRead;
-}
-
-std::size_t add_machine(std::vector<Chart::Machine>& machines, const JsonValue& run) {
+std::size_t add_machine(std::vector<Chart::Machine>& machines, const SavedRun& run) {
+  const Machine& of = run.machine;
   const Chart::Machine machine{
-      run.at("device").text() + " (" + run.at("device_api").text() + "), " + run.at("cpu").text(),
-      run.at("mpi").text() + ", file system " + run.at("file_system").text() + ", gpuio " +
-          run.at("version").text()};
+      of.device + " (" + of.device_api + "), " + of.cpu,
+      of.mpi + ", file system " + of.file_system + ", gpuio " + run.version};
   for (std::size_t i = 0; i < machines.size(); ++i) {
     if (machines[i].hardware == machine.hardware && machines[i].software == machine.software) {
       return i;
@@ -76,17 +69,16 @@ std::size_t add_machine(std::vector<Chart::Machine>& machines, const JsonValue& 
 }  // namespace
 
 void Chart::add_run(std::string_view json, const Options& options) {
-  const JsonValue run = JsonValue::parse(json);
+  const SavedRun run = read_run(json);
   const std::size_t first_row = rows.size();
-  for (const JsonValue& result : run.at("results").items()) {
-    const std::string& workload = result.at("workload").text();
-    const Direction direction = direction_of(result);
-    const auto pair = pair_of(result.at("methods"));
-    if (!pair || !is_selected(workload, direction, options)) continue;
-    if (rows.size() == first_row || rows.back().workload != workload) {
-      rows.push_back({workload, size_of(run, result), add_machine(machines, run), {}});
+  for (const SavedResult& result : run.results) {
+    const auto pair = pair_of(result);
+    if (!pair || !is_selected(result.workload, result.direction, options)) continue;
+    if (rows.size() == first_row || rows.back().workload != result.workload) {
+      rows.push_back(
+          {result.workload, size_of(run.machine, result), add_machine(machines, run), {}});
     }
-    rows.back().pairs[direction] = *pair;
+    rows.back().pairs[result.direction] = *pair;
   }
 }
 

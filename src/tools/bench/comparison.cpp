@@ -45,10 +45,7 @@ std::string Comparison::note(const Result& result) {
 }
 
 void Comparison::transfer(File& file, Direction direction) {
-  for (std::size_t call = 0; call < job_.calls; ++call) {
-    file.transfer(direction, job_.offset() + call * job_.bytes, data() + call * job_.extent,
-                  job_.count, job_.type());
-  }
+  job_.transfer(file, direction, data());
   if (direction == Direction::kRead) gpu_.synchronize();
 }
 

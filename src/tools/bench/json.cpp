@@ -1,111 +1,85 @@
 #include "tools/bench/json.hpp"
 
-#include <array>
 #include <cmath>
-#include <cstdio>
-#include <utility>
+#include <nlohmann/json.hpp>
 
 namespace gpuio::bench {
 namespace {
 
-// A value that is already encoded.
-using Json = std::string;
-using Members = std::vector<std::pair<std::string, Json>>;
+using Json = nlohmann::ordered_json;
 
-Json text(const std::string& value) {
-  Json json = "\"";
-  for (const char letter : value) {
-    if (static_cast<unsigned char>(letter) < ' ') {
-      std::array<char, 8> escape{};
-      std::snprintf(escape.data(), escape.size(), "\\u%04x", letter);
-      json += escape.data();
-      continue;
-    }
-    if (letter == '"' || letter == '\\') json += '\\';
-    json += letter;
-  }
-  return json + '"';
-}
-
-Json number(double value) {
-  if (!std::isfinite(value)) return "null";
-  std::array<char, 32> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.12g", value);
-  return digits.data();
-}
-
-Json enclose(char open, const std::vector<Json>& items, char close) {
-  Json json(1, open);
-  for (const Json& item : items) {
-    json += &item == &items.front() ? "\n  " : ",\n  ";
-    for (const char letter : item) {
-      json += letter;
-      if (letter == '\n') json += "  ";
-    }
-  }
-  if (!items.empty()) json += '\n';
-  return json + close;
-}
-
-template <class Items, class Encode>
-std::vector<Json> each(const Items& items, Encode encode) {
-  std::vector<Json> encoded;
-  encoded.reserve(items.size());
-  for (const auto& item : items) encoded.push_back(encode(item));
-  return encoded;
-}
-
-template <class Items, class Encode>
-Json array(const Items& items, Encode encode) {
-  return enclose('[', each(items, encode), ']');
-}
-
-Json object(const Members& members) {
-  const auto encode = [](const auto& member) { return text(member.first) + ": " + member.second; };
-  return enclose('{', each(members, encode), '}');
-}
-
-Json encode_result(const Result& result) {
-  Members methods;
+Json encode(const Result& result) {
+  Json methods = Json::object();
   for (const Measurement& method : result.measurements) {
-    methods.emplace_back(method.method,
-                         object({{"median_seconds", number(method.median())},
-                                 {"bytes_per_second", number(result.bytes_per_second(method))},
-                                 {"spread", number(method.spread())},
-                                 {"gpuio_speedup", number(result.gpuio_speedup(method))},
-                                 {"peak_host_bytes", number(method.peak_host_bytes.value_or(NAN))},
-                                 {"verified_bytes", std::to_string(method.verified_bytes)},
-                                 {"seconds", array(method.seconds, number)}}));
+    methods[method.method] = {{"median_seconds", method.median()},
+                              {"bytes_per_second", result.bytes_per_second(method)},
+                              {"spread", method.spread()},
+                              {"gpuio_speedup", result.gpuio_speedup(method)},
+                              {"peak_host_bytes", method.peak_host_bytes.value_or(NAN)},
+                              {"verified_bytes", method.verified_bytes},
+                              {"seconds", method.seconds}};
   }
-  return object({{"workload", text(result.workload)},
-                 {"description", text(result.description)},
-                 {"direction", text(to_string(result.direction))},
-                 {"bytes", std::to_string(result.bytes)},
-                 {"note", text(result.note)},
-                 {"methods", object(methods)}});
+  return {{"workload", result.workload},
+          {"description", result.description},
+          {"direction", to_string(result.direction)},
+          {"bytes", result.bytes},
+          {"note", result.note},
+          {"methods", methods}};
+}
+
+SavedResult decode(const Json& result) {
+  const std::string direction = result.at("direction");
+  if (direction != "write" && direction != "read")
+    throw std::runtime_error("'" + direction + "' is no direction");
+  SavedResult saved{result.at("workload"),
+                    direction == "write" ? Direction::kWrite : Direction::kRead,
+                    result.at("bytes"),
+                    {}};
+  for (const auto& [name, method] : result.at("methods").get_ref<const Json::object_t&>()) {
+    const double speed = method.at("bytes_per_second");
+    if (speed <= 0) throw std::runtime_error("the speed of '" + name + "' is not positive");
+    saved.speeds.emplace_back(name, speed);
+  }
+  return saved;
 }
 
 }  // namespace
 
 std::string to_json(const Machine& machine, const Options& options,
                     const std::vector<Result>& results) {
-  Members hints;
-  for (const auto& [key, value] : options.hints) hints.emplace_back(key, text(value));
-  const Json json = object({{"version", text(PACKAGE_VERSION)},
-                            {"device", text(machine.device)},
-                            {"device_api", text(machine.device_api)},
-                            {"cpu", text(machine.cpu)},
-                            {"cpu_threads", number(machine.cpu_threads)},
-                            {"mpi", text(machine.mpi)},
-                            {"ranks", number(machine.ranks)},
-                            {"nodes", number(machine.nodes)},
-                            {"file_system", text(machine.file_system)},
-                            {"door", text(machine.door)},
-                            {"repeat", number(options.repeat)},
-                            {"scale", number(options.scale)},
-                            {"hints", object(hints)},
-                            {"results", array(results, encode_result)}});
-  return json + '\n';
+  Json run{{"version", PACKAGE_VERSION},
+           {"device", machine.device},
+           {"device_api", machine.device_api},
+           {"cpu", machine.cpu},
+           {"cpu_threads", machine.cpu_threads},
+           {"mpi", machine.mpi},
+           {"ranks", machine.ranks},
+           {"nodes", machine.nodes},
+           {"file_system", machine.file_system},
+           {"door", machine.door},
+           {"repeat", options.repeat},
+           {"scale", options.scale},
+           {"hints", Json::object()},
+           {"results", Json::array()}};
+  for (const auto& [key, value] : options.hints) run["hints"][key] = value;
+  for (const Result& result : results) run["results"].push_back(encode(result));
+  return run.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+SavedRun read_run(std::string_view json) {
+  const Json run = Json::parse(json);
+  SavedRun saved;
+  for (const Json& result : run.at("results").get_ref<const Json::array_t&>())
+    saved.results.push_back(decode(result));
+  run.at("version").get_to(saved.version);
+  run.at("device").get_to(saved.machine.device);
+  run.at("device_api").get_to(saved.machine.device_api);
+  run.at("cpu").get_to(saved.machine.cpu);
+  run.at("mpi").get_to(saved.machine.mpi);
+  run.at("ranks").get_to(saved.machine.ranks);
+  run.at("nodes").get_to(saved.machine.nodes);
+  run.at("file_system").get_to(saved.machine.file_system);
+  return saved;
 }
 
 }  // namespace gpuio::bench

@@ -15,6 +15,8 @@
 #include "tools/bench/svg.hpp"
 #include "tools/bench/table.hpp"
 #include "tools/bench/timing.hpp"
+#include "tools/bench/tune.hpp"
+#include "tools/cli/command_line.hpp"
 
 namespace gpuio::bench {
 namespace {
@@ -36,7 +38,7 @@ void draw_saved_runs(const Options& options) {
     }
     try {
       chart.add_run(json.str(), options);
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       throw std::runtime_error("'" + path + "' is not what --json writes: " + error.what());
     }
   }
@@ -107,7 +109,7 @@ int measure_under_mpi(const Options& options) {
   MPI_Init_thread(nullptr, nullptr, options.threads ? MPI_THREAD_MULTIPLE : level, &level);
   int status = 0;
   try {
-    measure(options);
+    options.action == Options::Action::kTune ? tune(options) : measure(options);
   } catch (const std::exception& error) {
     status = report(error);
     if (world_size() > 1) MPI_Abort(MPI_COMM_WORLD, status);
@@ -118,12 +120,6 @@ int measure_under_mpi(const Options& options) {
 
 int run(const Options& options, char** argv) {
   switch (options.action) {
-    case Options::Action::kHelp:
-      print_help();
-      break;
-    case Options::Action::kVersion:
-      std::puts("gpuio-bench " PACKAGE_VERSION);
-      break;
     case Options::Action::kPrintDevice:
       std::puts(tools::open_app_gpu(options.gpu, 0)->name().c_str());
       break;
@@ -131,6 +127,7 @@ int run(const Options& options, char** argv) {
       draw_saved_runs(options);
       break;
     case Options::Action::kMeasure:
+    case Options::Action::kTune:
       if (options.preload) restart_with_gpuio(argv);
       return measure_under_mpi(options);
   }
@@ -143,8 +140,9 @@ int run(const Options& options, char** argv) {
 int main(int argc, char** argv) {
   namespace bench = gpuio::bench;
   try {
-    return bench::run(bench::parse_options({argv + 1, argv + argc}), argv);
-  } catch (const bench::UsageError& error) {
+    const auto options = bench::parse_options(argc, argv);
+    return options ? bench::run(*options, argv) : 0;
+  } catch (const gpuio::tools::UsageError& error) {
     std::fprintf(stderr, "gpuio-bench: %s; see gpuio-bench --help\n", error.what());
     return bench::kBadUsage;
   } catch (const std::exception& error) {

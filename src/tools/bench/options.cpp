@@ -1,20 +1,18 @@
 #include "tools/bench/options.hpp"
 
 #include <algorithm>
-#include <cstdio>
+#include <iomanip>
 #include <iterator>
 #include <sstream>
+
+#include "tools/cli/command_line.hpp"
 
 namespace gpuio::bench {
 namespace {
 
 using Text = const std::string&;
 using Action = Options::Action;
-
-// Thrown by an option's parser with what the option accepts.
-struct Accepts : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using tools::Accepts;
 
 template <class Number>
 Number number_in(Text text, Number least, Number most, const char* accepted) {
@@ -70,123 +68,79 @@ void add_hint(Options& options, Text hint) {
   options.hints.emplace_back(hint.substr(0, key), hint.substr(key + 1));
 }
 
-struct Option {
-  std::string name;
-  std::string value;  // Empty if it takes none.
-  const char* help;
-  void (*apply)(Options&, Text);
-};
-
-const std::vector<Option>& option_table() {
-  static const std::vector<Option> table = {
+std::vector<tools::Option> option_table(Options& options) {
+  return {
       {"--dir", "DIR", "where the test file goes (default: here)",
-       [](Options& options, Text text) { options.dir = text; }},
+       [&](Text text) { options.dir = text; }},
       {"--repeat", "N", "timed repetitions of each method (default: 9)",
-       [](Options& options, Text text) {
+       [&](Text text) {
          options.repeat = number_in(text, 1, 100000, "a whole number from 1 to 100000");
        }},
-      {"--only", "NAME,...", "run or chart only these workloads", add_workloads},
-      {"--methods", "NAME,...", "compare gpuio with only these methods", add_methods},
+      {"--only", "NAME,...", "run or chart only these workloads",
+       [&](Text text) { add_workloads(options, text); }},
+      {"--methods", "NAME,...", "compare gpuio with only these methods",
+       [&](Text text) { add_methods(options, text); }},
       {"--direction", "write|read", "run or chart only one direction",
-       [](Options& options, Text text) {
-         const bool write = choice_of(text, {"write", "read"}) == 0;
-         options.directions = {write ? Direction::kWrite : Direction::kRead};
+       [&](Text text) {
+         options.directions = {text == "write" ? Direction::kWrite : Direction::kRead};
        }},
       {"--scale", "FACTOR", "multiply each workload's size (default: 1)",
-       [](Options& options, Text text) {
+       [&](Text text) {
          options.scale = number_in(text, 1e-6, 50.0, "a number from 0.000001 to 50");
        }},
       {"--gpu", "auto|cuda|ze|hip", "the GPU's API (default: the first that has a device)",
-       [](Options& options, Text text) {
-         choice_of(text, {"auto", "cuda", "ze", "hip"});
-         options.gpu = text;
-       }},
-      {"--hint", "KEY=VALUE", "open every method's file with this hint; may be repeated", add_hint},
+       [&](Text text) { options.gpu = text; }},
+      {"--hint", "KEY=VALUE", "open every method's file with this hint; may be repeated",
+       [&](Text text) { add_hint(options, text); }},
       {"--door", "preload|none", "none: preload nothing, for an MPI with gpuio built in",
-       [](Options& options, Text text) {
-         options.preload = choice_of(text, {"preload", "none"}) == 0;
-       }},
+       [&](Text text) { options.preload = text == "preload"; }},
       {"--threads", "", "start MPI with MPI_THREAD_MULTIPLE",
-       [](Options& options, Text) { options.threads = true; }},
+       [&](Text) { options.threads = true; }},
       {"--json", "FILE", "also write the results, with every sample, as JSON",
-       [](Options& options, Text text) { options.json = text; }},
+       [&](Text text) { options.json = text; }},
       {"--chart", "FILE", "draw gpuio's speed beside the best other method's, as SVG",
-       [](Options& options, Text text) { options.chart = text; }},
+       [&](Text text) { options.chart = text; }},
       {"--from", "FILE", "measure nothing, and chart what --json saved; may be repeated",
-       [](Options& options, Text text) { options.saved_runs.push_back(text); }},
+       [&](Text text) { options.saved_runs.push_back(text); }},
+      {"--tune", "DIR", "find the best hints for DIR's file system, in under two minutes",
+       [&](Text text) {
+         options.action = Action::kTune;
+         options.dir = text;
+       }},
       {"--print-device", "", "only print the GPU's name; fails if there is none",
-       [](Options& options, Text) { options.action = Action::kPrintDevice; }},
-      {"--help", "", "print this text",
-       [](Options& options, Text) { options.action = Action::kHelp; }},
-      {"--version", "", "print the version",
-       [](Options& options, Text) { options.action = Action::kVersion; }},
+       [&](Text) { options.action = Action::kPrintDevice; }},
   };
-  return table;
 }
 
-const Option& find_option(Text name) {
-  for (const Option& option : option_table()) {
-    if (option.name == name) return option;
-  }
-  throw UsageError("unknown option '" + name + "'");
+template <class Row>
+std::string listing(const char* title, const std::vector<Row>& rows) {
+  std::ostringstream text;
+  text << title << " (* runs only when named):\n" << std::left;
+  for (const Row& row : rows)
+    text << "  " << std::setw(26) << row.name + (row.by_default ? "" : " *") << row.summary << '\n';
+  return text.str();
 }
-
-void apply(const Option& option, Text value, Options& options) {
-  if (option.value.empty() != value.empty()) {
-    throw UsageError(option.name + " takes " + (value.empty() ? option.value : "no value"));
-  }
-  try {
-    option.apply(options, value);
-  } catch (const Accepts& accepted) {
-    throw UsageError(option.name + " takes " + accepted.what() + ", not '" + value + "'");
-  }
-}
-
-void print_row(Text name, Text text) { std::printf("  %-24s%s\n", name.c_str(), text.c_str()); }
 
 }  // namespace
 
-Options parse_options(const std::vector<std::string>& arguments) {
+std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
-  for (auto next = arguments.begin(); next != arguments.end();) {
-    Text argument = *next++;
-    const std::size_t equals = argument.find('=');
-    const Option& option = find_option(argument.substr(0, equals));
-    std::string value;
-    if (equals != std::string::npos) {
-      value = argument.substr(equals + 1);
-    } else if (!option.value.empty() && next != arguments.end()) {
-      value = *next++;
-    }
-    apply(option, value, options);
-  }
+  const tools::Command command{
+      "gpuio-bench",
+      "Times MPI-IO on GPU buffers through gpuio against the ways of doing it by hand,\n"
+      "and checks every method's bytes. Run it alone or under mpiexec. Sizes are for each rank.\n",
+      option_table(options),
+      listing("Workloads", workloads()) + '\n' + listing("Methods", methods())};
+  if (!tools::parse(command, argc, argv)) return std::nullopt;
   if (options.methods.empty()) {
     std::copy_if(methods().begin(), methods().end(), std::back_inserter(options.methods),
                  [](const Method& method) { return method.by_default; });
   }
   if (options.action == Action::kMeasure && !options.saved_runs.empty()) {
-    if (options.chart.empty()) throw UsageError("--from goes with --chart");
+    if (options.chart.empty()) throw tools::UsageError("--from goes with --chart");
     options.action = Action::kDraw;
   }
   return options;
-}
-
-void print_help() {
-  std::puts(
-      "Usage: [mpiexec -n RANKS] gpuio-bench [OPTION]...\n\n"
-      "Times MPI-IO on GPU buffers through gpuio against the ways of doing it by hand,\n"
-      "and checks every method's bytes. Sizes are for each rank.\n\nOptions:");
-  for (const Option& option : option_table()) {
-    print_row(option.name + ' ' + option.value, option.help);
-  }
-  std::puts("\nWorkloads (* runs only when named):");
-  for (const Workload& workload : workloads()) {
-    print_row(workload.name + (workload.by_default ? "" : " *"), workload.summary);
-  }
-  std::puts("\nMethods:");
-  for (const Method& method : methods()) {
-    print_row(method.name + (method.by_default ? "" : " *"), method.summary);
-  }
 }
 
 }  // namespace gpuio::bench

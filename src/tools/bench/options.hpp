@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stdexcept>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +11,7 @@
 namespace gpuio::bench {
 
 struct Options {
-  enum class Action { kMeasure, kDraw, kHelp, kVersion, kPrintDevice };
+  enum class Action { kMeasure, kDraw, kTune, kPrintDevice };
 
   Action action = Action::kMeasure;
   std::string dir = ".";
@@ -29,13 +29,7 @@ struct Options {
   std::vector<std::string> saved_runs;
 };
 
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// Throws UsageError. Makes no MPI call.
-Options parse_options(const std::vector<std::string>& arguments);
-
-void print_help();
+// Nothing if it has printed the help or the version. Throws tools::UsageError. Makes no MPI call.
+std::optional<Options> parse_options(int argc, char** argv);
 
 }  // namespace gpuio::bench

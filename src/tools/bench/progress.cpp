@@ -26,8 +26,10 @@ int room() {
 
 }  // namespace
 
-Progress::Progress(std::size_t workloads)
-    : visible_(world_rank() == 0 && on_terminal()), workloads_(workloads) {}
+Progress::Progress(std::size_t workloads, When when)
+    : rewrites_(on_terminal()),
+      visible_(world_rank() == 0 && (rewrites_ || when == kAlways)),
+      workloads_(workloads) {}
 
 void Progress::start_workload(const std::string& name) {
   ++started_;
@@ -38,6 +40,10 @@ void Progress::show(const std::string& step) {
   if (!visible_) return;
   const std::string line =
       '[' + std::to_string(started_) + '/' + std::to_string(workloads_) + "] " + step;
+  if (!rewrites_) {
+    std::fprintf(stderr, "%s\n", line.c_str());
+    return;
+  }
   std::fprintf(stderr, "%s%.*s", kEraseLine, room(), line.c_str());
   showing_ = true;
 }

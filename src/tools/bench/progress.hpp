@@ -5,10 +5,13 @@
 
 namespace gpuio::bench {
 
-// One line on standard error that rank 0 rewrites, if that is a terminal.
+// One line on standard error that rank 0 rewrites, if that is a terminal. Elsewhere, as behind most
+// launchers, kAlways prints a line for each step.
 class Progress {
  public:
-  explicit Progress(std::size_t workloads);
+  enum When { kOnTerminal, kAlways };
+
+  explicit Progress(std::size_t workloads, When when = kOnTerminal);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
@@ -18,6 +21,7 @@ class Progress {
   void clear();
 
  private:
+  bool rewrites_;
   bool visible_;
   bool showing_ = false;
   std::size_t workloads_;

@@ -6,7 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <optional>
+#include <sstream>
 #include <system_error>
 
 namespace gpuio::bench {
@@ -26,15 +28,6 @@ std::string stderr_of(const std::function<void()>& action) {
   return text;
 }
 
-// What lies between the braces of the first object called `key`, which holds no other.
-std::string object_in(const std::string& json, const std::string& key) {
-  const std::string opening = '"' + key + "\":{";
-  const std::size_t found = json.find(opening);
-  if (found == std::string::npos) return "";
-  const std::size_t start = found + opening.size();
-  return json.substr(start, json.find('}', start) - start);
-}
-
 }  // namespace
 
 std::optional<PathUse> use_of_path(const std::string& name, const std::string& file, Hints hints,
@@ -44,13 +37,17 @@ std::optional<PathUse> use_of_path(const std::string& name, const std::string& f
   use(*opened);
   const std::string json = stderr_of([&] { opened.reset(); });
 
-  if (json.find("\"paths\":") == std::string::npos) return std::nullopt;
-  const std::string key = "\"bytes\":";
-  const std::string path = object_in(json, name);
-  const std::size_t found = path.find(key);
-  return PathUse{
-      found == std::string::npos ? 0 : std::strtoll(&path[found + key.size()], nullptr, 10),
-      object_in(json, "reasons")};
+  // A warning may stand on a line of its own.
+  std::istringstream lines(json);
+  for (std::string line; std::getline(lines, line);) {
+    const auto summary = nlohmann::json::parse(line, nullptr, false);
+    if (!summary.contains("paths")) continue;
+    PathUse used{summary.value(nlohmann::json::json_pointer("/paths") / name / "bytes", 0LL), ""};
+    for (const auto& reason : summary.at("reasons").items())
+      used.reasons += (used.reasons.empty() ? "" : "; ") + reason.key();
+    return used;
+  }
+  return std::nullopt;
 }
 
 std::string report_on_path(const std::string& name, const std::string& file, Hints hints,

@@ -51,6 +51,11 @@ struct Job {
   void set_view(File& file) const {
     if (view) file.set_view(view->displacement, view->filetype->get());
   }
+  // Makes all the calls, blocking.
+  void transfer(File& file, Direction direction, std::byte* buffer) const {
+    for (std::size_t call = 0; call < calls; ++call)
+      file.transfer(direction, offset() + call * bytes, buffer + call * extent, count, type());
+  }
 };
 
 // One call of `count` contiguous doubles.

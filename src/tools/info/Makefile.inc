@@ -9,4 +9,4 @@ src_tools_gpuio_info_SOURCES = \
   src/tools/info/trial_file.cpp src/tools/info/trial_file.hpp
 # Of the core, the linker takes only what reads the settings.
 src_tools_gpuio_info_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
-  src/libinternal.la $(MPI_LIBS)
+  src/tools/libcli.la src/libinternal.la $(MPI_LIBS)

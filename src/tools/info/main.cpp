@@ -6,6 +6,7 @@
 
 #include "tools/bench/door.hpp"
 #include "tools/bench/mpi.hpp"
+#include "tools/cli/command_line.hpp"
 #include "tools/info/check.hpp"
 #include "tools/info/listing.hpp"
 #include "tools/info/options.hpp"
@@ -25,7 +26,7 @@ int run_under_mpi(const Options& options) {
   MPI_Init(nullptr, nullptr);
   int status = 0;
   try {
-    if (options.action == Options::Action::kCheck) {
+    if (options.checks()) {
       status = check(options) ? 0 : kFailure;
     } else if (bench::world_rank() == 0) {
       print_listing();
@@ -39,31 +40,17 @@ int run_under_mpi(const Options& options) {
   return status;
 }
 
-int run(const Options& options, char** argv) {
-  switch (options.action) {
-    case Options::Action::kHelp:
-      print_help();
-      return 0;
-    case Options::Action::kVersion:
-      std::puts("gpuio-info " PACKAGE_VERSION);
-      return 0;
-    case Options::Action::kCheck:
-      if (options.preload) bench::restart_with_gpuio(argv);
-      break;
-    case Options::Action::kList:
-      break;
-  }
-  return run_under_mpi(options);
-}
-
 }  // namespace
 }  // namespace gpuio::info
 
 int main(int argc, char** argv) {
   namespace info = gpuio::info;
   try {
-    return info::run(info::parse_options({argv + 1, argv + argc}), argv);
-  } catch (const info::UsageError& error) {
+    const auto options = info::parse_options(argc, argv);
+    if (!options) return 0;
+    if (options->checks() && options->preload) gpuio::bench::restart_with_gpuio(argv);
+    return info::run_under_mpi(*options);
+  } catch (const gpuio::tools::UsageError& error) {
     std::fprintf(stderr, "gpuio-info: %s; see gpuio-info --help\n", error.what());
     return info::kBadUsage;
   } catch (const std::exception& error) {

@@ -1,27 +1,19 @@
 #pragma once
 
-#include <stdexcept>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace gpuio::info {
 
 struct Options {
-  enum class Action { kList, kCheck, kHelp, kVersion };
-
-  Action action = Action::kList;
   std::string folder;
   std::string gpu = "auto";
   bool preload = true;
+
+  bool checks() const { return !folder.empty(); }
 };
 
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// Throws UsageError.
-Options parse_options(const std::vector<std::string>& arguments);
-
-void print_help();
+// Nothing if it has printed the help or the version. Throws tools::UsageError.
+std::optional<Options> parse_options(int argc, char** argv);
 
 }  // namespace gpuio::info

@@ -7,6 +7,7 @@
 #include <exception>
 #include <string>
 
+#include "tools/cli/command_line.hpp"
 #include "tools/run/mpi_check.hpp"
 #include "tools/run/preload.hpp"
 
@@ -16,23 +17,19 @@ constexpr int kOwnFailure = 125;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
-constexpr const char* kUsage = R"(Usage: gpuio-run [OPTION]... [--] PROGRAM [ARGUMENT]...
-
-Runs PROGRAM with gpuio preloaded, so that its MPI-IO calls take GPU buffers.
+constexpr const char* kIntroduction =
+    R"(Runs a program with gpuio preloaded, so that its MPI-IO calls take GPU buffers.
 It goes after the MPI's launcher:
 
-  mpiexec -n 2 gpuio-run ./app
+  mpiexec -n 2 gpuio-run [OPTIONS] [--] PROGRAM [ARGUMENT]...
 
 Libraries already in LD_PRELOAD stay, after gpuio's. A program that is linked
 with an MPI of another ABI than gpuio's is refused.
-
-      --no-mpi-check  run PROGRAM whatever its MPI
-  -h, --help          print this text
-      --version       print the version
-
-The exit status is PROGRAM's, or 125 if gpuio-run fails, 126 if PROGRAM cannot
-be run, and 127 if it is not found.
 )";
+
+constexpr const char* kFooter =
+    R"(The exit status is PROGRAM's, or 125 if gpuio-run fails, 126 if PROGRAM cannot
+be run, and 127 if it is not found.)";
 
 int fail(int status, const std::string& message) {
   std::fprintf(stderr, "gpuio-run: %s\n", message.c_str());
@@ -44,22 +41,16 @@ int fail(int status, const std::string& message) {
 int main(int argc, char** argv) {
   namespace tools = gpuio::tools;
   bool check = true;
-  int program = 1;
-  while (program < argc && argv[program][0] == '-') {
-    const std::string option = argv[program++];
-    if (option == "--") break;
-    if (option == "--help" || option == "-h") {
-      std::fputs(kUsage, stdout);
-      return 0;
-    }
-    if (option == "--version") {
-      std::puts("gpuio-run " PACKAGE_VERSION);
-      return 0;
-    }
-    if (option != "--no-mpi-check") {
-      return fail(kOwnFailure, "unknown option '" + option + "'; see gpuio-run --help");
-    }
-    check = false;
+  const std::vector<tools::Option> options{{"--no-mpi-check", "", "run PROGRAM whatever its MPI",
+                                            [&](const std::string&) { check = false; }}};
+  int program = 0;
+  try {
+    const auto rest =
+        tools::parse({"gpuio-run", kIntroduction, options, kFooter, true}, argc, argv);
+    if (!rest) return 0;
+    program = argc - static_cast<int>(rest->size());
+  } catch (const std::exception& error) {
+    return fail(kOwnFailure, error.what() + std::string("; see gpuio-run --help"));
   }
   if (program >= argc) return fail(kOwnFailure, "no program given; see gpuio-run --help");
 
