@@ -24,7 +24,8 @@ src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preloa
 
 src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp \
   src/tools/run/dependencies.cpp src/tools/run/dependencies.hpp \
-  src/tools/run/mpi_check.cpp src/tools/run/mpi_check.hpp
+  src/tools/run/mpi_check.cpp src/tools/run/mpi_check.hpp \
+  src/tools/run/python.cpp src/tools/run/python.hpp
 src_tools_gpuio_run_LDADD = src/tools/libcli.la src/tools/libpreload.la
 
 include src/tools/bench/Makefile.inc

@@ -93,9 +93,44 @@ case_other_mpi() {
   [[ $own == *.so.12 ]] || return 0
   program_with libmpi_cray.so.12
   expect 0 gpuio-run bin/direct
-  expect 125 gpuio-run bin/indirect
-  expect_in_output 'would be loaded first'
-  expect 0 env LD_PRELOAD="$scratch/lib/libmpi_cray.so.12" gpuio-run bin/indirect
+  expect 0 env LD_DEBUG=files gpuio-run bin/indirect
+  [[ $(grep -m 1 -oE 'file=[^ ]*libmpi[a-z_]*\.so' <<<"$output") == *cray* ]] ||
+    fail "gpuio's MPI came before the program's"
+}
+
+# A stand-in for Python answers with a map of its memory, or else shows its preloads.
+case_python() {
+  local own other=libmpi.so.40.30.5 program
+  own=$(ldd "$build/src/.libs/libgpuio.so" | awk '$1 ~ /^libmpi(ch|_abi)?\.so/ { print $3; exit }')
+  [[ $own != *.so.40 ]] || other=libmpi.so.12.4.0
+  mkdir conda && cp "$own" conda/
+  # shellcheck disable=SC2016 # The stand-in expands them.
+  echo '#!/bin/sh
+    if [ "$1" = -c ]; then echo "7f00-7f01 r--p 0 fe:00 1   $MAPPED"; else echo "$LD_PRELOAD"; fi' \
+    >conda/python3.12
+  printf '#!/usr/bin/env -S python3.12 -u\n' >script
+  chmod +x conda/python3.12 script
+  PATH=$scratch/conda:$PATH
+  for program in "$scratch/conda/python3.12" ./script; do
+    MAPPED=$own expect 0 gpuio-run "$program"
+    expect_output "$door"
+    MAPPED=$scratch/conda/${own##*/} expect 0 gpuio-run "$program"
+    expect_output "$door:$scratch/conda/${own##*/}"
+    MAPPED=/opt/$other expect 125 gpuio-run "$program"
+    expect_in_output "uses /opt/$other"
+  done
+}
+
+case_darshan() {
+  command -v cc >/dev/null || skip "no C compiler"
+  cc -shared -o libdarshan.so -x c /dev/null
+  expect 0 env LD_PRELOAD="libm.so.6:$scratch/libdarshan.so" gpuio-run printenv LD_PRELOAD
+  expect_output "$scratch/libdarshan.so:$door:libm.so.6"
+  cc -o linked -Wl,--no-as-needed "$scratch/libdarshan.so" -x c - <<<'#include <stdio.h>
+    #include <stdlib.h>
+    int main(void) { return puts(getenv("LD_PRELOAD")) < 0; }'
+  expect 0 gpuio-run ./linked
+  expect_output "$scratch/libdarshan.so:$door"
 }
 
 case_installed() {

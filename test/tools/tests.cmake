@@ -1,6 +1,6 @@
 set(here "${GPUIO_SOURCE_DIR}/test/tools")
 
-foreach(case usage exec preload other_mpi installed)
+foreach(case usage exec preload other_mpi python darshan installed)
   gpuio_add_test(NAME tools.run.${case} LABELS tools COMMAND "${here}/run.sh" ${case})
 endforeach()
 # While libtool relinks a library to install it, the build folder's copy is moved aside.

@@ -54,34 +54,17 @@ std::optional<DynamicProgram> read_program(const fs::path& path) {
   return std::nullopt;
 }
 
-[[noreturn]] void become_loader(const std::string& loader, const fs::path& program,
-                                const std::string& preload, int output) {
+[[noreturn]] void become(std::vector<std::string> command, const Variables& variables, int output) {
   dup2(output, STDOUT_FILENO);
   fcntl(STDOUT_FILENO, F_SETFD, 0);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  // Without the first, the loader would run the program.
-  if (setenv("LD_TRACE_LOADED_OBJECTS", "1", 1) == 0 &&
-      setenv("LD_PRELOAD", preload.c_str(), 1) == 0) {
-    execl(loader.c_str(), loader.c_str(), program.c_str(), nullptr);
+  for (const auto& [name, value] : variables) {
+    if (setenv(name.c_str(), value.c_str(), 1) != 0) _exit(EXIT_FAILURE);
   }
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  execvp(words[0], words.data());
   _exit(EXIT_FAILURE);
-}
-
-std::string trace(const std::string& loader, const fs::path& program, const std::string& preload) {
-  std::array<int, 2> ends{};
-  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + loader);
-  if (child == 0) become_loader(loader, program, preload, ends[1]);
-  close(ends[1]);
-  std::string text;
-  std::array<char, 4096> chunk{};
-  for (ssize_t size = 0; (size = read(ends[0], chunk.data(), chunk.size())) != 0;) {
-    if (size < 0 && errno != EINTR) break;
-    if (size > 0) text.append(chunk.data(), size);
-  }
-  close(ends[0]);
-  waitpid(child, nullptr, 0);
-  return text;
 }
 
 // "\tNAME => PATH (0x...)", "\tNAME => not found" or "\tPATH (0x...)".
@@ -95,6 +78,24 @@ Dependency parse(const std::string& line) {
 
 }  // namespace
 
+std::string output_of(const std::vector<std::string>& command, const Variables& variables) {
+  std::array<int, 2> ends{};
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start " + command[0]);
+  if (child == 0) become(command, variables, ends[1]);
+  close(ends[1]);
+  std::string text;
+  std::array<char, 4096> chunk{};
+  for (ssize_t size = 0; (size = read(ends[0], chunk.data(), chunk.size())) != 0;) {
+    if (size < 0 && errno != EINTR) break;
+    if (size > 0) text.append(chunk.data(), size);
+  }
+  close(ends[0]);
+  waitpid(child, nullptr, 0);
+  return text;
+}
+
 std::vector<Dependency> dependencies_of(const fs::path& program, const std::string& preload) {
   const auto ours = read_program("/proc/self/exe");
   const auto theirs = read_program(program);
@@ -102,8 +103,10 @@ std::vector<Dependency> dependencies_of(const fs::path& program, const std::stri
       ours->machine != theirs->machine) {
     return {};
   }
-  // $ORIGIN is the folder of the file, not of a link to it.
-  std::istringstream lines(trace(ours->loader, fs::canonical(program), preload));
+  // $ORIGIN is the folder of the file, not of a link to it. Without the first variable, the loader
+  // would run the program.
+  std::istringstream lines(output_of({ours->loader, fs::canonical(program)},
+                                     {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_PRELOAD", preload}}));
   std::vector<Dependency> found;
   for (std::string line; std::getline(lines, line);) {
     if (line[0] == '\t') found.push_back(parse(line));

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace gpuio::tools {
+
+using Variables = std::map<std::string, std::string>;
+
+// What a command prints when these are added to its environment. Its errors are discarded.
+std::string output_of(const std::vector<std::string>& command, const Variables& variables);
 
 struct Dependency {
   std::string name;  // As it was asked for.

@@ -23,8 +23,9 @@ It goes after the MPI's launcher:
 
   mpiexec -n 2 gpuio-run [OPTIONS] [--] PROGRAM [ARGUMENT]...
 
-Libraries already in LD_PRELOAD stay, after gpuio's. A program that is linked
-with an MPI of another ABI than gpuio's is refused.
+Libraries already in LD_PRELOAD stay, after gpuio's; Darshan goes before them.
+PROGRAM keeps its own MPI, and Python keeps mpi4py's. If that MPI has another
+ABI than gpuio's, PROGRAM is refused.
 )";
 
 constexpr const char* kFooter =
@@ -60,7 +61,7 @@ int main(int argc, char** argv) {
     return fail(kOwnFailure, error.what());
   }
   try {
-    if (check) tools::check_mpi_of(argv[program]);
+    if (check) tools::keep_libraries_of(argv[program]);
   } catch (const std::exception& error) {
     return fail(kOwnFailure, error.what() + std::string("; --no-mpi-check runs it anyway"));
   }

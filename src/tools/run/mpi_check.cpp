@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -11,6 +12,7 @@
 #include "tools/mpi_abi.hpp"
 #include "tools/run/dependencies.hpp"
 #include "tools/run/preload.hpp"
+#include "tools/run/python.hpp"
 
 namespace gpuio::tools {
 namespace {
@@ -43,12 +45,19 @@ struct Mpi {
   }
 };
 
-std::vector<Mpi> mpis_of(const fs::path& program, const std::string& preload) {
-  std::vector<Mpi> found;
-  for (const Dependency& library : dependencies_of(program, preload)) {
-    if (const auto abi = mpi_abi_of(library.name)) found.push_back({library, *abi});
+std::optional<Mpi> first_mpi(const std::vector<Dependency>& libraries) {
+  for (const Dependency& library : libraries) {
+    if (const auto abi = mpi_abi_of(library.name)) return Mpi{library, *abi};
   }
-  return found;
+  return std::nullopt;
+}
+
+// With its links followed, so that its name has its whole version. Empty if there is none.
+fs::path file_of(const std::vector<Dependency>& libraries, const std::string& name) {
+  for (const Dependency& library : libraries) {
+    if (is_named(library.path, name)) return fs::weakly_canonical(library.path);
+  }
+  return {};
 }
 
 std::string without_gpuio(std::string preload) {
@@ -56,37 +65,49 @@ std::string without_gpuio(std::string preload) {
   std::istringstream libraries(preload);
   std::string others;
   for (std::string library; std::getline(libraries, library, ':');) {
-    if (fs::path(library).filename().string().rfind("libgpuio", 0) != 0) others += library + ':';
+    if (!is_named(library, "libgpuio")) others += library + ':';
   }
   return others;
 }
 
-}  // namespace
-
-void check_mpi_of(const std::string& program) {
-  const auto path = find_program(program);
-  if (!path) return;
-  // gpuio brings one MPI, so the usual program costs one question to the loader.
-  const std::vector<Mpi> together = mpis_of(*path, current_preload());
-  if (together.size() < 2) return;
-  const std::vector<Mpi> programs = mpis_of(*path, without_gpuio(current_preload()));
-  const std::vector<Mpi> gpuios = mpis_of("/proc/self/exe", library_folder() / "libgpuio.so");
-  if (programs.empty() || gpuios.empty()) return;
-  const Mpi& theirs = programs.front();
-  const Mpi& ours = gpuios.front();
-
+// Of two libraries with one ABI, the first takes every call, gpuio's too. A preload comes before
+// any library's dependencies.
+void keep_mpi(const fs::path& program, const Mpi& theirs, const Mpi& ours) {
   if (theirs.abi != ours.abi) {
-    throw std::runtime_error("'" + program + "' uses " + theirs.describe() +
+    throw std::runtime_error("'" + program.string() + "' uses " + theirs.describe() +
                              ", but this gpuio was built for " + ours.describe() +
                              ". Build gpuio with that MPI's MPICXX, or the program with this MPI");
   }
-  // Of two libraries with one ABI, the first takes every call, gpuio's too.
-  if (!theirs.library.path.empty() && together.front().library.path != theirs.library.path) {
-    throw std::runtime_error("'" + program + "' uses " + theirs.describe() + ", but gpuio's " +
-                             ours.describe() + " would be loaded first and take its calls. Set " +
-                             "LD_PRELOAD=" + theirs.library.path +
-                             ", or build gpuio with that MPI's MPICXX");
+  std::error_code ignored;
+  const std::string& path = theirs.library.path;
+  if (path.empty() || fs::equivalent(path, ours.library.path, ignored)) return;
+  const auto first = first_mpi(dependencies_of(program, current_preload()));
+  if (!first || !fs::equivalent(path, first->library.path, ignored)) preload_last(path);
+}
+
+}  // namespace
+
+void keep_libraries_of(const std::string& program) {
+  const auto path = find_program(program);
+  if (!path) return;
+  const std::string others = without_gpuio(current_preload());
+  std::vector<Dependency> theirs = dependencies_of(*path, others);
+  for (const Dependency& library : theirs) {
+    if (is_named(library.path, kProfiler)) preload_first(library.path);
   }
+  const std::vector<Dependency> late = late_libraries_of(*path, others);
+  theirs.insert(theirs.end(), late.begin(), late.end());
+  const auto their_mpi = first_mpi(theirs);
+  if (!their_mpi && late.empty()) return;
+
+  const auto ours = dependencies_of("/proc/self/exe", library_folder() / "libgpuio.so");
+  if (const auto our_mpi = first_mpi(ours); their_mpi && our_mpi)
+    keep_mpi(*path, *their_mpi, *our_mpi);
+  // A conda environment's packages need its own C++ library, which is newer than the system's.
+  const fs::path their_cxx = file_of(late, "libstdc++.so");
+  const fs::path our_cxx = file_of(ours, "libstdc++.so");
+  if (strverscmp(their_cxx.filename().c_str(), our_cxx.filename().c_str()) > 0)
+    preload_last(their_cxx);
 }
 
 }  // namespace gpuio::tools

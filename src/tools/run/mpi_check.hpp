@@ -4,8 +4,9 @@
 
 namespace gpuio::tools {
 
-// Throws if the program, which is looked for as execvp does, has an MPI that gpuio cannot serve.
+// Adds to LD_PRELOAD whatever library of the program gpuio's own would displace: its MPI, above
+// all. Throws if that MPI is one that gpuio cannot serve. The program is looked for as execvp does.
 // Comes after preload_doors.
-void check_mpi_of(const std::string& program);
+void keep_libraries_of(const std::string& program);
 
 }  // namespace gpuio::tools

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -16,6 +18,12 @@ namespace fs = std::filesystem;
 // In the order they are preloaded.
 constexpr std::array kDoors{"libgpuio-pnetcdf.so", "libgpuio-hdf5.so", "libgpuio.so"};
 
+void check_quotable(const std::string& path) {
+  if (path.find_first_of(": ") == std::string::npos) return;
+  throw std::runtime_error("cannot preload from '" + path +
+                           "': LD_PRELOAD has no way to quote a space or a colon");
+}
+
 std::vector<std::string> installed_doors() {
   const fs::path folder = library_folder();
   std::vector<std::string> doors;
@@ -26,16 +34,24 @@ std::vector<std::string> installed_doors() {
     throw std::runtime_error("cannot find " + (folder / kDoors.back()).string() +
                              ": the installation is incomplete");
   }
-  if (folder.string().find_first_of(": ") != std::string::npos) {
-    throw std::runtime_error("cannot preload from '" + folder.string() +
-                             "': LD_PRELOAD has no way to quote a space or a colon");
-  }
+  check_quotable(folder);
   return doors;
 }
 
-bool names(std::string list, const std::string& library) {
-  std::replace(list.begin(), list.end(), ' ', ':');
-  return (':' + list + ':').find(':' + library + ':') != std::string::npos;
+std::vector<std::string> preloaded() {
+  std::string list = current_preload();
+  std::replace(list.begin(), list.end(), ':', ' ');
+  std::istringstream words(list);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+void move_in_preload(const std::string& library, bool to_front) {
+  check_quotable(library);
+  std::string others;
+  for (const std::string& other : preloaded()) {
+    if (other != library) others += to_front ? ':' + other : other + ':';
+  }
+  setenv("LD_PRELOAD", (to_front ? library + others : others + library).c_str(), 1);
 }
 
 }  // namespace
@@ -52,16 +68,27 @@ std::string current_preload() {
   return variable != nullptr ? variable : "";
 }
 
+bool is_named(const std::string& library, const std::string& name) {
+  return fs::path(library).filename().string().rfind(name, 0) == 0;
+}
+
+void preload_first(const std::string& library) { move_in_preload(library, true); }
+
+void preload_last(const std::string& library) { move_in_preload(library, false); }
+
 bool preload_doors() {
-  const std::string existing = current_preload();
-  std::string added;
-  for (const std::string& door : installed_doors()) {
-    if (!names(existing, door)) added += door + ':';
+  const std::vector<std::string> existing = preloaded();
+  const std::vector<std::string> doors = installed_doors();
+  bool added = false;
+  for (auto door = doors.rbegin(); door != doors.rend(); ++door) {
+    if (std::count(existing.begin(), existing.end(), *door) != 0) continue;
+    preload_first(*door);
+    added = true;
   }
-  if (added.empty()) return false;
-  if (existing.empty()) added.pop_back();
-  setenv("LD_PRELOAD", (added + existing).c_str(), 1);
-  return true;
+  for (const std::string& library : existing) {
+    if (added && is_named(library, kProfiler)) preload_first(library);
+  }
+  return added;
 }
 
 }  // namespace gpuio::tools
