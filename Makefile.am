@@ -31,6 +31,7 @@ include src/hdf5/Makefile.inc
 include src/pnetcdf/Makefile.inc
 include src/tools/Makefile.inc
 include packaging/Makefile.inc
+include python/Makefile.inc
 include examples/Makefile.inc
 include examples/hdf5.inc
 include examples/languages.inc

@@ -23,6 +23,7 @@ fill_in = $(MKDIR_P) packaging && sed \
   -e 's|%libdir%|$(libdir)|g' \
   -e 's|%includedir%|$(includedir)|g' \
   -e 's|%mandir%|$(mandir)|g' \
+  -e 's|%pythondir%|$(pythondir)|g' \
   -e 's|%pc_libdir%|$(patsubst $(prefix)/%,$${prefix}/%,$(libdir))|g' \
   -e 's|%pc_includedir%|$(patsubst $(prefix)/%,$${prefix}/%,$(includedir))|g' \
   -e 's|%cmakedir%|$(cmakedir)|g' \

@@ -37,7 +37,9 @@ add_version() {
   [[ ${2-} == h5py ]] || return 0
   add_to_suite "gpuio_add_test(NAME h5py LABELS hdf5 ENV $settings
     COMMAND src/tools/gpuio-run [[$prefix/bin/python]] [[$root/test/hdf5/host_arrays.py]])"
+  # The Python package, in an environment whose MPI is not the one that gpuio was built for.
+  add_to_suite "gpuio_add_python_tests([[PYTHON=$prefix/bin/python]])"
 }
 
-add_version 1.14 h5py
+add_version 1.14 h5py pip setuptools
 add_version 2

@@ -52,16 +52,17 @@ int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/
 
 // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, whichever binding calls it.
 void watch_finalize() {
-  static std::once_flag once;
   int initialized = 0;  // Not so in a program that uses only sessions.
   PMPI_Initialized(&initialized);
   if (initialized == 0) return;
-  std::call_once(once, [] {
+  // Not std::call_once, whose thread-local state would keep Python from loading us late.
+  [[maybe_unused]] static const bool watching = [] {
     int key = MPI_KEYVAL_INVALID;
     check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr));
     check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr));
     PMPI_Comm_free_keyval(&key);
-  });
+    return true;
+  }();
 }
 
 }  // namespace

@@ -63,4 +63,7 @@ diff -u expected exported || fail "$name exports other symbols than this test li
 if [[ $name == lib* ]]; then
   soname=$(objdump --private-headers "$library" | awk '$1 == "SONAME" { print $2 }')
   [[ $soname == "$name.so.0" ]] || fail "the soname is '$soname'"
+  # std::call_once and std::future have some. Python could then load gpuio only before any C++ ran.
+  ! readelf --relocs --wide "$library" | grep -E '(TPOFF|TPREL).* _Z' ||
+    fail "$name needs another library's thread-local variables in static storage"
 fi
