@@ -10,7 +10,7 @@
 #include "file/plain_hints.hpp"
 #include "request/request.hpp"
 #include "request/workers.hpp"
-#include "source/pool.hpp"
+#include "source/snapshot.hpp"
 #include "support/immortal.hpp"
 #include "support/insist.hpp"
 #include "support/timed.hpp"
@@ -45,7 +45,7 @@ int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/
            stop_workers();
            release_devices();
            Neighbours::release_spare();
-           immortal<Pool>().release();
+           release_kept_memory();
          })
       .error;
 }
@@ -223,7 +223,7 @@ int gpuio_core_use_context(void* context, int use) {
              throw gpuio::Error(gpuio::Cause::argument, "Level Zero is not loaded or not built in");
            }
            // Some of the pinned memory may belong to that context.
-           if (use == 0) gpuio::immortal<gpuio::Pool>().release();
+           if (use == 0) gpuio::release_kept_memory();
          })
       .error;
 }

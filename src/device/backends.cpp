@@ -13,6 +13,7 @@ namespace gpuio {
 std::unique_ptr<Vendor> open_cuda();
 std::unique_ptr<Vendor> open_level_zero();
 std::unique_ptr<Vendor> open_hip();
+std::unique_ptr<Vendor> open_hsa();
 
 const std::vector<Backend>& backends() {
   static const auto* const table = new std::vector<Backend>{
@@ -24,6 +25,7 @@ const std::vector<Backend>& backends() {
 #endif
 #ifdef GPUIO_HAVE_HIP
       {"HIP", open_hip},
+      {"HSA", open_hsa},  // HIP's memory is HSA's too, so HIP is asked first.
 #endif
   };
   return *table;
@@ -84,9 +86,18 @@ bool may_be_on_device(Address address) {
   return immortal<Loaded>().any([&](Vendor& vendor) { return vendor.may_own(address); });
 }
 
-bool use_context(void* context, bool use) {
+bool any_driver_takes_contexts() {
   return any_driver_loaded() &&
-         immortal<Loaded>().any([&](Vendor& vendor) { return vendor.use_context(context, use); });
+         immortal<Loaded>().any([](const Vendor& vendor) { return vendor.takes_contexts(); });
+}
+
+bool use_context(void* context, bool use) {
+  if (!any_driver_takes_contexts()) return false;
+  immortal<Loaded>().any([&](Vendor& vendor) {
+    vendor.use_context(context, use);
+    return false;
+  });
+  return true;
 }
 
 void release_devices() {

@@ -4,6 +4,7 @@
 
 #include "device/cuda_fence.hpp"
 #include "device/cuda_kernel.hpp"
+#include "device/cuda_memory.hpp"
 #include "device/cuda_queue.hpp"
 #include "device/shelf.hpp"
 #include "support/pages.hpp"
@@ -27,74 +28,13 @@ std::array<std::uint64_t, N> query(const CudaDriver& driver, Address address,
   return {};
 }
 
-// Registered pages where possible: they outlive a device reset, and can be huge.
-class CudaPinned final : public PinnedMemory {
- public:
-  // Pins `in_place`, or with null, memory of its own.
-  CudaPinned(const CudaDriver& driver, CUcontext context, std::byte* in_place, Bytes size)
-      : driver_(driver), context_(context) {
-    const CudaScope scope(driver, context);
-    if (driver.cuMemHostRegister_v2 != nullptr && driver.cuMemHostUnregister != nullptr) {
-      if (in_place == nullptr) pages_ = allocate_pages(size);
-      data_ = pages_ ? pages_.get() : in_place;
-      registered_ =
-          driver.cuMemHostRegister_v2(data_, size, CU_MEMHOSTREGISTER_PORTABLE) == CUDA_SUCCESS;
-    }
-    if (!registered_) {
-      pages_.reset();
-      if (in_place != nullptr ||
-          driver.cuMemHostAlloc(&data_, size, CU_MEMHOSTALLOC_PORTABLE) != CUDA_SUCCESS)
-        data_ = nullptr;
-    }
-    if (data_ != nullptr) identity_ = identity();
-  }
-
-  // Pages that stay registered keep their address, or the driver would mistake its next owner.
-  ~CudaPinned() override {
-    if (data_ != nullptr && !unpin()) static_cast<void>(pages_.release());
-  }
-
-  std::byte* data() const override { return static_cast<std::byte*>(data_); }
-  bool intact() const override { return identity_ && identity() == identity_; }
-
- private:
-  // Zero once a reset has unpinned it. Nothing if the driver has failed.
-  std::optional<std::uint64_t> identity() const {
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-    std::uint64_t id = 0;
-    void* slot = &id;
-    const CUresult result =
-        driver_.cuPointerGetAttributes(1, &attribute, &slot, address_of(data_).bits());
-    if (result == CUDA_SUCCESS || result == CUDA_ERROR_INVALID_VALUE) return id;
-    return std::nullopt;
-  }
-
-  bool unpin() const noexcept {
-    const auto now = identity();
-    if (!now) return false;
-    if (*now == 0 || (identity_ && now != identity_)) return true;
-    try {
-      const CudaScope scope(driver_, context_);
-      return (registered_ ? driver_.cuMemHostUnregister : driver_.cuMemFreeHost)(data_) ==
-             CUDA_SUCCESS;
-    } catch (const std::exception&) {
-      return false;
-    }
-  }
-
-  const CudaDriver& driver_;
-  CUcontext context_;
-  Pages pages_;
-  void* data_ = nullptr;
-  bool registered_ = false;
-  std::optional<std::uint64_t> identity_;
-};
-
 class CudaDevice final : public Device {
  public:
   // An H100 takes 1.3 ns a row from the device, and 2.2 ns to it.
   CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch)
-      : Device({"cuda", max_pitch, kNoLimit, 2.0, &driver}), driver_(driver), context_(context) {}
+      : Device({"cuda", max_pitch, kNoLimit, 2.0, &driver, driver.batches()}),
+        driver_(driver),
+        context_(context) {}
 
   CUcontext context() const { return context_; }
 
@@ -139,8 +79,11 @@ class CudaDevice final : public Device {
   std::unique_ptr<PinnedMemory> pin(Bytes size) override { return pin_in_place(nullptr, size); }
 
   std::unique_ptr<PinnedMemory> pin_in_place(std::byte* data, Bytes size) override {
-    auto memory = std::make_unique<CudaPinned>(driver_, context_, data, size);
-    return memory->data() == nullptr ? nullptr : std::move(memory);
+    return cuda_pin(driver_, context_, data, size);
+  }
+
+  std::unique_ptr<DeviceMemory> allocate(Bytes size) override {
+    return cuda_allocate(driver_, context_, size);
   }
 
  private:
@@ -208,7 +151,10 @@ class Cuda final : public Vendor {
     CUcontext context = nullptr;
     CUdevice current = 0;
     driver_.check(driver_.cuCtxGetCurrent(&context), "finding the current context");
-    if (context != nullptr && driver_.cuCtxGetDevice(&current) == CUDA_SUCCESS &&
+    unsigned long long life = 0;
+    const bool alive = context != nullptr && (driver_.cuCtxGetId == nullptr ||
+                                              driver_.cuCtxGetId(context, &life) == CUDA_SUCCESS);
+    if (alive && driver_.cuCtxGetDevice(&current) == CUDA_SUCCESS &&
         current == handle_of(ordinal)) {
       return context;
     }

@@ -47,6 +47,9 @@ struct CudaDriver {
   GPUIO_OPTIONAL_SYMBOL(cuThreadExchangeStreamCaptureMode, CUresult(CUstreamCaptureMode*));
   GPUIO_OPTIONAL_SYMBOL(cuStreamCreateWithPriority, CUresult(CUstream*, unsigned, int));
   GPUIO_OPTIONAL_SYMBOL(cuMemAlloc_v2, CUresult(CUdeviceptr*, size_t));
+  GPUIO_OPTIONAL_SYMBOL(cuMemcpyDtoDAsync_v2, CUresult(CUdeviceptr, CUdeviceptr, size_t, CUstream));
+  GPUIO_OPTIONAL_SYMBOL(cuMemFree_v2, CUresult(CUdeviceptr));
+  GPUIO_OPTIONAL_SYMBOL(cuCtxRecordEvent, CUresult(CUcontext, CUevent));
   GPUIO_OPTIONAL_SYMBOL(cuModuleLoadData, CUresult(CUmodule*, const void*));
   GPUIO_OPTIONAL_SYMBOL(cuModuleGetFunction, CUresult(CUfunction*, CUmodule, const char*));
   GPUIO_OPTIONAL_SYMBOL(cuLaunchKernel,
@@ -58,6 +61,21 @@ struct CudaDriver {
                                  size_t*, size_t, size_t*, CUstream);
   BatchCopy batch_copy = library.find<BatchCopy>("cuMemcpyBatchAsync");
 #endif
+
+  bool batches() const {
+#if CUDA_VERSION >= 12080
+    return batch_copy != nullptr;
+#else
+    return false;
+#endif
+  }
+
+  // Zero if the driver does not know the address.
+  std::uint64_t attribute(CUpointer_attribute which, CUdeviceptr address) const {
+    std::uint64_t value = 0;
+    void* slot = &value;
+    return cuPointerGetAttributes(1, &which, &slot, address) == CUDA_SUCCESS ? value : 0;
+  }
 
   void check(CUresult result, const char* action) const {
     if (result == CUDA_SUCCESS) return;

@@ -1,13 +1,12 @@
 #include "device/cuda_fence.hpp"
 
 #include "device/cuda_queue.hpp"
+#include "device/thread_fence.hpp"
 
 namespace gpuio {
 namespace {
 
-constexpr const char* kWaiting = "waiting for the application's GPU work";
-
-// An event on each of a few streams.
+// An event on each of a few streams or contexts.
 class CudaFence final : public Fence {
  public:
   explicit CudaFence(const CudaDriver& driver) : driver_(driver) {}
@@ -25,21 +24,24 @@ class CudaFence final : public Fence {
     }
   }
 
-  void add(CUcontext context, CUstream stream) {
+  // Without a stream, all the work of the context.
+  void add(CUcontext context, std::optional<CUstream> stream) {
     const CudaScope scope(driver_, context);
     marks_.push_back({CudaContext(driver_, context), nullptr});
     CUevent event = nullptr;
     driver_.check(driver_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC),
                   "creating an event");
     marks_.back().event = event;
-    driver_.check(driver_.cuEventRecord(event, stream), kWaiting);
+    driver_.check(
+        stream ? driver_.cuEventRecord(event, *stream) : driver_.cuCtxRecordEvent(context, event),
+        kWaitingForApplication);
   }
 
   bool passed() override {
     return std::all_of(marks_.begin(), marks_.end(), [&](const Mark& mark) {
       const CudaScope scope(driver_, alive(mark));
       const CUresult result = driver_.cuEventQuery(mark.event);
-      if (result != CUDA_ERROR_NOT_READY) driver_.check(result, kWaiting);
+      if (result != CUDA_ERROR_NOT_READY) driver_.check(result, kWaitingForApplication);
       return result == CUDA_SUCCESS;
     });
   }
@@ -47,7 +49,7 @@ class CudaFence final : public Fence {
   void wait() override {
     for (const Mark& mark : marks_) {
       const CudaScope scope(driver_, alive(mark));
-      driver_.check(driver_.cuEventSynchronize(mark.event), kWaiting);
+      driver_.check(driver_.cuEventSynchronize(mark.event), kWaitingForApplication);
     }
   }
 
@@ -70,14 +72,25 @@ class CudaFence final : public Fence {
 
 std::unique_ptr<Fence> cuda_fence(const CudaDriver& driver, CUcontext context, Sync sync) {
   if (sync == Sync::none) return nullptr;
-  const CudaScope scope(driver, context);
-  if (sync == Sync::device) {
-    wait_beyond_default_stream(driver, scope, sync);
-    return nullptr;
+  // A cudaMemcpy would have waited for the current GPU too, whose kernels may write to this one.
+  std::vector<CUcontext> contexts{context};
+  CUcontext current = nullptr;
+  driver.check(driver.cuCtxGetCurrent(&current), "finding the current context");
+  if (current != nullptr && current != context) contexts.push_back(current);
+
+  if (sync == Sync::device && driver.cuCtxRecordEvent == nullptr) {
+    auto fence = std::make_unique<ThreadFence>();
+    for (CUcontext each : contexts) {
+      fence->add(reinterpret_cast<std::uintptr_t>(each), [&driver, each] {
+        const CudaScope scope(driver, each);
+        driver.check(driver.cuCtxSynchronize(), kWaitingForApplication);
+      });
+    }
+    return fence;
   }
   auto fence = std::make_unique<CudaFence>(driver);
-  fence->add(context, CU_STREAM_LEGACY);
-  if (scope.other_context() != nullptr) fence->add(scope.other_context(), CU_STREAM_LEGACY);
+  for (CUcontext each : contexts)
+    fence->add(each, sync == Sync::device ? std::nullopt : std::optional(CU_STREAM_LEGACY));
   return fence;
 }
 

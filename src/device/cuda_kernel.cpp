@@ -1,6 +1,6 @@
 #include "device/cuda_kernel.hpp"
 
-#include "kernel/indexing.hpp"
+#include "kernel/work.hpp"
 
 namespace gpuio {
 namespace {
@@ -29,32 +29,29 @@ void CudaKernel::load() {
   const CudaScope scope(driver_, context_.handle);
   CUmodule module = nullptr;
   driver_.check(driver_.cuModuleLoadData(&module, kPtx), kLoading);
-  driver_.check(driver_.cuModuleGetFunction(&function_, module, "gpuio_move"), kLoading);
+  driver_.check(driver_.cuModuleGetFunction(&function_, module, kernel::kName), kLoading);
   if (context_.life) return;
   driver_.check(driver_.cuMemAlloc_v2(&witness_, 1), kLoading);
-  witness_id_ = attribute(CU_POINTER_ATTRIBUTE_BUFFER_ID, witness_);
+  witness_id_ = driver_.attribute(CU_POINTER_ATTRIBUTE_BUFFER_ID, witness_);
   if (witness_id_ == 0) throw Error(Cause::unsupported, "the driver cannot reveal a device reset");
 }
 
 bool CudaKernel::current() const {
   if (context_.life) return context_.known_alive();
-  return witness_id_ == 0 || attribute(CU_POINTER_ATTRIBUTE_BUFFER_ID, witness_) == witness_id_;
-}
-
-std::uint64_t CudaKernel::attribute(CUpointer_attribute which, CUdeviceptr address) const {
-  std::uint64_t value = 0;
-  void* slot = &value;
-  return driver_.cuPointerGetAttributes(1, &which, &slot, address) == CUDA_SUCCESS ? value : 0;
+  return witness_id_ == 0 ||
+         driver_.attribute(CU_POINTER_ATTRIBUTE_BUFFER_ID, witness_) == witness_id_;
 }
 
 Address CudaKernel::reach(Address address) const {
   const CudaScope scope(driver_, context_.handle);
-  return Address(attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address.bits()));
+  return Address(driver_.attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address.bits()));
 }
 
-void CudaKernel::launch(Queue& queue, const kernel::Work& work) const {
-  kernel::Work argument = work;
-  static_cast<CudaQueue&>(queue).launch(function_, work.threads, &argument);
+void CudaKernel::launch(Queue& queue, const kernel::Launch& launch) const {
+  kernel::Launch values = launch;
+  std::array<void*, 4> arguments{&values.at, &values.packed, &values.table, &values.work};
+  static_cast<CudaQueue&>(queue).launch(function_, launch.groups(), kernel::kThreadsPerGroup,
+                                        arguments.data());
 }
 
 }  // namespace gpuio

@@ -15,11 +15,10 @@ class CudaKernel final : public Kernel {
   bool current() const;
 
   Address reach(Address address) const override;
-  void launch(Queue& queue, const kernel::Work& work) const override;
+  void launch(Queue& queue, const kernel::Launch& launch) const override;
 
  private:
   void load();
-  std::uint64_t attribute(CUpointer_attribute which, CUdeviceptr address) const;
 
   CudaContext context_;
   const CudaDriver& driver_;

@@ -18,7 +18,8 @@ Parameters strided(Direction direction, Bases bases, const Box& box) {
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
     copy.srcDevice = (bases.at + box.at).bits();
     copy.srcPitch = box.rows.step;
-    copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+    copy.dstMemoryType = bases.packed_on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    copy.dstDevice = (bases.packed + box.packed).bits();
     copy.dstHost = pointer_to(bases.packed + box.packed);
     copy.dstPitch = box.rows.packed_step;
   } else {
@@ -34,8 +35,6 @@ Parameters strided(Direction direction, Bases bases, const Box& box) {
   return copy;
 }
 
-constexpr const char* kWaiting = "waiting for the application's GPU work";
-
 // Our kernel's blocks go ahead of those that the application has waiting. Copies have no priority.
 CUstream create_stream(const CudaDriver& driver) {
   constexpr int kAboveAll = -100;  // The driver clamps it.
@@ -49,19 +48,15 @@ CUstream create_stream(const CudaDriver& driver) {
 
 }  // namespace
 
-const char* copying(Direction direction) {
-  return direction == Direction::write ? "copying from the GPU" : "copying to the GPU";
-}
-
 void wait_beyond_default_stream(const CudaDriver& driver, const CudaScope& scope, Sync sync) {
   if (sync != Sync::none && scope.other_context() != nullptr) {
     // A cudaMemcpy would have waited for the current GPU, whose kernels may write to this one.
     const CudaScope application(driver, scope.other_context());
     driver.check(sync == Sync::device ? driver.cuCtxSynchronize()
                                       : driver.cuStreamSynchronize(CU_STREAM_LEGACY),
-                 kWaiting);
+                 kWaitingForApplication);
   }
-  if (sync == Sync::device) driver.check(driver.cuCtxSynchronize(), kWaiting);
+  if (sync == Sync::device) driver.check(driver.cuCtxSynchronize(), kWaitingForApplication);
 }
 
 CudaContext::CudaContext(const CudaDriver& cuda, CUcontext context)
@@ -74,7 +69,7 @@ void CudaContext::require_alive() const {
   unsigned long long id = 0;
   const CUresult result = driver.cuCtxGetId(handle, &id);
   if (result != CUDA_ERROR_CONTEXT_IS_DESTROYED && result != CUDA_ERROR_INVALID_CONTEXT)
-    driver.check(result, kWaiting);
+    driver.check(result, kWaitingForApplication);
   if (result != CUDA_SUCCESS || id != *life)
     throw Error(Cause::io, "the GPU was reset while a transfer was pending");
 }
@@ -109,8 +104,8 @@ void CudaQueue::begin(Sync sync) {
   wait_beyond_default_stream(driver_, scope, sync);
   if (stream_ == nullptr) stream_ = create_stream(driver_);
   if (sync == Sync::default_stream) {
-    driver_.check(driver_.cuEventRecord(event(kMarks), CU_STREAM_LEGACY), kWaiting);
-    driver_.check(driver_.cuStreamWaitEvent(stream_, event(kMarks), 0), kWaiting);
+    driver_.check(driver_.cuEventRecord(event(kMarks), CU_STREAM_LEGACY), kWaitingForApplication);
+    driver_.check(driver_.cuStreamWaitEvent(stream_, event(kMarks), 0), kWaitingForApplication);
   }
 }
 
@@ -118,24 +113,36 @@ void CudaQueue::copy(Direction direction, Bases bases, const Box& box) {
   const CudaScope scope(driver_, context_.handle);
   busy_ = true;
   newest_mark_ = -1;
-  if (box.rows.count == 1) {
-    std::byte* host = pointer_to(bases.packed + box.packed);
-    const CUdeviceptr at = (bases.at + box.at).bits();
-    driver_.check(direction == Direction::write
-                      ? driver_.cuMemcpyDtoHAsync(host, at, box.width, stream_)
-                      : driver_.cuMemcpyHtoDAsync(at, host, box.width, stream_),
-                  copying(direction));
-  } else if (box.slices.count == 1) {
-    const auto copy = strided<CUDA_MEMCPY2D>(direction, bases, box);
-    driver_.check(driver_.cuMemcpy2DAsync(&copy, stream_), copying(direction));
-  } else {
-    auto copy = strided<CUDA_MEMCPY3D>(direction, bases, box);
-    copy.srcHeight = box.slices.step / box.rows.step;
-    copy.dstHeight = box.slices.packed_step / box.rows.packed_step;
-    if (direction == Direction::read) std::swap(copy.srcHeight, copy.dstHeight);
-    copy.Depth = box.slices.count;
-    driver_.check(driver_.cuMemcpy3DAsync(&copy, stream_), copying(direction));
+  const CUresult result = submit(direction, bases, box);
+  if (result == CUDA_ERROR_INVALID_VALUE && bases.packed_on_device && box.rows.count > 1) {
+    // Within a device, the driver may refuse a pitch that it did not choose itself.
+    return box.for_each_row([&](Bytes at, Bytes packed) {
+      driver_.check(submit(direction, bases, {at, packed, box.width, {}, {}}), copying(direction));
+    });
   }
+  driver_.check(result, copying(direction));
+}
+
+CUresult CudaQueue::submit(Direction direction, Bases bases, const Box& box) {
+  if (box.rows.count == 1) {
+    const CUdeviceptr at = (bases.at + box.at).bits();
+    const Address packed = bases.packed + box.packed;
+    if (bases.packed_on_device)
+      return driver_.cuMemcpyDtoDAsync_v2(packed.bits(), at, box.width, stream_);
+    return direction == Direction::write
+               ? driver_.cuMemcpyDtoHAsync(pointer_to(packed), at, box.width, stream_)
+               : driver_.cuMemcpyHtoDAsync(at, pointer_to(packed), box.width, stream_);
+  }
+  if (box.slices.count == 1) {
+    const auto copy = strided<CUDA_MEMCPY2D>(direction, bases, box);
+    return driver_.cuMemcpy2DAsync(&copy, stream_);
+  }
+  auto copy = strided<CUDA_MEMCPY3D>(direction, bases, box);
+  copy.srcHeight = box.slices.step / box.rows.step;
+  copy.dstHeight = box.slices.packed_step / box.rows.packed_step;
+  if (direction == Direction::read) std::swap(copy.srcHeight, copy.dstHeight);
+  copy.Depth = box.slices.count;
+  return driver_.cuMemcpy3DAsync(&copy, stream_);
 }
 
 void CudaQueue::copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) {
@@ -165,15 +172,14 @@ void CudaQueue::copy_pieces(Direction direction, Bases bases, const std::vector<
   Queue::copy_pieces(direction, bases, pieces);
 }
 
-void CudaQueue::launch(CUfunction function, unsigned threads, void* argument) {
-  constexpr unsigned kBlock = 256;
-  const auto blocks = static_cast<unsigned>(divide_up(threads, kBlock));
+void CudaQueue::launch(CUfunction function, unsigned blocks, unsigned block_size,
+                       void** arguments) {
   const CudaScope scope(driver_, context_.handle);
   busy_ = true;
   newest_mark_ = -1;
-  driver_.check(
-      driver_.cuLaunchKernel(function, blocks, 1, 1, kBlock, 1, 1, 0, stream_, &argument, nullptr),
-      "launching the kernel");
+  driver_.check(driver_.cuLaunchKernel(function, blocks, 1, 1, block_size, 1, 1, 0, stream_,
+                                       arguments, nullptr),
+                "launching the kernel");
 }
 
 void CudaQueue::set(int mark) {

@@ -23,8 +23,6 @@ struct CudaContext {
 // Waits for what `sync` asks for, apart from the default stream of the scope's own context.
 void wait_beyond_default_stream(const CudaDriver& driver, const CudaScope& scope, Sync sync);
 
-const char* copying(Direction direction);
-
 class CudaQueue final : public Queue {
  public:
   explicit CudaQueue(const CudaContext& context) : context_(context), driver_(context.driver) {}
@@ -40,11 +38,11 @@ class CudaQueue final : public Queue {
   bool reached(int mark) override;
   void finish() override;
 
-  // At least `threads` threads of a kernel that takes one argument.
-  void launch(CUfunction function, unsigned threads, void* argument);
+  void launch(CUfunction function, unsigned blocks, unsigned block_size, void** arguments);
 
  private:
   CUevent event(int index);
+  CUresult submit(Direction direction, Bases bases, const Box& box);
 
   CudaContext context_;
   const CudaDriver& driver_;

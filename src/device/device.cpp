@@ -1,5 +1,7 @@
 #include "device/device.hpp"
 
+#include "device/thread_fence.hpp"
+
 namespace gpuio {
 
 void Queue::copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) {
@@ -16,12 +18,22 @@ void Device::copy_now(Direction direction, Bases bases, Bytes size, Sync sync) {
 }
 
 std::unique_ptr<Fence> Device::fence(Sync sync) {
-  auto queue = take_queue();
-  queue->begin(sync);
-  queue->set(0);
-  queue->wait(0);
-  keep_queue(std::move(queue));
-  return nullptr;
+  if (sync != Sync::device) return nullptr;
+  auto fence = std::make_unique<ThreadFence>();
+  fence->add(reinterpret_cast<std::uintptr_t>(this), [this] {
+    auto queue = take_queue();
+    queue->begin(Sync::device);
+    keep_queue(std::move(queue));
+  });
+  return fence;
+}
+
+double Device::copy_nanoseconds(const Box& box) const {
+  return static_cast<double>(box.runs()) * traits_.row_nanoseconds;
+}
+
+const char* copying(Direction direction) {
+  return direction == Direction::write ? "copying from the GPU" : "copying to the GPU";
 }
 
 Range range_around(Address address, Address begin, std::uint64_t size) {

@@ -13,7 +13,7 @@
 namespace gpuio {
 
 namespace kernel {
-struct Work;
+struct Launch;
 }
 
 // Copies on one device, for one thread at a time. It leaves no context or device current, so it may
@@ -53,6 +53,17 @@ class PinnedMemory {
   virtual bool intact() const { return true; }
 };
 
+// Memory of gpuio's own on a device.
+class DeviceMemory {
+ public:
+  static constexpr Bytes kUnit = 2 * kMiB;  // Sizes are multiples of this.
+
+  virtual ~DeviceMemory() = default;
+  virtual Address address() const = 0;
+  // False once a reset of the device has freed it.
+  virtual bool intact() const { return true; }
+};
+
 // The application's GPU work that was queued at some moment. Any thread may use it.
 class Fence {
  public:
@@ -70,8 +81,8 @@ class Kernel {
   // The address by which the kernel reaches this device or pinned byte, or null if it cannot.
   virtual Address reach(Address address) const = 0;
 
-  // On one of its device's queues, in order with the copies.
-  virtual void launch(Queue& queue, const kernel::Work& work) const = 0;
+  // On one of its device's queues, where marks cover it as they do a copy.
+  virtual void launch(Queue& queue, const kernel::Launch& launch) const = 0;
 
   // Why it must not be used, or "". The first answer that `examine` gives is kept.
   template <class Examine>
@@ -95,6 +106,8 @@ class Device {
     Bytes max_strided_reach;  // From the first byte of a 2D or 3D copy to its last.
     double row_nanoseconds;   // The least time the copy engine spends on a row.
     const void* pin_domain;   // Devices with the same value can use each other's pinned memory.
+    bool batches = false;     // Whether one command takes a list of pieces.
+    bool shares_host_memory = false;  // Whether its memory is the CPU's own, as on an MI300A.
   };
 
   virtual ~Device() = default;
@@ -102,6 +115,12 @@ class Device {
 
   // Whether the box is one copy command.
   bool accepts(const Box& box) const;
+
+  // The time that the device spends on a box that it accepts, unless the link is slower.
+  virtual double copy_nanoseconds(const Box& box) const;
+
+  // Whether this is virtual memory of a driver that reports each mapping as an allocation.
+  virtual bool is_lone_mapping(Address /*address*/) { return false; }
 
   // Queues are costly to make, so finished ones are kept.
   virtual std::unique_ptr<Queue> take_queue() = 0;
@@ -111,7 +130,7 @@ class Device {
   // One linear copy to or from pinned memory, complete on return. Small calls come this way.
   virtual void copy_now(Direction direction, Bases bases, Bytes size, Sync sync);
 
-  // The work that `sync` names. Where the driver cannot mark that, this waits and returns null.
+  // The work that `sync` names, or null if that is none. Never waits.
   virtual std::unique_ptr<Fence> fence(Sync sync);
 
   // The work on one of the application's own streams, or before one of its events.
@@ -125,6 +144,7 @@ class Device {
   virtual std::unique_ptr<PinnedMemory> pin_in_place(std::byte* /*data*/, Bytes /*size*/) {
     return nullptr;
   }
+  virtual std::unique_ptr<DeviceMemory> allocate(Bytes /*size*/) { return nullptr; }
 
  protected:
   explicit Device(Traits traits) : traits_(traits) {}
@@ -142,6 +162,10 @@ struct Allocation {
   bool has_context = true;  // Pools and virtual memory have none.
 };
 
+// For the text of an error.
+constexpr const char* kWaitingForApplication = "waiting for the application's GPU work";
+const char* copying(Direction direction);
+
 // `size` bytes from `begin`, as offsets from an address among them.
 Range range_around(Address address, Address begin, std::uint64_t size);
 
@@ -157,9 +181,10 @@ class Vendor {
 
   virtual void release_queues() = 0;
 
-  // Makes the memory of one of the application's contexts known, or unknown again. Returns false
-  // if this vendor's memory needs no such thing.
-  virtual bool use_context(void* /*context*/, bool /*use*/) { return false; }
+  virtual bool takes_contexts() const { return false; }
+
+  // Makes the memory of one of the application's contexts known, or unknown again.
+  virtual void use_context(void* /*context*/, bool /*use*/) {}
 };
 
 // One row per back end. `open` returns null until the application has loaded the driver.
@@ -177,6 +202,9 @@ bool any_driver_loaded();
 std::optional<Allocation> locate(Address address);
 
 bool may_be_on_device(Address address);
+
+// Whether a loaded driver may hide memory from `locate` until the memory's context is added.
+bool any_driver_takes_contexts();
 
 // False if no loaded driver takes contexts.
 bool use_context(void* context, bool use);

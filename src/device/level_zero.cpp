@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <bitset>
 #include <map>
 #include <mutex>
 
-#include "device/level_zero_driver.hpp"
+#include "device/level_zero_kernel.hpp"
+#include "device/level_zero_memory.hpp"
+#include "device/level_zero_queue.hpp"
 #include "device/shelf.hpp"
 #include "support/pages.hpp"
 
@@ -13,160 +13,6 @@ namespace gpuio {
 namespace {
 
 constexpr auto check = LevelZeroDriver::check;
-
-template <class Description>
-Description described(ze_structure_type_t type) {
-  Description description{};
-  description.stype = type;
-  return description;
-}
-
-struct Place {
-  const LevelZeroDriver& driver;
-  ze_context_handle_t context;
-  ze_device_handle_t device;
-};
-
-// An immediate list runs its commands in any order, so a mark is a barrier.
-class LevelZeroQueue final : public Queue {
- public:
-  explicit LevelZeroQueue(const Place& place) : place_(place), driver_(place.driver) {}
-
-  ~LevelZeroQueue() override {
-    // The pinned buffer is reused once this returns, so no failure cuts the waiting short.
-    for (int tries = 0; tries < 2 && (busy_ || pending_.any()); ++tries) {
-      try {
-        if (busy_ && newest_mark_ < 0) set(kMarks);
-      } catch (const std::exception&) {
-        // The next try may succeed.
-      }
-      for (int mark = 0; mark <= kMarks; ++mark) {
-        if (pending_.test(mark)) driver_.zeEventHostSynchronize(events_.at(mark), UINT64_MAX);
-      }
-    }
-    if (list_ != nullptr) driver_.zeCommandListDestroy(list_);
-    for (ze_event_handle_t event : events_) {
-      if (event != nullptr) driver_.zeEventDestroy(event);
-    }
-    if (pool_ != nullptr) driver_.zeEventPoolDestroy(pool_);
-  }
-
-  // Level Zero has no default stream to wait for.
-  void begin(Sync sync) override {
-    if (list_ == nullptr) create();
-    if (sync != Sync::device) return;
-    const ze_result_t result = driver_.zeDeviceSynchronize == nullptr
-                                   ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE
-                                   : driver_.zeDeviceSynchronize(place_.device);
-    if (result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE ||
-        result == ZE_RESULT_ERROR_UNSUPPORTED_VERSION || result == ZE_RESULT_ERROR_UNINITIALIZED) {
-      warn_once("gpuio_sync=device needs Level Zero 1.14; finish the GPU's work before each call");
-    } else {
-      check(result, "waiting for the application's GPU work");
-    }
-  }
-
-  void copy(Direction direction, Bases bases, const Box& box) override {
-    const bool out = direction == Direction::write;
-    std::byte* to = pointer_to(out ? bases.packed + box.packed : bases.at + box.at);
-    const std::byte* from = pointer_to(out ? bases.at + box.at : bases.packed + box.packed);
-    const char* action = out ? "copying from the GPU" : "copying to the GPU";
-    busy_ = true;
-    newest_mark_ = -1;
-    if (box.rows.count == 1) {
-      return check(
-          driver_.zeCommandListAppendMemoryCopy(list_, to, from, box.width, nullptr, 0, nullptr),
-          action);
-    }
-    const bool flat = box.slices.count == 1;
-    const auto u32 = narrow<std::uint32_t>;
-    const ze_copy_region_t region{
-        0, 0, 0, u32(box.width), u32(box.rows.count), flat ? 0 : u32(box.slices.count)};
-    const auto to_side = out ? &Axis::packed_step : &Axis::step;
-    const auto from_side = out ? &Axis::step : &Axis::packed_step;
-    check(driver_.zeCommandListAppendMemoryCopyRegion(
-              list_, to, &region, u32(box.rows.*to_side), flat ? 0 : u32(box.slices.*to_side), from,
-              &region, u32(box.rows.*from_side), flat ? 0 : u32(box.slices.*from_side), nullptr, 0,
-              nullptr),
-          action);
-  }
-
-  void set(int mark) override {
-    wait(mark);
-    if (events_.at(mark) == nullptr) create_event(mark);
-    check(driver_.zeEventHostReset(events_.at(mark)), "resetting an event");
-    check(driver_.zeCommandListAppendBarrier(list_, events_.at(mark), 0, nullptr),
-          "queueing a barrier");
-    pending_.set(mark);
-    newest_mark_ = mark;
-  }
-
-  void wait(int mark) override {
-    if (!pending_.test(mark)) return;
-    check(driver_.zeEventHostSynchronize(events_.at(mark), UINT64_MAX), "waiting for a copy");
-    pending_.reset(mark);
-    if (mark == newest_mark_) busy_ = false;
-  }
-
-  bool reached(int mark) override {
-    if (!pending_.test(mark)) return true;
-    const ze_result_t result = driver_.zeEventQueryStatus(events_.at(mark));
-    if (result == ZE_RESULT_NOT_READY) return false;
-    check(result, "waiting for a copy");
-    pending_.reset(mark);
-    if (mark == newest_mark_) busy_ = false;
-    return true;
-  }
-
-  void finish() override {
-    if (busy_ && newest_mark_ < 0) set(kMarks);
-    for (int mark = 0; pending_.any(); ++mark) wait(mark);
-  }
-
- private:
-  void create_event(int mark) {
-    auto event = described<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
-    event.index = mark;
-    event.signal = ZE_EVENT_SCOPE_FLAG_HOST;
-    event.wait = ZE_EVENT_SCOPE_FLAG_HOST;
-    ze_event_handle_t created = nullptr;
-    check(driver_.zeEventCreate(pool_, &event, &created), "creating events");
-    events_.at(mark) = created;
-  }
-
-  void create() {
-    auto pool = described<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
-    pool.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
-    pool.count = events_.size();
-    check(driver_.zeEventPoolCreate(place_.context, &pool, 1, &place_.device, &pool_),
-          "creating events");
-    create_event(kMarks);  // The destructor must be able to wait.
-    auto queue = described<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
-    queue.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS;
-    check(driver_.zeCommandListCreateImmediate(place_.context, place_.device, &queue, &list_),
-          "creating a command list");
-  }
-
-  Place place_;
-  const LevelZeroDriver& driver_;
-  ze_command_list_handle_t list_ = nullptr;
-  ze_event_pool_handle_t pool_ = nullptr;
-  std::array<ze_event_handle_t, kMarks + 1> events_{};  // The last one is finish()'s.
-  std::bitset<kMarks + 1> pending_;
-  bool busy_ = false;
-  int newest_mark_ = -1;
-};
-
-class LevelZeroPinned final : public PinnedMemory {
- public:
-  LevelZeroPinned(const Place& place, void* data) : place_(place), data_(data) {}
-  ~LevelZeroPinned() override { place_.driver.zeMemFree(place_.context, data_); }
-  std::byte* data() const override { return static_cast<std::byte*>(data_); }
-
- private:
-  Place place_;
-  void* data_;
-};
 
 // The application's own event.
 class LevelZeroFence final : public Fence {
@@ -192,37 +38,65 @@ class LevelZeroFence final : public Fence {
 class LevelZeroDevice final : public Device {
  public:
   // Region copies take 32-bit sizes. The time for a row is a guess.
-  explicit LevelZeroDevice(const Place& place)
-      : Device({"ze", INT32_MAX, INT32_MAX, 10.0, place.context}), place_(place) {}
+  explicit LevelZeroDevice(const LevelZeroPlace& place)
+      : Device({"ze", INT32_MAX, INT32_MAX, 10.0, place.context}),
+        place_(place),
+        engines_(LevelZeroEngines::of(place)),
+        memory_(place) {}
+
+  // Intel's driver gives a copy engine one command for each slice. On the compute engine it runs a
+  // kernel with one work-item for each byte. What they cost is a guess.
+  double copy_nanoseconds(const Box& box) const override {
+    constexpr double kSlice = 1000;
+    constexpr double kWorkItem = 0.25;
+    if (box.rows.count == 1) return 0;
+    if (!engines_.copy_engine_takes(box)) return static_cast<double>(box.size()) * kWorkItem;
+    return Device::copy_nanoseconds(box) + static_cast<double>(box.slices.count) * kSlice;
+  }
+
+  bool is_lone_mapping(Address address) override {
+    ze_memory_access_attribute_t access{};
+    std::size_t size = 0;
+    return place_.api.zeVirtualMemGetAccessAttribute(place_.context, pointer_to(address), 1,
+                                                     &access, &size) == ZE_RESULT_SUCCESS;
+  }
 
   std::unique_ptr<Queue> take_queue() override {
     auto queue = idle_.take();
-    return queue ? std::move(queue) : std::make_unique<LevelZeroQueue>(place_);
+    return queue ? std::move(queue) : std::make_unique<LevelZeroQueue>(place_, engines_);
   }
   void keep_queue(std::unique_ptr<Queue> queue) override { idle_.put(std::move(queue)); }
-  void release_queues() override { idle_.clear(); }
 
-  std::unique_ptr<Fence> fence(Sync sync) override {
-    return sync == Sync::device ? Device::fence(sync) : nullptr;
+  // The application may be about to destroy the context.
+  void release_queues() override {
+    idle_.clear();
+    const std::lock_guard lock(kernel_mutex_);
+    kernel_.reset();
   }
 
   std::unique_ptr<Fence> fence_on(void* handle) override {
-    return std::make_unique<LevelZeroFence>(place_.driver, static_cast<ze_event_handle_t>(handle));
+    return std::make_unique<LevelZeroFence>(place_.api, static_cast<ze_event_handle_t>(handle));
   }
 
-  std::unique_ptr<PinnedMemory> pin(Bytes size) override {
-    const auto host = described<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
-    void* data = nullptr;
-    if (place_.driver.zeMemAllocHost(place_.context, &host, size, kPage, &data) !=
-        ZE_RESULT_SUCCESS) {
-      return nullptr;
-    }
-    return std::make_unique<LevelZeroPinned>(place_, data);
+  std::shared_ptr<Kernel> kernel() override {
+    const std::lock_guard lock(kernel_mutex_);
+    if (!kernel_) kernel_ = std::make_shared<LevelZeroKernel>(place_, memory_);
+    return kernel_;
   }
+
+  std::unique_ptr<PinnedMemory> pin(Bytes size) override { return memory_.pin(size); }
+  std::unique_ptr<PinnedMemory> pin_in_place(std::byte* data, Bytes size) override {
+    return memory_.import(data, size);
+  }
+  std::unique_ptr<DeviceMemory> allocate(Bytes size) override { return memory_.allocate(size); }
 
  private:
-  Place place_;
+  LevelZeroPlace place_;
+  LevelZeroEngines engines_;
+  LevelZeroMemory memory_;
   Shelf idle_;
+  std::mutex kernel_mutex_;
+  std::shared_ptr<Kernel> kernel_;
 };
 
 // Works in a private context for each driver, unless it is given the application's. The
@@ -253,7 +127,9 @@ class LevelZero final : public Vendor {
     for (auto& [key, device] : devices_) device->release_queues();
   }
 
-  bool use_context(void* handle, bool use) override {
+  bool takes_contexts() const override { return true; }
+
+  void use_context(void* handle, bool use) override {
     auto* context = static_cast<ze_context_handle_t>(handle);
     const std::lock_guard lock(mutex_);
     const auto known = std::find(adopted_.begin(), adopted_.end(), context);
@@ -266,7 +142,6 @@ class LevelZero final : public Vendor {
       }
     }
     any_adopted_ = !adopted_.empty();
-    return true;
   }
 
  private:
@@ -277,7 +152,8 @@ class LevelZero final : public Vendor {
   }
 
   bool start() {
-    // This fails until the application has initialised the loader, and initialises nothing.
+    // This fails until the application has initialised the loader, and initialises nothing. It is
+    // all that we ask: a zeInitDrivers beside the application's zeInit would be undefined.
     std::uint32_t count = 0;
     const ze_result_t probe = driver_.zeDriverGet(&count, nullptr);
     if (probe == ZE_RESULT_ERROR_UNINITIALIZED) return false;
@@ -285,7 +161,9 @@ class LevelZero final : public Vendor {
 
     const std::lock_guard lock(mutex_);
     if (started_) return true;
-    for (ze_driver_handle_t handle : list_drivers(count)) {
+    std::vector<ze_driver_handle_t> handles(count);
+    check(driver_.zeDriverGet(&count, handles.data()), "listing the drivers");
+    for (ze_driver_handle_t handle : handles) {
       if (contexts_.count(handle) != 0) continue;
       const auto description = described<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
       ze_context_handle_t context = nullptr;
@@ -294,19 +172,6 @@ class LevelZero final : public Vendor {
     }
     started_ = !contexts_.empty();
     return started_;
-  }
-
-  std::vector<ze_driver_handle_t> list_drivers(std::uint32_t count) const {
-    LevelZeroDriver::DriverTypes types;
-    std::uint32_t gpus = 0;
-    const bool modern = driver_.zeInitDrivers != nullptr &&
-                        driver_.zeInitDrivers(&gpus, nullptr, &types) == ZE_RESULT_SUCCESS &&
-                        gpus > 0;
-    std::vector<ze_driver_handle_t> handles(modern ? gpus : count);
-    check(modern ? driver_.zeInitDrivers(&gpus, handles.data(), &types)
-                 : driver_.zeDriverGet(&count, handles.data()),
-          "listing the drivers");
-    return handles;
   }
 
   std::optional<Allocation> locate_in(ze_driver_handle_t handle, ze_context_handle_t context,
@@ -332,7 +197,8 @@ class LevelZero final : public Vendor {
     const Range bounds = range_around(address, address_of(base), size);
     const std::lock_guard lock(mutex_);
     auto& device = devices_[{context, owner}];
-    if (!device) device = std::make_unique<LevelZeroDevice>(Place{driver_, context, owner});
+    if (!device)
+      device = std::make_unique<LevelZeroDevice>(LevelZeroPlace{driver_, handle, context, owner});
     return Allocation{bounds, bounds, device.get()};
   }
 

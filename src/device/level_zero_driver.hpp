@@ -12,13 +12,6 @@ namespace gpuio {
 
 // The entry points of the Level Zero loader. All but the optional ones are in version 1.0.
 struct LevelZeroDriver {
-  // ze_init_driver_type_desc_t, which headers before 1.10 lack.
-  struct DriverTypes {
-    std::uint32_t stype = 0x00020021;
-    const void* next = nullptr;
-    std::uint32_t flags = 1;  // GPUs.
-  };
-
   SharedLibrary library;
   GPUIO_SYMBOL(zeDriverGet);
   GPUIO_SYMBOL(zeContextCreate);
@@ -39,8 +32,20 @@ struct LevelZeroDriver {
   GPUIO_SYMBOL(zeEventHostSynchronize);
   GPUIO_SYMBOL(zeEventHostReset);
   GPUIO_SYMBOL(zeEventQueryStatus);
-  GPUIO_OPTIONAL_SYMBOL(zeInitDrivers,
-                        ze_result_t(std::uint32_t*, ze_driver_handle_t*, DriverTypes*));
+  GPUIO_SYMBOL(zeDeviceGetCommandQueueGroupProperties);
+  GPUIO_SYMBOL(zeMemAllocDevice);
+  GPUIO_SYMBOL(zeVirtualMemGetAccessAttribute);
+  GPUIO_SYMBOL(zeModuleCreate);
+  GPUIO_SYMBOL(zeModuleDestroy);
+  GPUIO_SYMBOL(zeKernelCreate);
+  GPUIO_SYMBOL(zeKernelDestroy);
+  GPUIO_SYMBOL(zeKernelSetGroupSize);
+  GPUIO_SYMBOL(zeKernelSetIndirectAccess);
+  GPUIO_SYMBOL(zeKernelSetArgumentValue);
+  GPUIO_SYMBOL(zeCommandListAppendLaunchKernel);
+  GPUIO_OPTIONAL_SYMBOL(zeDriverGetExtensionFunctionAddress,
+                        ze_result_t(ze_driver_handle_t, const char*, void**));
+  GPUIO_OPTIONAL_SYMBOL(zelLoaderTranslateHandle, ze_result_t(int, void*, void**));
   GPUIO_OPTIONAL_SYMBOL(zeDeviceSynchronize, ze_result_t(ze_device_handle_t));
 
   // The API has no call for this before 1.6, and then only for a description.
@@ -70,6 +75,7 @@ struct LevelZeroDriver {
       GPUIO_RESULT(INVALID_COMMAND_LIST_TYPE);
       GPUIO_RESULT(HANDLE_OBJECT_IN_USE);
       GPUIO_RESULT(OVERLAPPING_REGIONS);
+      GPUIO_RESULT(MODULE_BUILD_FAILURE);
       GPUIO_RESULT(UNKNOWN);
       default:
         break;
@@ -83,6 +89,51 @@ struct LevelZeroDriver {
 
   static void check(ze_result_t result, const char* action) {
     if (result != ZE_RESULT_SUCCESS) throw Error(Cause::io, name_of(result) + " while " + action);
+  }
+};
+
+template <class Description>
+Description described(ze_structure_type_t type) {
+  Description description{};
+  description.stype = type;
+  return description;
+}
+
+// One device, in one context of one driver.
+struct LevelZeroPlace {
+  // As zelLoaderTranslateHandle numbers them.
+  enum class Handle { driver, device };
+
+  const LevelZeroDriver& api;
+  ze_driver_handle_t driver;
+  ze_context_handle_t context;
+  ze_device_handle_t device;
+
+  // A function of the driver's that the loader does not know, with a handle as its first argument.
+  // The loader may have wrapped that handle, so the call is bound to the driver's own.
+  template <class... Arguments>
+  struct Extension {
+    ze_result_t (*function)(void*, Arguments...) = nullptr;
+    void* handle = nullptr;
+
+    ze_result_t operator()(Arguments... arguments) const {
+      return function != nullptr ? function(handle, arguments...)
+                                 : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    }
+  };
+
+  template <class... Arguments>
+  Extension<Arguments...> extension(const char* name, Handle kind) const {
+    void* wrapped = kind == Handle::driver ? static_cast<void*>(driver) : device;
+    void* function = nullptr;
+    void* own = nullptr;
+    if (api.zeDriverGetExtensionFunctionAddress == nullptr ||
+        api.zelLoaderTranslateHandle == nullptr ||
+        api.zeDriverGetExtensionFunctionAddress(driver, name, &function) != ZE_RESULT_SUCCESS ||
+        api.zelLoaderTranslateHandle(static_cast<int>(kind), wrapped, &own) != ZE_RESULT_SUCCESS) {
+      return {};
+    }
+    return {reinterpret_cast<ze_result_t (*)(void*, Arguments...)>(function), own};
   }
 };
 

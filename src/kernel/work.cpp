@@ -7,72 +7,97 @@ namespace {
 
 constexpr Bytes kWidestUnit = 8;
 constexpr Bytes kMostLanes = 256;
-static_assert(kWidestUnit * kMostLanes < Bytes{1} << Entry::kWidthBits);
+static_assert(sizeof(long) == sizeof(Bytes));
+static_assert(kWidestUnit * kMostLanes < Bytes{1} << kWidthBits);
 
 // The widest unit that divides all the numbers that were ORed into `bits`.
-unsigned unit_for(Bytes bits) {
+Bytes unit_for(Bytes bits) {
   bits |= kWidestUnit;
-  return static_cast<unsigned>(bits & -bits);
+  return bits & -bits;
 }
 
-long long bits_of(Address address) { return static_cast<long long>(address.bits()); }
+// The part that boxes and tables share. `bits` has the offsets and widths.
+Launch launch_from(Direction direction, Bases bases, Bytes bits, Conversion conversion) {
+  Launch launch{bases.at, bases.packed, {}, {}};
+  bits |= bases.at.past(kWidestUnit) | bases.packed.past(kWidestUnit);
+  launch.work.unit =
+      conversion.change != kUnchanged ? conversion.width : static_cast<unsigned>(unit_for(bits));
+  launch.work.scatter = direction == Direction::read ? 1 : 0;
+  launch.work.change = conversion.change;
+  return launch;
+}
 
 }  // namespace
 
-Work work_for(Direction direction, Bases bases, const Box& box) {
+Launch launch_for(Direction direction, Bases bases, const Box& box, Conversion conversion) {
   Axis rows = box.rows;
   Axis slices = box.slices;
   if (slices.count > 1 && slices.packed_step < rows.packed_step) std::swap(rows, slices);
-  Work work{};
-  work.packed = bits_of(bases.packed + box.packed);
-  work.at = bits_of(bases.at + box.at);
+  Launch launch = launch_from(
+      direction, {bases.at + box.at, bases.packed + conversion.converted(box.packed)},
+      box.width | rows.step | rows.packed_step | slices.step | slices.packed_step, conversion);
+  Work& work = launch.work;
   work.row_step = rows.step;
   work.row_packed_step = rows.packed_step;
   work.slice_step = slices.step;
   work.slice_packed_step = slices.packed_step;
   work.rows = narrow<unsigned>(rows.count);
-  work.unit = unit_for(work.at | work.packed | box.width | rows.step | rows.packed_step |
-                       slices.step | slices.packed_step);
   work.threads = narrow<int>(box.size() / work.unit);
   work.lanes = narrow<unsigned>(box.width / work.unit);
-  work.scatter = direction == Direction::read ? 1 : 0;
-  return work;
+  return launch;
 }
 
-Tabulator::Tabulator(Direction direction, Bases bases, const Piece* first, const Piece* last)
-    : bases_(bases), next_(first), last_(last) {
-  if (done()) return;
-  Bytes bits = bits_of(bases.at) | bits_of(bases.packed);
+RowShape::RowShape(Bytes bits, Bytes size, Bytes pieces)
+    : bits_(bits),
+      widest_(unit_for(bits) *
+              std::clamp<Bytes>(divide_up(size / unit_for(bits), pieces), 1, kMostLanes)) {}
+
+Entry RowShape::row(const Piece& piece, Bytes inside) const {
+  return {piece.at + inside, (piece.packed + inside) * (Bytes{1} << kWidthBits) +
+                                 std::min(piece.width - inside, widest_)};
+}
+
+Launch RowShape::launch(Direction direction, Bases bases, Bytes at, Range packed, Address table,
+                        Bytes rows, Conversion conversion) const {
+  Launch launch = launch_from(direction, bases, bits_ | at | packed.begin | packed.end, conversion);
+  launch.table = table;
+  Work& work = launch.work;
+  work.at = -at;
+  work.packed = -packed.begin;
+  work.packed_end = packed.size();
+  work.lanes = static_cast<unsigned>(widest_ / work.unit);
+  work.threads = narrow<int>(rows * work.lanes);
+  return launch;
+}
+
+Tabulator::Tabulator(Direction direction, Bases bases, const Piece* first, const Piece* last,
+                     Conversion conversion)
+    : direction_(direction), bases_(bases), conversion_(conversion), next_(first), last_(last) {
+  Bytes bits = 0;
   Bytes size = 0;
   for (const Piece* piece = first; piece != last; ++piece) {
     bits |= piece->at | piece->packed | piece->width;
     size += piece->width;
+    packed_ = {std::min(packed_.begin, piece->packed),
+               std::max(packed_.end, piece->packed + piece->width)};
   }
-  work_.packed = bits_of(bases.packed);
-  work_.unit = unit_for(bits);
-  work_.lanes = static_cast<unsigned>(
-      std::clamp<Bytes>(divide_up(size / work_.unit, last - first), 1, kMostLanes));
-  work_.scatter = direction == Direction::read ? 1 : 0;
+  shape_ = RowShape(bits, size, last - first);
 }
 
-Work Tabulator::next(Entry* table, Bytes capacity) {
-  const Bytes widest = Bytes{work_.lanes} * work_.unit;
+Launch Tabulator::next(Entry* table, Address mapped, Bytes capacity) {
+  const Bytes at = next_->at;
   Bytes rows = 0;
   for (; rows < capacity && !done(); ++rows) {
-    const Bytes width = std::min(next_->width - inside_, widest);
-    const Bytes offset = next_->packed + inside_;
-    table[rows] = {bits_of(bases_.at + next_->at + inside_),
-                   offset * (Bytes{1} << Entry::kWidthBits) + width};
-    inside_ += width;
-    if (inside_ == next_->width) {
+    table[rows] = shape_.row(*next_, inside_);
+    inside_ += shape_.widest();
+    if (inside_ >= next_->width) {
       ++next_;
       inside_ = 0;
     }
   }
-  Work work = work_;
-  work.table = bits_of(address_of(table));
-  work.threads = narrow<unsigned>(rows * work.lanes);
-  return work;
+  return shape_.launch(direction_,
+                       {bases_.at + at, bases_.packed + conversion_.converted(packed_.begin)}, at,
+                       packed_, mapped, rows, conversion_);
 }
 
 }  // namespace gpuio::kernel

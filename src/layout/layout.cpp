@@ -33,6 +33,7 @@ Layout Layout::repeated(Bytes count, Bytes stride, Parts parts) const {
   node->size = size;
   node->bounds = {all.begin - origin_, all.end - origin_};
   node->runs = count * runs();
+  node->bits = stride | (node_ ? node_->bits : size_);
   node->ascending = ascending() && stride >= own.size();
   node->separable = parts == Parts::separate || (node_ && node_->separable);
   const bool continues = node_ && node_->is_repeat() && stride % node_->count == 0 &&
@@ -56,6 +57,7 @@ Range Layout::bounds() const {
 }
 
 Bytes Layout::runs() const { return node_ ? node_->runs : std::min<Bytes>(size_, 1); }
+Bytes Layout::bits() const { return origin_ | (node_ ? node_->bits : size_); }
 bool Layout::ascending() const { return !node_ || node_->ascending; }
 bool Layout::separable() const { return node_ ? node_->separable : parts_ == Parts::separate; }
 
@@ -153,6 +155,7 @@ void ListBuilder::append(const Layout& part) {
     list.entries.push_back({part.origin_, list.size, child, part.parts_});
     list.runs += part.runs();
   }
+  list.bits |= part.bits();
   list.size = checked(list.size + part.size_);
   list.ascending = list.ascending && part.ascending() && (first || bounds.begin >= list.bounds.end);
   list.separable = list.separable || part.separable();

@@ -24,6 +24,7 @@ class Layout {
   Bytes size() const { return size_; }
   Bytes origin() const { return origin_; }
   const Node* node() const { return node_.get(); }  // Null for a run.
+  const std::shared_ptr<const Node>& shared_node() const { return node_; }
   bool contiguous() const { return !node_; }
 
   // From the lowest byte to one past the highest.
@@ -34,6 +35,9 @@ class Layout {
   bool ascending() const;
   // Whether it may span several allocations.
   bool separable() const;
+
+  // Its origin and every offset and width in it, ORed together. What divides this divides them.
+  Bytes bits() const;
 
   // Where the byte at this packed offset lies.
   Bytes offset_of(Bytes packed) const;
@@ -68,6 +72,7 @@ struct Node {
   Bytes size = 0;
   Range bounds;
   Bytes runs = 0;
+  Bytes bits = 0;
   bool ascending = true;
   bool separable = false;
 

@@ -1,7 +1,11 @@
 src_libinternal_la_SOURCES += \
   src/source/buffer.cpp \
   src/source/buffer.hpp \
+  src/source/device_pool.cpp \
+  src/source/device_pool.hpp \
   src/source/host_copy.hpp \
+  src/source/kept_table.cpp \
+  src/source/kept_table.hpp \
   src/source/launcher.cpp \
   src/source/launcher.hpp \
   src/source/mover.cpp \
@@ -14,3 +18,4 @@ src_libinternal_la_SOURCES += \
   src/source/shared_buffer.hpp \
   src/source/spans.cpp \
   src/source/spans.hpp
+src_libinternal_la_SOURCES += src/source/snapshot.cpp src/source/snapshot.hpp

@@ -46,6 +46,8 @@ class Buffer::Classifier {
     if (inside_known(bounds)) return;
     const auto first = locate(bounds.begin);
     if (first && first->bounds.contains(bounds)) return add_allocation(layout, *first);
+    if (first && !layout.separable() && is_lone_mapping(bounds.begin, *first))
+      return add_allocation(layout, *first);
     if (!layout.separable()) return add_host(bounds, first);
     if (layout.contiguous()) return classify_neighbours(bounds);
 
@@ -72,10 +74,23 @@ class Buffer::Classifier {
     }
   }
 
+  bool on_one_device() const {
+    if (regions_.empty() || !host_.empty()) return false;
+    Device* device = regions_.begin()->second.device;
+    return regions_.size() == 1 ||
+           std::all_of(regions_.begin(), regions_.end(), [&](const auto& region) {
+             return region.second.device == device && device->is_lone_mapping(base_ + region.first);
+           });
+  }
+
   const std::map<Bytes, Region>& regions() const { return regions_; }
 
  private:
   std::optional<Allocation> locate(Bytes offset) const { return locate_from(base_, offset); }
+
+  bool is_lone_mapping(Bytes offset, const Allocation& found) const {
+    return found.device != nullptr && found.device->is_lone_mapping(base_ + offset);
+  }
 
   Range whole_pages(Range range) const {
     return {range.begin - (base_ + range.begin).past(kPage),
@@ -110,19 +125,33 @@ class Buffer::Classifier {
   // A reservation may have holes. The buffer may step over them, but no copy may.
   void add_allocation(const Layout& layout, Allocation allocation) {
     const Range bounds = layout.bounds();
-    if (add_mappings(bounds, allocation) == bounds.end) return;
+    const bool lone = !allocation.bounds.contains(bounds);
+    if (add_mappings(bounds, allocation, lone) == bounds.end) return;
     for_each_piece(layout, {0, layout.size()}, [&](const Piece& piece) {
       const Range wanted{piece.at, piece.at + piece.width};
       if (inside_known(wanted)) return;
-      const Bytes reached = add_mappings(wanted, locate(piece.at).value_or(Allocation{}));
+      const Bytes reached = add_mappings(wanted, locate(piece.at).value_or(Allocation{}), lone);
       if (reached == wanted.end) return;
       throw Error(Cause::buffer, "the buffer reaches " + hex(base_ + reached) +
-                                     ", which is reserved on the device but not mapped");
+                                     (lone ? ", which is not mapped: it overruns its virtual memory"
+                                           : ", which is reserved on the device but not mapped"));
     });
   }
 
-  // Adds the mapped start of `wanted` as one region, and returns where that ends.
-  Bytes add_mappings(Range wanted, const Allocation& first) {
+  // Where the driver takes each mapping for an allocation, no copy may cross from one to the next.
+  Bytes add_lone_mappings(Range wanted) {
+    while (!wanted.empty()) {
+      const auto found = locate(wanted.begin);
+      if (!found || !is_lone_mapping(wanted.begin, *found)) break;
+      regions_[found->usable.begin] = {found->usable, found->device};
+      wanted.begin = std::min(found->usable.end, wanted.end);
+    }
+    return wanted.begin;
+  }
+
+  // Adds the mapped start of `wanted`, as one region unless `lone`, and returns where that ends.
+  Bytes add_mappings(Range wanted, const Allocation& first, bool lone) {
+    if (lone) return add_lone_mappings(wanted);
     if (first.usable.empty()) return wanted.begin;
     Region region{first.usable, first.device};
     while (region.range.end < wanted.end) {
@@ -158,6 +187,7 @@ Buffer::Buffer(const void* base, const Layout& layout) : base_(address_of(base))
   const auto first = locate_from(base_, bounds.begin);
   if (first && first->usable.contains(bounds)) {
     first_ = {first->usable, first->device};
+    on_one_device_ = true;
     return;
   }
   if (!first && layout_.contiguous() && !layout_.separable() && layout.origin() == 0) return;
@@ -166,6 +196,7 @@ Buffer::Buffer(const void* base, const Layout& layout) : base_(address_of(base))
   classifier.classify(layout_);
   const auto& regions = classifier.regions();
   classifier.check_host_parts();
+  on_one_device_ = classifier.on_one_device();
   if (!regions.empty()) first_ = regions.begin()->second;
   if (regions.size() > 1) {
     for (const auto& [begin, region] : regions) sorted_.push_back(region);

@@ -34,6 +34,9 @@ class Buffer {
 
   std::vector<Device*> devices() const;
 
+  // Whether every byte is on device(), in one allocation or in virtual memory.
+  bool on_one_device() const { return on_one_device_; }
+
   Region region_at(Bytes offset) const;
 
  private:
@@ -41,6 +44,7 @@ class Buffer {
 
   Address base_;
   Layout layout_;
+  bool on_one_device_ = false;
   Region first_;                // Nearly always the only one, so it takes no allocation.
   std::vector<Region> sorted_;  // All of them, if there are several.
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "source/buffer.hpp"
+#include "source/kept_table.hpp"
 #include "source/pool.hpp"
 
 namespace gpuio::kernel {
@@ -23,8 +24,14 @@ class Launcher {
   bool ready_for_box(const Region& region, Bases bases, Bytes packed);
   bool ready_for_list(const Region& region, Bases bases, Bytes packed);
 
-  void launch(Queue& queue, const Box& box);
-  void launch(Queue& queue, const std::vector<Piece>& pieces);
+  // After ready_for_box: whether the device has the table of this list, which it is sent if need
+  // be.
+  bool ready_for_kept(const Layout& list);
+
+  void launch(Queue& queue, const Box& box, Conversion conversion);
+  void launch(Queue& queue, const std::vector<Piece>& pieces, Conversion conversion);
+  // A packed range of a list that lies at `origin`. Its first byte has the packed offset `to`.
+  void launch_kept(Queue& queue, Bytes origin, Bytes to, Range packed, Conversion conversion);
 
   // Call it when the queues have finished or are gone.
   void forget_queues() { readers_ = {}; }
@@ -32,6 +39,8 @@ class Launcher {
  private:
   bool adopt(Device& device);
   std::optional<std::string> self_check(Device& device) const;
+  bool take_tables();
+  Entry* vacant_table();
   Address reach(const Pool::Block& block) const;
   bool decline(std::string_view reason);
 
@@ -52,6 +61,9 @@ class Launcher {
   Address tables_mapped_;
   std::array<Queue*, kMarks> readers_{};
   int side_ = 0;
+
+  const Node* kept_for_ = nullptr;
+  std::shared_ptr<const KeptTable> kept_;  // Null if `kept_for_` could not have one.
 };
 
 }  // namespace gpuio::kernel

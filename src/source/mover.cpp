@@ -14,11 +14,14 @@ namespace gpuio {
 namespace {
 
 constexpr std::size_t kMostPieces = std::size_t{64} * 1024;
-constexpr Bytes kSurelyPiece = kKiB;
+constexpr Bytes kWidestPiece = 16 * kKiB;  // A wider run is worth a command of its own.
 constexpr const char* kCopy = "device copy in flight";
 
 // A buffer of fewer runs is not worth having the driver compile the kernel.
 constexpr Bytes kFewestForKernel = 256;
+constexpr Bytes kFewestForKeptTable = 2048;
+constexpr Bytes kMostRunsPerEntry = 16;  // With more, a list's entries are better moved as boxes.
+constexpr Bytes kSmallestConverted = 256 * kKiB;
 // Copies run beside the application's kernels, but ours must find room among them. Where the
 // transfer has not waited for those, it has to be this many times cheaper.
 constexpr double kMarginOnBusyGpu = 10;
@@ -49,8 +52,7 @@ Bytes commands_for(const Box& box, const Device& device) {
 
 double cost_as_copies(const Box& box, const Device& device) {
   return static_cast<double>(commands_for(box, device)) * cost::kCommand +
-         std::max(static_cast<double>(box.runs()) * device.traits().row_nanoseconds,
-                  static_cast<double>(box.size()) * cost::kLinkByte);
+         std::max(device.copy_nanoseconds(box), static_cast<double>(box.size()) * cost::kLinkByte);
 }
 
 // Rows that adjoin in host memory cross the bus together. Others cost what they cost a copy.
@@ -61,6 +63,10 @@ double cost_as_launch(const Box& box, const Device& device) {
   return cost::kLaunch + std::max({static_cast<double>(box.runs()) * cost::kKernelRow,
                                    static_cast<double>(stretches) * device.traits().row_nanoseconds,
                                    static_cast<double>(box.size()) * cost::kLinkByte});
+}
+
+double cost_of_piece(const Device& device) {
+  return device.traits().batches ? cost::kBatchedPiece : cost::kCommand;
 }
 
 // Without the launch, which a whole list shares.
@@ -93,7 +99,9 @@ void Mover::start(Range packed, std::byte* host) {
   const Timed timed(Phase::pack);
   const Layout& layout = buffer_.layout();
   bases_.packed = address_of(host);
-  if (options_.one_range && options_.pinned && layout.contiguous() && !packed.empty()) {
+  conversion_ = {};
+  if (options_.one_range && options_.pinned && !options_.packed_on_device && layout.contiguous() &&
+      !packed.empty()) {
     const Bytes at = layout.origin() + packed.begin;
     const Region region = buffer_.region_at(at);
     if (region.device != nullptr && at + packed.size() <= region.range.end) {
@@ -102,9 +110,66 @@ void Mover::start(Range packed, std::byte* host) {
                                      options_.sync);
     }
   }
-  for_each_box(layout, packed, [&](const Box& box) {
+  start_boxes(packed);
+}
+
+bool Mover::start_converted(Range packed, std::byte* host, kernel::Conversion conversion) {
+  const Timed timed(Phase::pack);
+  const Layout& layout = buffer_.layout();
+  // Where other work may be running, a copy gets its turn sooner than a kernel does.
+  const bool wanted = options_.kernel == Automatic::automatic
+                          ? layout.size() >= kSmallestConverted && options_.sync != Sync::none
+                          : options_.kernel == Automatic::yes;
+  const Bytes width = conversion.width;
+  const bool aligned =
+      ((layout.bits() | packed.begin | packed.end) % width | bases_.at.past(width) |
+       address_of(host).past(conversion.converted(width))) == 0;
+  if (!wanted || !aligned || packed.empty()) return false;
+  bases_.packed = address_of(host);
+  if (!kernel_reaches_all()) return false;
+  if (!layout.contiguous() && !launcher_.ready_for_list(first_region(), bases_, 0)) return false;
+  conversion_ = conversion;
+  start_boxes(packed);
+  return true;
+}
+
+bool Mover::kernel_reaches_all() {
+  return buffer_.on_one_device() && launcher_.ready_for_box(first_region(), bases_, 0);
+}
+
+// For a long list of small pieces, or for several copies of one.
+bool Mover::start_from_kept_table(Range packed) {
+  const Layout& layout = buffer_.layout();
+  if (layout.contiguous() || !kernel_allowed() || !buffer_.on_one_device()) return false;
+  const Node& top = *layout.node();
+  const Layout& list = top.is_repeat() ? top.element : layout;
+  if (list.contiguous()) return false;
+  const auto entries = static_cast<Bytes>(list.node()->entries.size());
+  const Bytes fewest = options_.kernel == Automatic::yes ? kFewestForKernel : kFewestForKeptTable;
+  if (entries < fewest || list.runs() > kMostRunsPerEntry * entries) return false;
+  const double cost = cost::kLaunch + static_cast<double>(list.runs()) * cost::kKernelRow +
+                      static_cast<double>(list.size()) * cost::kLinkByte;
+  const double copies =
+      cost_without_kernel(*buffer_.device(), list.runs(), list.size(), list.bounds().size());
+  if (!converting() && !kernel_wins(cost, copies)) return false;
+  if (!kernel_reaches_all() || !launcher_.ready_for_kept(list)) return false;
+
+  for (Bytes next = packed.begin; next < packed.end;) {
+    const Bytes inside = next % list.size();
+    const Bytes length = std::min(list.size() - inside, packed.end - next);
+    launcher_.launch_kept(queue_for(*buffer_.device()),
+                          layout.origin() + next / list.size() * top.stride, next - packed.begin,
+                          {inside, inside + length}, conversion_);
+    next += length;
+  }
+  return true;
+}
+
+void Mover::start_boxes(Range packed) {
+  if (packed.empty() || start_from_kept_table(packed)) return;
+  for_each_box(buffer_.layout(), packed, [&](const Box& box) {
     // Most of a long list is small neighbours of the last piece, which need no decision.
-    if (box.rows.count == 1 && box.width <= kSurelyPiece &&
+    if (box.rows.count == 1 && box.width < kWidestPiece &&
         pieces_region_.range.contains({box.at, box.at + box.width})) {
       add_piece({box.at, box.packed, box.width});
     } else {
@@ -116,6 +181,7 @@ void Mover::start(Range packed, std::byte* host) {
 
 void Mover::start_box(const Box& box, std::byte* host) {
   bases_.packed = address_of(host);
+  conversion_ = {};
   route(box);
   flush_pieces();
 }
@@ -170,7 +236,12 @@ void Mover::route(const Box& box) {
   const Range bounds = box.bounds();
   const Region region = buffer_.region_at(bounds.begin);
   if (bounds.end > region.range.end) {
-    route_in_two(box);
+    // The kernel crosses from one virtual mapping to the next, where a copy cannot.
+    const bool whole =
+        buffer_.on_one_device() && box.rows.count > 1 && kernel_allowed() &&
+        kernel_wins(cost_as_launch(box, *region.device), cost_as_copies(box, *region.device)) &&
+        launcher_.ready_for_box(region, bases_, box.packed);
+    whole ? launch(box, *region.device) : route_in_two(box);
   } else if (region.device == nullptr) {
     copy_on_host(direction_, bases_, box);
   } else {
@@ -183,7 +254,7 @@ void Mover::route_in_two(const Box& box) {
   Box head = box;
   Box tail = box;
   if (box.rows.count == 1) {
-    head.width = buffer_.region_at(box.at).range.end - box.at;
+    head.width = std::min(buffer_.region_at(box.at).range.end - box.at, kernel::kLargestBox);
     tail = {box.at + head.width, box.packed + head.width, box.width - head.width, {}, {}};
   } else {
     const auto outer = box.slices.count > 1 ? &Box::slices : &Box::rows;
@@ -199,32 +270,48 @@ void Mover::route_in_two(const Box& box) {
 
 void Mover::route_on_device(const Box& box, const Region& region) {
   Device& device = *region.device;
+  if (converting()) {
+    const bool small = cost_in_list(box.runs(), box.size()) < cost::kLaunch;
+    return small && !buffer_.layout().contiguous() ? collect(box, region) : launch(box, device);
+  }
   if (buffer_.layout().contiguous()) return submit(box, device);
+  if (box.rows.count == 1)
+    return box.width < kWidestPiece ? collect(box, region) : submit(box, device);
   const double whole = cost_as_copies(box, device);
-  const double pieces = cost_in_pieces(box.runs(), box.size(), box.bounds().size());
-  if (box.rows.count > 1 && kernel_allowed()) {
-    const double launch = cost_as_launch(box, device);
+  const double pieces = cost_in_pieces(device, box.runs(), box.size(), box.bounds().size());
+  if (kernel_allowed()) {
+    const double launched = cost_as_launch(box, device);
     const double list = cost_in_list(box.runs(), box.size());
     const double copies = std::min(whole, pieces);
-    if (options_.kernel == Automatic::automatic && list < launch) {
+    if (options_.kernel == Automatic::automatic && list < launched) {
       // Too small for a launch of its own, so it shares one with the boxes like it.
       const bool many = buffer_.layout().runs() >= kFewestForKernel * box.runs();
       if (many && kernel_wins(list, copies) && launcher_.ready_for_list(region, bases_, box.packed))
         return collect(box, region);
-    } else if (kernel_wins(launch, copies) && launcher_.ready_for_box(region, bases_, box.packed)) {
-      if (box.size() > kernel::kLargestBox) return route_in_two(box);
-      return launcher_.launch(queue_for(device), box);
+    } else if (kernel_wins(launched, copies) &&
+               launcher_.ready_for_box(region, bases_, box.packed)) {
+      return launch(box, device);
     }
   }
   pieces < whole ? collect(box, region) : submit(box, device);
 }
 
 // A write fetches the whole reach and packs it. A read cannot, since it would write the gaps.
-double Mover::cost_in_pieces(Bytes runs, Bytes size, Bytes reach) const {
+bool Mover::fetches_spans() const {
+  return direction_ == Direction::write && !options_.packed_on_device;
+}
+
+double Mover::cost_in_pieces(const Device& device, Bytes runs, Bytes size, Bytes reach) const {
   const double bytes = static_cast<double>(size) * cost::kCpuByte;
-  if (direction_ == Direction::read) return static_cast<double>(runs) * cost::kBatchedPiece + bytes;
+  if (!fetches_spans()) return static_cast<double>(runs) * cost_of_piece(device) + bytes;
   return static_cast<double>(reach) * cost::kLinkByte +
          static_cast<double>(runs) * cost::kCpuPiece + bytes;
+}
+
+double Mover::cost_without_kernel(const Device& device, Bytes runs, Bytes size, Bytes reach) const {
+  const double one_by_one = static_cast<double>(runs) * cost_of_piece(device) +
+                            static_cast<double>(size) * cost::kLinkByte;
+  return cost::kCommand + std::min(one_by_one, cost_in_pieces(device, runs, size, reach));
 }
 
 bool Mover::kernel_allowed() const {
@@ -246,10 +333,13 @@ bool Mover::list_suits_kernel() const {
     size += piece.width;
     reach = {std::min(reach.begin, piece.at), std::max(reach.end, piece.at + piece.width)};
   }
-  const double batch =
-      static_cast<double>(runs) * cost::kBatchedPiece + static_cast<double>(size) * cost::kLinkByte;
   return kernel_wins(cost::kLaunch + cost_in_list(runs, size),
-                     cost::kCommand + std::min(batch, cost_in_pieces(runs, size, reach.size())));
+                     cost_without_kernel(*pieces_region_.device, runs, size, reach.size()));
+}
+
+void Mover::launch(const Box& box, Device& device) {
+  if (box.size() > kernel::kLargestBox) return route_in_two(box);
+  launcher_.launch(queue_for(device), box, conversion_);
 }
 
 void Mover::submit(const Box& box, Device& device) {
@@ -272,10 +362,10 @@ void Mover::add_piece(const Piece& piece) {
 void Mover::flush_pieces() {
   if (pieces_.empty()) return;
   Queue& queue = queue_for(*pieces_region_.device);
-  if (list_suits_kernel() &&
-      launcher_.ready_for_list(pieces_region_, bases_, pieces_.front().packed)) {
-    launcher_.launch(queue, pieces_);
-  } else if (direction_ == Direction::write) {
+  if (converting() || (list_suits_kernel() &&
+                       launcher_.ready_for_list(pieces_region_, bases_, pieces_.front().packed))) {
+    launcher_.launch(queue, pieces_, conversion_);
+  } else if (fetches_spans()) {
     fetch_spans(queue);
   } else {
     queue.copy_pieces(direction_, bases_, pieces_);

@@ -26,16 +26,22 @@ class Mover {
     bool one_range = false;  // Whether a single range will be moved, and waited for at once.
     bool pinned = true;      // Whether the caller's host memory is.
     Automatic kernel = Automatic::automatic;
+    bool packed_on_device = false;  // A write's "host" memory is on the buffer's one device.
   };
 
   Mover(const Buffer& buffer, Direction direction, const Options& options)
       : buffer_(buffer),
         direction_(direction),
         options_(options),
-        bases_{buffer.base(), {}},
+        bases_{buffer.base(), {}, options.packed_on_device},
         launcher_(direction, buffer.layout().runs(), options.max_pinned, kMarks + 2) {}
 
   void start(Range packed, std::byte* host);
+
+  // The same, for a range of numbers of one kind, which are converted on the device: `host` holds
+  // them as the file does. Returns false, having started nothing, where the kernel cannot or should
+  // not do it.
+  bool start_converted(Range packed, std::byte* host, kernel::Conversion conversion);
 
   // Part of a contiguous buffer, with any strides on the host side too. The box counts from the
   // buffer's base and from `host`.
@@ -67,13 +73,21 @@ class Mover {
   template <class Visit>
   void for_each_queue(Visit visit);
 
+  void start_boxes(Range packed);
+  bool start_from_kept_table(Range packed);
+  Region first_region() const { return buffer_.region_at(buffer_.layout().bounds().begin); }
+  bool converting() const { return conversion_.change != kernel::kUnchanged; }
+  bool kernel_reaches_all();
   void route(const Box& box);
   void route_in_two(const Box& box);
   void route_on_device(const Box& box, const Region& region);
-  double cost_in_pieces(Bytes runs, Bytes size, Bytes reach) const;
+  bool fetches_spans() const;
+  double cost_in_pieces(const Device& device, Bytes runs, Bytes size, Bytes reach) const;
+  double cost_without_kernel(const Device& device, Bytes runs, Bytes size, Bytes reach) const;
   bool kernel_allowed() const;
   bool kernel_wins(double cost, double cost_of_copies) const;
   bool list_suits_kernel() const;
+  void launch(const Box& box, Device& device);
   void submit(const Box& box, Device& device);
   void collect(const Box& box, const Region& region);
   void add_piece(const Piece& piece);
@@ -83,7 +97,9 @@ class Mover {
   const Buffer& buffer_;
   Direction direction_;
   Options options_;
-  Bases bases_;                // Of the range that is being started.
+  // Both are of the range that is being started.
+  Bases bases_;
+  kernel::Conversion conversion_;
   std::vector<Piece> pieces_;  // Waiting to be copied together, all from `pieces_region_`.
   Region pieces_region_;
   Pool::Lease scratch_;

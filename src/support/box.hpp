@@ -55,6 +55,7 @@ struct Piece {
 struct Bases {
   Address at;
   Address packed;
+  bool packed_on_device = false;  // Only in a write.
 };
 
 }  // namespace gpuio

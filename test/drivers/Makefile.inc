@@ -12,11 +12,14 @@ test_drivers_libengine_la_SOURCES = \
   test/drivers/engine/call.cc \
   test/drivers/engine/call.h \
   test/drivers/engine/control.cc \
+  test/drivers/engine/cpu_kernel.h \
   test/drivers/engine/engine.cc \
   test/drivers/engine/engine.h \
   test/drivers/engine/faults.cc \
   test/drivers/engine/faults.h \
   test/drivers/engine/handles.h \
+  test/drivers/engine/kernel.cc \
+  test/drivers/engine/kernel.h \
   test/drivers/engine/memory.cc \
   test/drivers/engine/memory.h \
   test/drivers/engine/model.h \
@@ -27,6 +30,8 @@ test_drivers_libengine_la_SOURCES = \
   test/drivers/engine/task.h \
   test/drivers/engine/transfer.cc \
   test/drivers/engine/transfer.h \
+  test/drivers/engine/virtual_memory.cc \
+  test/drivers/engine/virtual_memory.h \
   test/drivers/engine/watch.h
 test_drivers_libengine_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS)
 test_drivers_libengine_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
@@ -100,15 +105,25 @@ test_drivers_ze_libze_softgpu_la_SOURCES = \
   test/drivers/ze/device.cc \
   test/drivers/ze/driver.h \
   test/drivers/ze/event.cc \
+  test/drivers/ze/extensions.cc \
+  test/drivers/ze/kernel.cc \
   test/drivers/ze/list.cc \
   test/drivers/ze/memory.cc \
   test/drivers/ze/queue.cc \
   test/drivers/ze/tables.cc \
-  test/drivers/ze/transfer.cc
+  test/drivers/ze/transfer.cc \
+  test/drivers/ze/virtual_memory.cc
 test_drivers_ze_libze_softgpu_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(ZE_CPPFLAGS)
 test_drivers_ze_libze_softgpu_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_ze_libze_softgpu_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -avoid-version
 test_drivers_ze_libze_softgpu_la_LIBADD = test/drivers/libengine.la
+
+noinst_LTLIBRARIES += test/drivers/intel/libreplay.la
+test_drivers_intel_libreplay_la_SOURCES = test/drivers/intel/replay.cc
+test_drivers_intel_libreplay_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(ZE_CPPFLAGS)
+test_drivers_intel_libreplay_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_intel_libreplay_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -avoid-version
+test_drivers_intel_libreplay_la_LIBADD = -ldl
 
 if HAVE_ZE_LIBS
 if HAVE_GTEST
@@ -129,13 +144,17 @@ endif
 
 if HAVE_HIP
 noinst_LTLIBRARIES += test/drivers/libhipbase.la test/drivers/hip/libamdhip64.la \
-  test/drivers/hip5/libamdhip64.la test/drivers/hip7/libamdhip64.la
+  test/drivers/hip5/libamdhip64.la test/drivers/hip7/libamdhip64.la \
+  test/drivers/hsa/libhsa-runtime64.la
 test_drivers_libhipbase_la_SOURCES = \
   test/drivers/hip/copy.cc \
   test/drivers/hip/device.cc \
+  test/drivers/hip/hsa.cc \
   test/drivers/hip/memory.cc \
+  test/drivers/hip/module.cc \
   test/drivers/hip/runtime.h \
-  test/drivers/hip/stream.cc
+  test/drivers/hip/stream.cc \
+  test/drivers/hip/virtual_memory.cc
 test_drivers_libhipbase_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(HIP_CPPFLAGS)
 test_drivers_libhipbase_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_libhipbase_la_LIBADD = test/drivers/libengine.la
@@ -158,6 +177,12 @@ test_drivers_hip7_libamdhip64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_hip7_libamdhip64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 7
 test_drivers_hip7_libamdhip64_la_LIBADD = test/drivers/libhipbase.la
 
+test_drivers_hsa_libhsa_runtime64_la_SOURCES = test/drivers/hip/version.cc
+test_drivers_hsa_libhsa_runtime64_la_CPPFLAGS = -DSOFTGPU_ROCM=6
+test_drivers_hsa_libhsa_runtime64_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
+test_drivers_hsa_libhsa_runtime64_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 1
+test_drivers_hsa_libhsa_runtime64_la_LIBADD = test/drivers/libhipbase.la
+
 if HAVE_GTEST
 noinst_PROGRAMS += test/drivers/hip_driver_test
 test_drivers_hip_driver_test_SOURCES = \
@@ -171,4 +196,5 @@ test_drivers_hip_driver_test_LDADD = $(GTEST_LIBS) -ldl
 endif
 endif
 
-EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake
+EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake \
+  test/drivers/intel/on-driver test/drivers/intel/run

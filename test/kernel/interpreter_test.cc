@@ -15,9 +15,9 @@ class Ptx : public Cuda {
         ".version 4.0 .target sm_50 .address_size 64 .visible .entry k(.param .align 8 .b8 p[8]) {"
         ".reg .b32 %r<3>; .reg .b64 %rd<3>; .reg .pred %p<1>; ld.param.u64 %rd0, [p];" +
         body + "}";
-    setenv("SOFTGPU_PTX", "1", 1);
+    setenv("SOFTGPU_KERNELS", "1", 1);
     const CUresult result = cuModuleLoadData(&module_, text.c_str());
-    unsetenv("SOFTGPU_PTX");
+    unsetenv("SOFTGPU_KERNELS");
     return result;
   }
 
@@ -51,12 +51,15 @@ TEST_F(Ptx, TypesDecideWidthAndSign) {
   EXPECT_EQ(result_of("sub.s32 %r0, 0, 1; cvt.u64.u32 %rd1, %r0;"), 0xFFFF'FFFF);
   EXPECT_EQ(result_of("shr.s64 %rd1, -32, 4;"), -2);
   EXPECT_EQ(result_of("shr.u64 %rd1, -1, 60;"), 15);
+  EXPECT_EQ(result_of("shl.b32 %r0, 3, 31; cvt.u64.u32 %rd1, %r0;"), 0x8000'0000);
+  EXPECT_EQ(result_of("bfe.u64 %rd1, 0xABCD, 4, 8;"), 0xBC);
+  EXPECT_EQ(result_of("clz.b32 %r0, 5; cvt.u64.u32 %rd1, %r0;"), 29);
   EXPECT_EQ(result_of("setp.le.u32 %p0, -1, 1; selp.b64 %rd1, 5, 6, %p0;"), 6);
   EXPECT_EQ(result_of("setp.le.s32 %p0, -1, 1; selp.b64 %rd1, 5, 6, %p0;"), 5);
 }
 
 TEST_F(Ptx, WhatItDoesNotKnowIsRefused) {
-  for (const char* body : {"xor.b32 %r0, %r0, 1;", "add.f32 %r0, %r0, %r0;", "add.s32 %r0, %r7, 1;",
+  for (const char* body : {"rem.u32 %r0, %r0, 1;", "add.f32 %r0, %r0, %r0;", "add.s32 %r0, %r7, 1;",
                            "add.s32 %r0, 1;", "bra nowhere;"}) {
     EXPECT_EQ(load(body), CUDA_ERROR_INVALID_PTX) << body;
   }

@@ -1,9 +1,22 @@
-gpuio_add_test(NAME kernel.ptx_is_current LABELS kernel
-  COMMAND "${GPUIO_SOURCE_DIR}/scripts/make-ptx" --check)
+gpuio_add_test(NAME kernel.outputs_are_current LABELS kernel
+  COMMAND "${GPUIO_SOURCE_DIR}/scripts/make-kernel" --check)
 gpuio_add_test(NAME kernel.ptx_assembles LABELS kernel
   COMMAND "${GPUIO_SOURCE_DIR}/test/kernel/assemble")
 if(GPUIO_HAVE_GTEST)
   gpuio_add_test(NAME kernel.indexing LABELS kernel COMMAND test/kernel/kernel_test)
+  foreach(driver cuda ze hip)
+    gpuio_add_test(NAME kernel.device.${driver} DRIVER ${driver} LABELS kernel ENV SOFTGPU_KERNELS=1
+      COMMAND test/kernel/device_test)
+  endforeach()
+  gpuio_add_test(NAME kernel.device.cuda11 DRIVER cuda LABELS kernel
+    ENV "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/drivers/cuda11/.libs"
+    COMMAND test/kernel/device_test --gtest_filter=*Fence*)
+  gpuio_add_test(NAME kernel.device.ze.wrapped_handles DRIVER ze LABELS kernel
+    ENV SOFTGPU_KERNELS=1 ZE_ENABLE_LOADER_INTERCEPT=1
+    COMMAND test/kernel/device_test --gtest_filter=*Mark*:*Converts*)
+  gpuio_add_test(NAME kernel.device.ze.no_extensions DRIVER ze LABELS kernel
+    ENV SOFTGPU_KERNELS=1 SOFTGPU_ZE_EXTENSIONS=0
+    COMMAND test/kernel/device_test --gtest_filter=*Mark*:*Converts*)
 else()
   gpuio_add_test(NAME kernel.indexing LABELS kernel
     COMMAND sh -c "echo 'skipped: built without GoogleTest' && exit 77")

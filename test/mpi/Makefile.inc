@@ -8,7 +8,9 @@ noinst_LTLIBRARIES += test/mpi/libapplication.la
 test_mpi_libapplication_la_SOURCES = \
   test/mpi/gpu/gpu.cpp \
   test/mpi/gpu/gpu.h \
+  test/mpi/gpu/hsa.h \
   test/mpi/gpu/library.h \
+  test/mpi/gpu/mappings.h \
   test/mpi/harness/bytes.cpp \
   test/mpi/harness/bytes.h \
   test/mpi/harness/calls.cpp \
@@ -29,7 +31,8 @@ if HAVE_ZE
 test_mpi_libapplication_la_SOURCES += test/mpi/gpu/level_zero.cpp
 endif
 if HAVE_HIP
-test_mpi_libapplication_la_SOURCES += test/mpi/gpu/hip.cpp test/mpi/gpu/hip_api.h
+test_mpi_libapplication_la_SOURCES += test/mpi/gpu/hip.cpp test/mpi/gpu/hip_api.h \
+  test/mpi/gpu/hsa.cpp
 endif
 test_mpi_libapplication_la_CPPFLAGS = \
   $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS) $(HIP_CPPFLAGS)

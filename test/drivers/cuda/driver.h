@@ -49,21 +49,12 @@ struct Event {
   std::shared_ptr<Clock::time_point> time{};
 };
 
-struct Physical {
-  int device;
-  bool host_located;
-  size_t size;
-  Bytes bytes;
-};
-
 struct State {
   Handles<CUcontext, Context> contexts;
   Handles<CUstream, Stream> streams;
   Handles<CUevent, Event> events;
   std::array<ContextPtr, SOFTGPU_MAX_DEVICES> primaries;
   std::array<CUmemoryPool, SOFTGPU_MAX_DEVICES> pools{};
-  std::map<CUmemGenericAllocationHandle, Physical> physicals;
-  std::map<Address, size_t> reservations;
   uint64_t last_context_id = 0;
 };
 

@@ -1,10 +1,11 @@
-// Kernels. By default no image can be loaded, as under CUDA_DISABLE_JIT. SOFTGPU_PTX, which is
-// read at each load, has PTX interpreted: 1 faithfully, 2 with a bit of each 32-bit store flipped.
+// Kernels. Unless SOFTGPU_KERNELS has PTX interpreted, none can be loaded, as under
+// CUDA_DISABLE_JIT.
 #include <cstring>
 #include <utility>
 
 #include "cuda/driver.h"
 #include "cuda/ptx.h"
+#include "engine/kernel.h"
 
 namespace softgpu::cuda {
 namespace {
@@ -14,7 +15,7 @@ constexpr unsigned kLargestBlock = 1024;
 struct Module {
   ptx::Program program;
   uint64_t context_id;
-  bool miscompiled;
+  Kernels mode;
   CUfunction function = nullptr;
 };
 
@@ -40,10 +41,10 @@ CUresult load(CUmodule* handle, const void* image) {
   require_value(handle != nullptr && image != nullptr, "a null module or image");
   const auto* text = static_cast<const char*>(image);
   if (std::strstr(text, ".version") == nullptr) return CUDA_ERROR_INVALID_IMAGE;
-  const long mode = environment_number("SOFTGPU_PTX", 0);
-  if (mode == 0) return CUDA_ERROR_JIT_COMPILATION_DISABLED;
+  const Kernels mode = kernel_mode();
+  if (mode == Kernels::kRefused) return CUDA_ERROR_JIT_COMPILATION_DISABLED;
   try {
-    const auto module = std::make_shared<Module>(Module{ptx::parse(text), context->id, mode == 2});
+    const auto module = std::make_shared<Module>(Module{ptx::parse(text), context->id, mode});
     module->function = loaded().functions.add(module);
     *handle = loaded().modules.add(module);
   } catch (const ptx::Error& error) {
@@ -52,47 +53,8 @@ CUresult load(CUmodule* handle, const void* image) {
   return CUDA_SUCCESS;
 }
 
-// No peer access is enabled, and pageable memory is out of a kernel's reach.
-std::byte* reach(int device, Address address, size_t size) {
-  const Region* region = engine().memory.find(address);
-  if (region == nullptr || !region->holds(address, size))
-    throw ptx::Error("a kernel leaves the allocated memory");
-  if (region->kind == Kind::kMapping && region->flags == 0)
-    throw ptx::Error("a kernel uses a mapping without cuMemSetAccess");
-  if (!region->on_host() && region->kind != Kind::kManaged && region->device != device)
-    throw ptx::Error("a kernel uses another GPU's memory");
-  return region->bytes.get() + (address - region->begin);
-}
-
-struct Launch {
-  std::shared_ptr<const Module> module;
-  int device;
-  unsigned blocks;
-  unsigned block_size;
-  std::vector<std::byte> parameter;
-
-  void operator()() const {
-    const Lock lock(engine().mutex);
-    const auto load = [&](Address address, void* to, size_t size) {
-      std::memcpy(to, reach(device, address, size), size);
-    };
-    const auto store = [&](Address address, const void* from, size_t size) {
-      std::byte* to = reach(device, address, size);
-      std::memcpy(to, from, size);
-      if (module->miscompiled && size == 4) *to ^= std::byte{1};
-      engine().watch.note(Transfer{Shape{size}, Side(Place{address})});
-    };
-    try {
-      ptx::run(module->program, blocks, block_size, parameter, {load, store});
-    } catch (const ptx::Error& error) {
-      note_violation(error.what());
-      engine().scheduler.set_sticky(CUDA_ERROR_ILLEGAL_ADDRESS);
-    }
-  }
-};
-
 void launch(CUfunction function, unsigned blocks, unsigned block_size, CUstream handle,
-            const std::byte* parameter) {
+            void** arguments) {
   const auto module = usable(loaded().functions.find(function));
   const ContextPtr context = current_context();
   const StreamPtr stream = find_stream(handle);
@@ -100,13 +62,20 @@ void launch(CUfunction function, unsigned blocks, unsigned block_size, CUstream 
           "a stream of another context");
   require_value(blocks > 0 && blocks <= INT32_MAX && block_size > 0 && block_size <= kLargestBlock,
                 "an empty or oversized launch");
-  Task task;
-  task.callback = Launch{module,
-                         context->device,
-                         blocks,
-                         block_size,
-                         {parameter, parameter + module->program.parameter_bytes}};
-  enqueue(*stream, std::move(task));
+  std::vector<std::byte> parameters;
+  for (const auto& [offset, size] : module->program.parameters) {
+    require_value(arguments != nullptr && *arguments != nullptr, "a null parameter");
+    parameters.resize(offset + size);
+    std::memcpy(&parameters[offset], *arguments++, size);
+  }
+  const auto threads = [=, memory = KernelMemory(context->device, module->mode)] {
+    ptx::run(module->program, blocks, block_size, parameters,
+             {[&](Address address, void* to, size_t size) { memory.load(address, to, size); },
+              [&](Address address, const void* from, size_t size) {
+                memory.store(address, from, size);
+              }});
+  };
+  enqueue(*stream, kernel_task(threads, CUDA_ERROR_ILLEGAL_ADDRESS));
 }
 
 }  // namespace
@@ -146,8 +115,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     require(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && shared_bytes == 0 &&
                 extra == nullptr,
             CUDA_ERROR_NOT_SUPPORTED, "only plain launches in one dimension are interpreted");
-    require_value(parameters != nullptr && parameters[0] != nullptr, "a null parameter");
-    launch(function, grid_x, block_x, stream, static_cast<const std::byte*>(parameters[0]));
+    launch(function, grid_x, block_x, stream, parameters);
   });
 }
 

@@ -16,21 +16,30 @@ enum class Op {
   kAdd,
   kAnd,
   kBranch,
+  kCountLeadingZeros,
   kDivide,
+  kExtractBits,
   kLoadGlobal,
   kLoadParameter,
   kMove,  // Conversions too.
   kMultiply,
   kMultiplyAdd,
+  kNegate,
+  kNot,
+  kOr,
   kReturn,
   kSelect,
   kSetEqual,
+  kSetGreater,
   kSetGreaterOrEqual,
+  kSetLess,
   kSetLessOrEqual,
   kSetNotEqual,
+  kShiftLeft,
   kShiftRight,
   kStoreGlobal,
   kSubtract,
+  kXor,
 };
 
 struct Type {
@@ -54,8 +63,8 @@ struct Instruction {
 
 struct Program {
   std::string entry;
-  size_t parameter_bytes = 0;    // It has one parameter.
-  std::vector<uint64_t> values;  // As a thread starts.
+  std::vector<std::pair<size_t, size_t>> parameters;  // The offset and the size of each.
+  std::vector<uint64_t> values;                       // As a thread starts.
   std::vector<Instruction> instructions;
 };
 

@@ -22,8 +22,10 @@ struct Form {
 constexpr Form kForms[] = {
     {"add", Op::kAdd, 3},
     {"and", Op::kAnd, 3},
+    {"bfe", Op::kExtractBits, 4},
     {"bra", Op::kBranch, 0, 0},
     {"bra.uni", Op::kBranch, 0, 0},
+    {"clz", Op::kCountLeadingZeros, 2},
     {"cvt", Op::kMove, 2, 2},
     {"div", Op::kDivide, 3},
     {"ld.global", Op::kLoadGlobal, 1},
@@ -34,20 +36,32 @@ constexpr Form kForms[] = {
     {"mov", Op::kMove, 2},
     {"mul.lo", Op::kMultiply, 3},
     {"mul.wide", Op::kMultiply, 3},
+    {"neg", Op::kNegate, 2},
+    {"not", Op::kNot, 2},
+    {"or", Op::kOr, 3},
     {"ret", Op::kReturn, 0, 0},
     {"selp", Op::kSelect, 4},
     {"setp.eq", Op::kSetEqual, 3},
     {"setp.ge", Op::kSetGreaterOrEqual, 3},
+    {"setp.gt", Op::kSetGreater, 3},
     {"setp.le", Op::kSetLessOrEqual, 3},
+    {"setp.lt", Op::kSetLess, 3},
     {"setp.ne", Op::kSetNotEqual, 3},
+    {"shl", Op::kShiftLeft, 3},
     {"shr", Op::kShiftRight, 3},
     {"st.global", Op::kStoreGlobal, 1},
     {"sub", Op::kSubtract, 3},
+    {"xor", Op::kXor, 3},
 };
 
 // Removes an integer type such as ".u32" from the end of `name`, if there is one.
 bool take_type(std::string& name, Type& type) {
   const size_t dot = name.rfind('.');
+  if (dot != std::string::npos && name.substr(dot) == ".pred") {
+    type = {1, false};
+    name.resize(dot);
+    return true;
+  }
   if (dot == std::string::npos || name.find_first_of("bsu", dot) != dot + 1) return false;
   const std::string bits = name.substr(dot + 2);
   if (bits != "8" && bits != "16" && bits != "32" && bits != "64") return false;
@@ -122,11 +136,20 @@ class Parser {
     }
     expect({".address_size", "64", ".visible", ".entry"});
     program_.entry = advance();
-    expect({"(", ".param", ".align", "8", ".b8"});
-    slots_[advance()] = add_slot(0);  // Its address in the parameter space.
-    expect({"["});
-    program_.parameter_bytes = number();
-    expect({"]", ")", "{"});
+    expect({"("});
+    size_t offset = 0;
+    do {
+      expect({".param"});
+      const bool array = accept(".align");
+      array ? expect({"8", ".b8"}) : expect({".u64"});
+      slots_[advance()] = add_slot(offset);  // Its address in the parameter space.
+      if (array) expect({"["});
+      const size_t size = array ? number() : 8;
+      if (array) expect({"]"});
+      program_.parameters.emplace_back(offset, size);
+      offset += (size + 7) / 8 * 8;
+    } while (accept(","));
+    expect({")", "{"});
   }
 
   void statement() {
@@ -145,7 +168,7 @@ class Parser {
 
   void registers() {
     Type type;
-    if (std::string name = token_; name != ".pred" && !take_type(name, type)) unexpected();
+    if (std::string name = token_; !take_type(name, type)) unexpected();
     advance();
     const std::string stem = advance();
     expect({"<"});

@@ -31,6 +31,8 @@ uint64_t shift_right(Type type, uint64_t a, uint32_t amount) {
   return static_cast<uint64_t>(static_cast<int64_t>(a) >> std::min(amount, 63U));
 }
 
+uint64_t shift_left(uint64_t a, uint32_t amount) { return amount < 64 ? a << amount : 0; }
+
 class Thread {
  public:
   Thread(const Program& program, const std::vector<std::byte>& parameter,
@@ -76,6 +78,25 @@ class Thread {
         return a + b;
       case Op::kAnd:
         return a & b;
+      case Op::kCountLeadingZeros:
+        return a == 0 ? type.bits : __builtin_clzll(a) - (64 - type.bits);
+      case Op::kExtractBits:
+        if (type.is_signed) throw Error("a signed bfe is not interpreted");
+        return shift_right(type, a, b & 0xff) & (shift_left(1, c & 0xff) - 1);
+      case Op::kNegate:
+        return 0 - a;
+      case Op::kNot:
+        return ~a;
+      case Op::kOr:
+        return a | b;
+      case Op::kXor:
+        return a ^ b;
+      case Op::kSetGreater:
+        return less(type, b, a) ? 1 : 0;
+      case Op::kSetLess:
+        return less(type, a, b) ? 1 : 0;
+      case Op::kShiftLeft:
+        return shift_left(a, static_cast<uint32_t>(values_[instruction.operands[2]]));
       case Op::kDivide:
         return divide(type, a, b);
       case Op::kMove:

@@ -43,6 +43,11 @@ class Handles {
     }
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [handle, object] : objects_) visit(*object);
+  }
+
   size_t size() const { return objects_.size(); }
 
  private:

@@ -1,5 +1,6 @@
 // Starting the runtime, its devices, and each thread's current device and last error.
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 #include "hip/runtime.h"
@@ -23,6 +24,13 @@ ThreadState& this_thread() {
   thread_local ThreadState instance{0, hipSuccess};
   return instance;
 }
+
+const char* chip() {
+  const char* name = std::getenv("SOFTGPU_HIP_CHIP");
+  return name != nullptr ? name : "gfx90a";
+}
+
+bool integrated() { return environment_number("SOFTGPU_HIP_INTEGRATED", 0) != 0; }
 
 hipError_t start() {
   engine().initialise();
@@ -59,17 +67,6 @@ Signals all_work(const Device& device) {
 
 #pragma GCC visibility push(default)
 extern "C" {
-
-// The real library gets this from libhsa-runtime64, which it links. Only the version is modelled.
-int hsa_system_get_info(int attribute, void* value) {
-  constexpr int kInvalidArgument = 0x1001;
-  constexpr int kNotInitialised = 0x100B;
-  const Lock lock(engine().mutex);
-  if (engine().phase == Phase::kLoaded) return kNotInitialised;
-  if (attribute < 0 || attribute > 1 || value == nullptr) return kInvalidArgument;
-  *static_cast<uint16_t*>(value) = 1;
-  return 0;
-}
 
 hipError_t hipInit(unsigned flags) {
   return call(__func__, CallType::kHostOnly, [&] { require_value(flags == 0, "flags must be 0"); });
@@ -109,6 +106,7 @@ const char* hipGetErrorName(hipError_t error) {
     SOFTGPU_NAME(hipErrorNoDevice);
     SOFTGPU_NAME(hipErrorInvalidDevice);
     SOFTGPU_NAME(hipErrorInvalidHandle);
+    SOFTGPU_NAME(hipErrorNoBinaryForGpu);
     SOFTGPU_NAME(hipErrorNotFound);
     SOFTGPU_NAME(hipErrorNotReady);
     SOFTGPU_NAME(hipErrorIllegalAddress);
@@ -143,6 +141,27 @@ hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
   });
 }
 
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  return call(__func__, CallType::kHostOnly, [&] {
+    checked(device);
+    require(attribute == hipDeviceAttributeIntegrated, hipErrorNotSupported, "not modelled");
+    output(value) = integrated() ? 1 : 0;
+  });
+}
+
+hipError_t hipDeviceGetByPCIBusId(int* device, const char* text) {
+  return call(__func__, CallType::kHostOnly, [&] {
+    for (int ordinal = 0; ordinal < engine().device_count; ++ordinal) {
+      char own[32];
+      std::snprintf(own, sizeof own, "0000:%02x:00.0", bus_of(ordinal));
+      if (std::strcmp(own, &output(text)) != 0) continue;
+      output(device) = ordinal;
+      return hipSuccess;
+    }
+    return hipErrorInvalidValue;
+  });
+}
+
 hipError_t hipDeviceSynchronize() {
   return call(__func__, [&] {
     ++engine().counters.device_syncs;
@@ -159,7 +178,9 @@ hipError_t hipDeviceReset() {
     state().streams.erase_if(owned);
     state().events.erase_if(owned);
     engine().memory.release_owned_by(&device);
+    const int resets = device.resets + 1;
     device = {};
+    device.resets = resets;
   });
 }
 

@@ -1,5 +1,6 @@
 // Allocating, pinning and classifying memory.
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "hip/runtime.h"
@@ -32,10 +33,13 @@ void release(const Region& region, const void* pointer) {
   engine().memory.release(address_of(pointer));
 }
 
+// An integrated GPU's own memory is addressed like managed memory, but has no flags.
+bool is_managed(const Region& region) { return region.kind == Kind::kManaged && region.flags != 0; }
+
 // hipMemoryType, by number, since the header has those of one version only.
 int type_of(const Region& region) {
-  if (rocm() < 6) return region.on_host() || region.kind == Kind::kManaged ? 0 : 1;
-  if (region.kind == Kind::kManaged) return 3;
+  if (rocm() < 6) return region.on_host() || is_managed(region) ? 0 : 1;
+  if (is_managed(region)) return 3;
   return region.on_host() ? 1 : 2;
 }
 
@@ -50,7 +54,17 @@ void set_type(hipPointerAttribute_t& attributes, int type) {
 extern "C" {
 
 hipError_t hipMalloc(void** pointer, size_t size) {
-  return call(__func__, [&] { return allocate(pointer, Kind::kDevice, size, 0); });
+  return call(__func__, [&] {
+    return allocate(pointer, integrated() ? Kind::kManaged : Kind::kDevice, size, 0);
+  });
+}
+
+// The memory is usable at once, which is more than the stream's order promises.
+hipError_t hipMallocAsync(void** pointer, size_t size, hipStream_t stream) {
+  return call(__func__, [&] {
+    require_value(find_stream(stream)->device == this_thread().device, "another device's stream");
+    return allocate(pointer, Kind::kPooled, size, 0);
+  });
 }
 
 hipError_t hipMallocManaged(void** pointer, size_t size, unsigned flags) {
@@ -124,11 +138,11 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* result, const void* po
       return hipSuccess;
     }
     set_type(attributes, type_of(*region));
-    attributes.device = region->device;
-    attributes.isManaged = region->kind == Kind::kManaged ? 1 : 0;
+    attributes.device = from_hsa(*region) ? 0 : region->device;
+    attributes.isManaged = is_managed(*region) ? 1 : 0;
     attributes.allocationFlags = region->flags;
     attributes.devicePointer = const_cast<void*>(pointer);
-    if (region->kind != Kind::kDevice) attributes.hostPointer = attributes.devicePointer;
+    if (region->on_host() || is_managed(*region)) attributes.hostPointer = attributes.devicePointer;
     return hipSuccess;
   });
 }
@@ -149,7 +163,7 @@ hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,
       case HIP_POINTER_ATTRIBUTE_BUFFER_ID:
         return answer(static_cast<uint32_t>(region->id));
       case HIP_POINTER_ATTRIBUTE_IS_MANAGED:
-        return answer(region->kind == Kind::kManaged);
+        return answer(is_managed(*region));
       case HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         return answer(region->device);
       default:
@@ -165,6 +179,7 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* size, hipDevicept
     // Registered memory has a size, but no base.
     output(base) = region->kind == Kind::kRegistered ? nullptr : pointer_to(region->begin);
     output(size) = region->size;
+    if (from_hsa(*region)) std::tie(*base, *size) = std::pair(nullptr, SIZE_MAX);
     return hipSuccess;
   });
 }

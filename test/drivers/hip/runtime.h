@@ -34,6 +34,7 @@ struct Device {
   StreamPtr null_stream;           // Null until the device is used.
   std::vector<StreamPtr> streams;  // All the others.
   std::map<std::thread::id, StreamPtr> per_thread;
+  int resets = 0;
 };
 
 struct State {
@@ -51,6 +52,12 @@ State& state();
 ThreadState& this_thread();
 // ROCm's major version. Each library defines its own.
 int rocm();
+const char* chip();
+// Whether hipMalloc's memory is the CPU's too.
+bool integrated();
+constexpr unsigned bus_of(int device) { return 0xc1 + 5 * device; }
+// Whether the region came straight from HSA, and so belongs to none of HIP's devices.
+inline bool from_hsa(const Region& region) { return region.owner == &state(); }
 
 // Starts the runtime, as every call does. Returns why no call can be made now, or success.
 hipError_t start();

@@ -100,12 +100,20 @@ bool overlap(const Command& copy) {
          copy.from.address < end(copy.to);
 }
 
+// Intel's driver ends the process at the first, and copies the wrong bytes at the second.
+void check_for_copy_engine(const Place& place) {
+  require_argument(place.pitch <= size_t{256} << 10, "a pitch above 256 KiB on a copy engine");
+  const Region* region = engine().memory.find(place.address);
+  require_argument(region == nullptr || place.address - region->begin <= UINT32_MAX,
+                   "a region that starts over 4 GiB into its allocation, on a copy engine");
+}
+
 ze_result_t copy_region(ze_command_list_handle_t list, void* to, const ze_copy_region_t* to_region,
                         uint32_t to_pitch, uint32_t to_slice_pitch, const void* from,
                         const ze_copy_region_t* from_region, uint32_t from_pitch,
                         uint32_t from_slice_pitch, ze_event_handle_t signal, uint32_t wait_count,
                         ze_event_handle_t* waits) {
-  const auto describe = [&](Command& command, const List&) {
+  const auto describe = [&](Command& command, const List& on) {
     const ze_copy_region_t& target = pointee(to_region);
     const ze_copy_region_t& source = pointee(from_region);
     require_argument(target.width == source.width && target.height == source.height &&
@@ -115,6 +123,9 @@ ze_result_t copy_region(ze_command_list_handle_t list, void* to, const ze_copy_r
     command.to = place_of(to, target, to_pitch, to_slice_pitch);
     command.from = place_of(from, source, from_pitch, from_slice_pitch);
     require(!overlap(command), ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the regions overlap");
+    if (on.queue.group != kCopyGroup) return;
+    check_for_copy_engine(command.to);
+    check_for_copy_engine(command.from);
   };
   return append_call("zeCommandListAppendMemoryCopyRegion", CallType::kCopy, list,
                      {signal, wait_count, waits}, describe);
@@ -133,6 +144,16 @@ ze_result_t fill(ze_command_list_handle_t handle, void* to, const void* pattern,
     command.pattern.assign(bytes, bytes + pattern_size);
   };
   return append_call("zeCommandListAppendMemoryFill", CallType::kPlain, handle,
+                     {signal, wait_count, waits}, describe);
+}
+
+ze_result_t launch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel,
+                   const ze_group_count_t* groups, ze_event_handle_t signal, uint32_t wait_count,
+                   ze_event_handle_t* waits) {
+  const auto describe = [&](Command& command, const List& list) {
+    command.task = launch_task(kernel, pointee(groups), list.queue);
+  };
+  return append_call("zeCommandListAppendLaunchKernel", CallType::kPlain, handle,
                      {signal, wait_count, waits}, describe);
 }
 
@@ -172,6 +193,7 @@ void add_commands(ze_command_list_dditable_t& table) {
   table.pfnAppendMemoryCopy = copy;
   table.pfnAppendMemoryCopyRegion = copy_region;
   table.pfnAppendMemoryFill = fill;
+  table.pfnAppendLaunchKernel = launch;
   table.pfnAppendBarrier = barrier;
   table.pfnAppendSignalEvent = signal_event;
   table.pfnAppendEventReset = reset_event;

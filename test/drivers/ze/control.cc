@@ -18,7 +18,7 @@ void launch_kernel(void* stream, Address address, size_t bytes, Task kernel, std
     const auto regions = engine().memory.cover(address, bytes);
     ze::require_argument(regions.size() == 1, "not within one allocation");
     kernel.transfer = Transfer{{bytes}, Side({address}, regions), {}, {value}};
-    engine().submit(std::move(kernel), {});
+    ze::state().unordered_work.push_back(engine().submit(std::move(kernel), {})->done);
     return;
   }
   ze::Command command{{bytes}, {address}, {}, {value}};

@@ -141,6 +141,7 @@ void fill_table(ze_driver_dditable_t& table) {
       cleared(properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES).driverVersion = 1;
     });
   };
+  table.pfnGetExtensionFunctionAddress = find_extension;
   table.pfnGetExtensionProperties = [](ze_driver_handle_t driver, uint32_t* count, auto*) {
     return query("zeDriverGetExtensionProperties", [&] {
       check_driver(driver);

@@ -88,6 +88,7 @@ struct State {
   Handles<ze_command_list_handle_t, List> lists;
   Handles<ze_event_pool_handle_t, EventPool> pools;
   Handles<ze_event_handle_t, Event> events;
+  Signals unordered_work;  // From the control interface.
 };
 
 State& state();
@@ -143,6 +144,11 @@ void translate(Command& command, const Queue& queue);
 // Runs a command on an immediate list, or records it in a regular one.
 int append(List& list, Command command);
 
+// The launch of a kernel with the arguments that it has now.
+Task launch_task(ze_kernel_handle_t kernel, const ze_group_count_t& groups, const Queue& queue);
+// Intel's functions that the loader does not know.
+ze_result_t find_extension(ze_driver_handle_t driver, const char* name, void** function);
+
 // Each fills in the entries that this driver has. The loader refuses calls to the others.
 void fill_table(ze_global_dditable_t& table, ze_api_version_t version);
 void fill_table(ze_driver_dditable_t& table);
@@ -153,6 +159,10 @@ void fill_table(ze_event_pool_dditable_t& table);
 void fill_table(ze_event_dditable_t& table);
 void fill_table(ze_command_queue_dditable_t& table);
 void fill_table(ze_command_list_dditable_t& table);
+void fill_table(ze_module_dditable_t& table);
+void fill_table(ze_kernel_dditable_t& table);
+void fill_table(ze_physical_mem_dditable_t& table);
+void fill_table(ze_virtual_mem_dditable_t& table);
 void add_commands(ze_command_list_dditable_t& table);
 
 }  // namespace softgpu::ze

@@ -71,7 +71,7 @@ ze_result_t free_memory(ze_context_handle_t context, void* pointer) {
 }
 
 ze_memory_type_t type_of(Kind kind) {
-  if (kind == Kind::kDevice) return ZE_MEMORY_TYPE_DEVICE;
+  if (kind == Kind::kDevice || kind == Kind::kMapping) return ZE_MEMORY_TYPE_DEVICE;
   return kind == Kind::kManaged ? ZE_MEMORY_TYPE_SHARED : ZE_MEMORY_TYPE_HOST;
 }
 
@@ -107,6 +107,7 @@ ze_result_t get_range(ze_context_handle_t context, const void* pointer, void** b
 Region* visible_region(ze_context_handle_t context, Address address) {
   find(state().contexts, context);
   Region* region = engine().memory.find(address);
+  if (region != nullptr && region->kind == Kind::kRegistered) return nullptr;
   return region != nullptr && state().strict_contexts && region->owner != context ? nullptr
                                                                                   : region;
 }

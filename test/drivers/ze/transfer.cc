@@ -13,14 +13,19 @@ std::optional<Side> resolve(const Place& place, const Shape& shape, const Queue&
   const size_t span = place.span(shape).value_or(0);
   require_argument(span != 0, "a wrapping range");
   Region* region = visible_region(queue.context, place.address);
+  if (Region* imported = engine().memory.find(place.address);
+      imported != nullptr && imported->kind == Kind::kRegistered) {
+    return imported->holds(place.address, span) ? Side(place, {imported}) : Side(place);
+  }
   if (region == nullptr) {
     require_argument(engine().memory.find(place.address) == nullptr, "another context's memory");
     if (!engine().memory.arena().contains(place.address)) return Side(place);
     note_violation("not allocated device memory");
     return std::nullopt;
   }
-  require_argument(region->kind != Kind::kDevice || region->device == queue.device,
-                   "another device's memory");
+  require_argument(
+      region->on_host() || region->kind == Kind::kManaged || region->device == queue.device,
+      "another device's memory");
   if (region->holds(place.address, span)) return Side(place, {region});
   note_violation("overruns its allocation");
   return std::nullopt;

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "mpi/gpu/hsa.h"
+
 namespace suite {
 namespace {
 
@@ -41,6 +43,8 @@ std::vector<std::unique_ptr<Gpu>> load_selected() {
 #endif
 #ifdef GPUIO_HAVE_HIP
   consider("hip", load_hip);
+  if (selected == "hsa") consider("hsa", [] { return load_hsa(false); });
+  if (selected == "hsa+hip") consider("hsa+hip", [] { return load_hsa(true); });
 #endif
   return gpus;
 }

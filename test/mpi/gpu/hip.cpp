@@ -5,6 +5,7 @@
 
 #include "mpi/gpu/gpu.h"
 #include "mpi/gpu/hip_api.h"
+#include "mpi/gpu/mappings.h"
 
 namespace suite {
 namespace {
@@ -27,35 +28,68 @@ struct Device {
 class HipBuffer final : public Buffer {
  public:
   HipBuffer(const Device& device, Memory memory, size_t bytes)
-      : device_(device), pinned_(memory == Memory::kPinned), size_(bytes) {
+      : device_(device), memory_(memory), size_(bytes) {
     const OnHipDevice current(device.ordinal);
-    if (pinned_) {
+    if (memory == Memory::kPinned) {
       SUITE_DRIVER(hip().hipHostMalloc(&data_, bytes, hipHostMallocDefault));
     } else if (memory == Memory::kManaged) {
       SUITE_DRIVER(hip().hipMallocManaged(&data_, bytes, hipMemAttachGlobal));
+    } else if (memory == Memory::kPool) {
+      SUITE_DRIVER(hip().hipMallocAsync(&data_, bytes, device.copies));
+      SUITE_DRIVER(hip().hipStreamSynchronize(device.copies));
+    } else if (memory == Memory::kVirtual) {
+      map_virtual();
     } else {
       SUITE_DRIVER(hip().hipMalloc(&data_, bytes));
     }
   }
-  ~HipBuffer() override { static_cast<void>((pinned_ ? hip().hipHostFree : hip().hipFree)(data_)); }
+  ~HipBuffer() override {
+    if (memory_ != Memory::kVirtual) {
+      static_cast<void>((memory_ == Memory::kPinned ? hip().hipHostFree : hip().hipFree)(data_));
+      return;
+    }
+    for (size_t at = 0; at < size_; at += kMapping)
+      static_cast<void>(hip().hipMemUnmap(data() + at, kMapping));
+    static_cast<void>(hip().hipMemAddressFree(data_, size_));
+  }
 
   std::byte* data() const override { return static_cast<std::byte*>(data_); }
   size_t size() const override { return size_; }
   void upload(size_t offset, const void* from, size_t bytes) override {
-    copy(data() + offset, from, bytes);
+    for_each_mapping(memory_ == Memory::kVirtual, offset, bytes, [&](size_t done, size_t length) {
+      copy(data() + offset + done, static_cast<const std::byte*>(from) + done, length);
+    });
   }
   void download(size_t offset, void* to, size_t bytes) const override {
-    copy(to, data() + offset, bytes);
+    for_each_mapping(memory_ == Memory::kVirtual, offset, bytes, [&](size_t done, size_t length) {
+      copy(static_cast<std::byte*>(to) + done, data() + offset + done, length);
+    });
   }
 
  private:
+  void map_virtual() {
+    size_ = whole_mappings(size_);
+    SUITE_DRIVER(hip().hipMemAddressReserve(&data_, size_, 0, nullptr, 0));
+    hipMemAllocationProp properties{};
+    properties.type = hipMemAllocationTypePinned;
+    properties.location = {hipMemLocationTypeDevice, device_.ordinal};
+    const hipMemAccessDesc access{properties.location, hipMemAccessFlagsProtReadWrite};
+    for (size_t at = 0; at < size_; at += kMapping) {
+      hipMemGenericAllocationHandle_t physical = nullptr;
+      SUITE_DRIVER(hip().hipMemCreate(&physical, kMapping, &properties, 0));
+      SUITE_DRIVER(hip().hipMemMap(data() + at, kMapping, 0, physical, 0));
+      SUITE_DRIVER(hip().hipMemRelease(physical));
+      SUITE_DRIVER(hip().hipMemSetAccess(data() + at, kMapping, &access, 1));
+    }
+  }
+
   void copy(void* to, const void* from, size_t bytes) const {
     SUITE_DRIVER(hip().hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, device_.copies));
     SUITE_DRIVER(hip().hipStreamSynchronize(device_.copies));
   }
 
   Device device_;
-  bool pinned_;
+  Memory memory_;
   void* data_ = nullptr;
   size_t size_;
 };
@@ -74,7 +108,9 @@ class Hip final : public Gpu {
   // HIP has one context for each device, so kOtherContext is plain device memory.
   bool offers(Memory memory) const override {
     if (memory == Memory::kSecondGpu) return count_ > 1;
-    return memory != Memory::kPool && memory != Memory::kVirtual && memory != Memory::kSubDevice;
+    if (memory != Memory::kVirtual) return memory != Memory::kSubDevice;
+    int version = 0;
+    return hip().hipRuntimeGetVersion(&version) == hipSuccess && version >= 60'000'000;
   }
 
   std::unique_ptr<Buffer> allocate(Memory memory, size_t bytes) override {

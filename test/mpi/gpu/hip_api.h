@@ -23,10 +23,22 @@ struct HipApi {
   SUITE_SYMBOL(hipMemsetAsync);
   SUITE_SYMBOL(hipMemGetAddressRange);
   SUITE_SYMBOL(hipMalloc);
+  SUITE_SYMBOL(hipRuntimeGetVersion);
   SUITE_SYMBOL(hipMallocManaged);
+  SUITE_SYMBOL(hipMemAddressReserve);
+  SUITE_SYMBOL(hipMemAddressFree);
+  SUITE_SYMBOL(hipMemCreate);
+  SUITE_SYMBOL(hipMemRelease);
+  SUITE_SYMBOL(hipMemMap);
+  SUITE_SYMBOL(hipMemUnmap);
+  SUITE_SYMBOL(hipMemSetAccess);
   SUITE_SYMBOL(hipHostMalloc);
   SUITE_SYMBOL(hipFree);
   SUITE_SYMBOL(hipHostFree);
+
+  // The header overloads it.
+  using MallocAsync = hipError_t (*)(void**, size_t, hipStream_t);
+  MallocAsync hipMallocAsync = reinterpret_cast<MallocAsync>(require(library, "hipMallocAsync"));
 
   // Fails until the runtime has started, and unlike HIP's calls does not start it.
   using SystemInfo = int (*)(int, void*);

@@ -8,6 +8,7 @@
 
 #include "mpi/gpu/gpu.h"
 #include "mpi/gpu/library.h"
+#include "mpi/gpu/mappings.h"
 
 namespace suite {
 namespace {
@@ -25,6 +26,12 @@ struct ZeApi {
   SUITE_SYMBOL(zeMemAllocShared);
   SUITE_SYMBOL(zeMemAllocHost);
   SUITE_SYMBOL(zeMemFree);
+  SUITE_SYMBOL(zeVirtualMemReserve);
+  SUITE_SYMBOL(zeVirtualMemFree);
+  SUITE_SYMBOL(zeVirtualMemMap);
+  SUITE_SYMBOL(zeVirtualMemUnmap);
+  SUITE_SYMBOL(zePhysicalMemCreate);
+  SUITE_SYMBOL(zePhysicalMemDestroy);
   SUITE_SYMBOL(zeCommandListCreateImmediate);
   SUITE_SYMBOL(zeCommandListAppendMemoryCopy);
   SUITE_SYMBOL(zeCommandListAppendMemoryFill);
@@ -59,22 +66,48 @@ class ZeBuffer final : public Buffer {
       SUITE_DRIVER(ze().zeMemAllocHost(context, &on_host, bytes, 0, &data_));
     } else if (memory == Memory::kManaged) {
       SUITE_DRIVER(ze().zeMemAllocShared(context, &on_device, &on_host, bytes, 0, device, &data_));
+    } else if (memory == Memory::kVirtual) {
+      map_virtual();
     } else {
       SUITE_DRIVER(ze().zeMemAllocDevice(context, &on_device, bytes, 0, device, &data_));
     }
   }
-  ~ZeBuffer() override { ze().zeMemFree(context_, data_); }
+  ~ZeBuffer() override {
+    for (size_t i = 0; i < physical_.size(); ++i) {
+      ze().zeVirtualMemUnmap(context_, data() + i * kMapping, kMapping);
+      ze().zePhysicalMemDestroy(context_, physical_[i]);
+    }
+    physical_.empty() ? ze().zeMemFree(context_, data_)
+                      : ze().zeVirtualMemFree(context_, data_, size_);
+  }
 
   std::byte* data() const override { return static_cast<std::byte*>(data_); }
   size_t size() const override { return size_; }
   void upload(size_t offset, const void* from, size_t bytes) override {
-    copy(data() + offset, from, bytes);
+    for_each_mapping(!physical_.empty(), offset, bytes, [&](size_t done, size_t length) {
+      copy(data() + offset + done, static_cast<const std::byte*>(from) + done, length);
+    });
   }
   void download(size_t offset, void* to, size_t bytes) const override {
-    copy(to, data() + offset, bytes);
+    for_each_mapping(!physical_.empty(), offset, bytes, [&](size_t done, size_t length) {
+      copy(static_cast<std::byte*>(to) + done, data() + offset + done, length);
+    });
   }
 
  private:
+  void map_virtual() {
+    size_ = whole_mappings(size_);
+    SUITE_DRIVER(ze().zeVirtualMemReserve(context_, nullptr, size_, &data_));
+    auto physical = described<ze_physical_mem_desc_t>(ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC);
+    physical.size = kMapping;
+    for (size_t at = 0; at < size_; at += kMapping) {
+      SUITE_DRIVER(
+          ze().zePhysicalMemCreate(context_, device_, &physical, &physical_.emplace_back()));
+      SUITE_DRIVER(ze().zeVirtualMemMap(context_, data() + at, kMapping, physical_.back(), 0,
+                                        ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    }
+  }
+
   // A list keeps its mapping of pageable memory, so each copy has its own.
   void copy(void* to, const void* from, size_t bytes) const {
     auto queue = described<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
@@ -89,6 +122,7 @@ class ZeBuffer final : public Buffer {
   ze_device_handle_t device_;
   size_t size_;
   void* data_ = nullptr;
+  std::vector<ze_physical_mem_handle_t> physical_;
 };
 
 // The application's asynchronous list, kept in order with barriers. Never destroyed.
@@ -171,7 +205,7 @@ class LevelZero final : public Gpu {
   bool offers(Memory memory) const override {
     if (memory == Memory::kSecondGpu) return devices_.size() > 1;
     if (memory == Memory::kSubDevice) return !sub_devices_.empty();
-    return memory != Memory::kPool && memory != Memory::kVirtual;
+    return memory != Memory::kPool;
   }
 
   std::unique_ptr<Buffer> allocate(Memory memory, size_t bytes) override {

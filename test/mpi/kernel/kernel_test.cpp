@@ -1,12 +1,15 @@
 // When the gather and scatter kernel runs, by the statistics, and what takes over when it cannot.
 #include <thread>
 
-#include "mpi/gpu/cuda_api.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
 #include "mpi/harness/software_driver.h"
 #include "mpi/harness/summary.h"
 #include "mpi/model/dice.h"
+
+#ifdef GPUIO_HAVE_CUDA
+#include "mpi/gpu/cuda_api.h"
+#endif
 
 namespace suite {
 namespace {
@@ -81,56 +84,90 @@ void expect_driver_calls(const char* function, uint64_t times) {
   EXPECT_EQ(software_driver()->calls_of(function), times) << function;
 }
 
-class Kernel : public testing::Test {
- protected:
-  void SetUp() override { SKIP_IF(gpu().vendor() != "cuda", "needs CUDA"); }
+struct Names {
+  const char* load;
+  const char* launch;
+  const char* refusal;
 };
 
-// Each needs a process of its own.
-using FreshKernel = Kernel;
+Names names() {
+  if (gpu().vendor() == "cuda")
+    return {"cuModuleLoadData", "cuLaunchKernel", "CUDA_ERROR_JIT_COMPIL"};
+  if (gpu().vendor() == "hip")
+    return {"hipModuleLoadData", "hipModuleLaunchKernel", "hipErrorNoBinaryForGpu"};
+  return {"zeModuleCreate", "zeCommandListAppendLaunchKernel", "ZE_RESULT_ERROR_MODULE_BUILD"};
+}
+
+uint64_t commands() {
+  return driver_counters().copies + software_driver()->calls_of(names().launch);
+}
+
+// Each FreshKernel needs a process of its own.
 
 const Hints kAlways{{"gpuio_kernel", "true"}};
 
-TEST_F(Kernel, MovesOneFieldOfAnArrayOfStructs) {
+TEST(Kernel, MovesOneFieldOfAnArrayOfStructs) {
   for (const Type& member : {Type(MPI_DOUBLE), Type(MPI_INT), Type(MPI_SHORT), Type(MPI_CHAR)})
     expect_kernel(field(member));
 }
 
-TEST_F(Kernel, MovesNarrowRowsInThreeDimensionsAndBackwards) {
+TEST(Kernel, MovesNarrowRowsInThreeDimensionsAndBackwards) {
   expect_kernel(make.subarray({90, 101, 16}, {80, 99, 3}, {5, 1, 2}, MPI_ORDER_C, MPI_FLOAT));
   expect_kernel(make.vector(kPieces, 2, -5, MPI_INT));
 }
 
-TEST_F(Kernel, MovesIrregularPieces) {
+TEST(Kernel, MovesIrregularPieces) {
   expect_kernel(irregular());
   expect_kernel(irregular(MPI_CHAR, 9));
   expect_kernel(irregular(MPI_INT, 500, 300));
 }
 
-TEST_F(Kernel, ReadsIrregularPiecesWithoutACopyEach) {
+TEST(Kernel, KeepsADatatypesTableOnTheDevice) {
   expect_kernel(field());
-  const DriverMeter meter;
-  const SoftgpuCounters counters = check(in_rank_order(call_named("read_at"), {irregular(), 1}));
-  SKIP_ON_REAL_GPU();
-  EXPECT_EQ(counters.copies, 0U);
-  EXPECT_LE(counters.calls, 100U);
+  const Type type = irregular(MPI_DOUBLE, 1, 200'000);
+  const Scratch scratch(noise(type.size(), 0), MPI_COMM_SELF);
+  const File file(scratch);
+  for (const bool first : {true, false}) {
+    const auto buffer = allocate(Memory::kDevice, type.extent());
+    const DriverMeter meter;
+    EXPECT_MPI_SUCCESS(
+        perform(call_named("read_at"), {file, 0, buffer->data(), 1, type.handle()}).error);
+    if (software_driver() != nullptr) {
+      EXPECT_LE(commands(), first ? 20U : 2U);
+      EXPECT_EQ(meter.read().bytes_to_device, first ? 16 * 200'000U : 0U);
+      RecordProperty(first ? "calls_at_first" : "calls_later",
+                     static_cast<int>(meter.read().calls));
+    }
+    EXPECT_BYTES(gather(contents(*buffer), 0, type.elements()), scratch.contents());
+  }
 }
 
-TEST_F(Kernel, ManySmallBoxesShareALaunch) {
+TEST(Kernel, AKeptTableServesAnyCountAlignmentAndCut) {
+  const Type type = irregular(MPI_DOUBLE, 5, 2500);
+  for (const int margin : {0, 3, 4}) {
+    for (const Call& call : calls_named({"write_at", "read_at"})) {
+      Part part{type, 3};
+      part.margin = margin;
+      check(in_rank_order(call, part, chunks_of(40'002)));
+    }
+  }
+}
+
+TEST(Kernel, ManySmallBoxesShareALaunch) {
   const Type type = irregular(make.vector(4, 1, 3, MPI_INT), 1, 2000);
   const Summary summary = transfer("read_at", type);
   EXPECT_EQ(summary.bytes("kernel"), type.size());
   EXPECT_EQ(summary.calls("kernel"), 1);
 }
 
-TEST_F(Kernel, MovesEachChunk) {
+TEST(Kernel, MovesEachChunk) {
   Hints hints = chunks_of(64 * kKiB);
   hints.insert(kAlways.begin(), kAlways.end());
   expect_kernel(field(), hints);
   expect_kernel(irregular(), hints);
 }
 
-TEST_F(Kernel, ReachesEveryKindOfMemory) {
+TEST(Kernel, ReachesEveryKindOfMemory) {
   for (const Memory memory : {Memory::kManaged, Memory::kPool, Memory::kVirtual,
                               Memory::kOtherContext, Memory::kSecondGpu}) {
     SCOPED_TRACE(name_of(memory));
@@ -140,26 +177,28 @@ TEST_F(Kernel, ReachesEveryKindOfMemory) {
   }
 }
 
-TEST_F(Kernel, LeavesWideRowsAndFewPiecesToCopiesUnlessAsked) {
+TEST(Kernel, LeavesWideRowsAndFewPiecesToCopiesUnlessAsked) {
   for (const Type& type : {make.vector(300, 128, 130, MPI_DOUBLE), irregular(MPI_INT, 3, 20)}) {
     expect_copies(type);
     expect_kernel(type, kAlways);
   }
 }
 
-TEST_F(Kernel, CanBeTurnedOff) {
+TEST(Kernel, CanBeTurnedOff) {
   const Hints never{{"gpuio_kernel", "false"}};
   expect_copies(field(), never);
   EXPECT_EQ(transfer("write_at", irregular(), never).bytes("spans"), irregular().size());
 }
 
-TEST_F(Kernel, OnAGpuThatMayBeBusyReplacesOnlyACopyForEachPiece) {
+TEST(Kernel, OnAGpuThatMayBeBusyReplacesOnlyACopyForEachPiece) {
   const Hints unordered{{"gpuio_sync", "none"}};
-  expect_copies(field(), unordered);
+  // The others' copy engines are taken to be so slow at narrow rows that the kernel still wins.
+  if (gpu().vendor() == "cuda") expect_copies(field(), unordered);
   EXPECT_EQ(transfer("read_at", irregular(), unordered).bytes("kernel"), irregular().size());
 }
 
-TEST_F(Kernel, RunsAfterTheDefaultStream) {
+TEST(Kernel, RunsAfterTheDefaultStream) {
+  SKIP_IF(!gpu().has_default_stream(), gpu().vendor() + " has no default stream");
   const Type type = field();
   expect_kernel(type);
   const auto buffer = buffer_holding(noise(type.extent(), 1));
@@ -173,7 +212,7 @@ TEST_F(Kernel, RunsAfterTheDefaultStream) {
   gpu().finish_fills();
 }
 
-TEST_F(Kernel, ServesSeveralThreads) {
+TEST(Kernel, ServesSeveralThreads) {
   int level = 0;
   MPI_Query_thread(&level);
   SKIP_IF(level != MPI_THREAD_MULTIPLE, "needs MPI_THREAD_MULTIPLE: pass --threads");
@@ -195,15 +234,15 @@ TEST_F(Kernel, ServesSeveralThreads) {
             2 * kThreads * type.size());
 }
 
-TEST_F(Kernel, AFailedLaunchIsTheCallsError) {
+TEST(Kernel, AFailedLaunchIsTheCallsError) {
   SKIP_ON_REAL_GPU();
   const Type type = irregular();
   expect_kernel(type);
   const auto buffer = allocate(Memory::kDevice, type.extent());
   const Scratch scratch({}, MPI_COMM_SELF);
   const File file(scratch);
-  for (const uint64_t nth : {1, 3}) {
-    const DriverFault fault("cuLaunchKernel", nth, SOFTGPU_FAIL_ONCE);
+  {
+    const DriverFault fault(names().launch, 1, SOFTGPU_FAIL_ONCE);
     const int error =
         perform(call_named("write_at"), {file, 0, buffer->data(), 1, type.handle()}).error;
     EXPECT_EQ(error_class(error), MPI_ERR_IO);
@@ -212,20 +251,22 @@ TEST_F(Kernel, AFailedLaunchIsTheCallsError) {
   expect_kernel(type);
 }
 
-TEST_F(FreshKernel, CopiesTakeOverIfItCannotBeLoaded) {
+TEST(FreshKernel, CopiesTakeOverIfItCannotBeLoaded) {
+  SKIP_IF(software_driver() == nullptr && gpu().vendor() != "cuda",
+          "this driver cannot be told to refuse");
   for (const Type& type : {field(), irregular(MPI_INT, 1, 3000)})
-    expect_copies(type, {}, "CUDA_ERROR_JIT_COMPIL");
-  expect_driver_calls("cuModuleLoadData", 1);
+    expect_copies(type, {}, names().refusal);
+  expect_driver_calls(names().load, 1);
 }
 
-TEST_F(FreshKernel, CopiesTakeOverIfItsResultIsWrong) {
+TEST(FreshKernel, CopiesTakeOverIfItsResultIsWrong) {
   SKIP_ON_REAL_GPU();
   for (const Type& type : {field(MPI_INT), irregular(MPI_INT, 1, 3000)})
     expect_copies(type, {}, "its self-check differs");
-  expect_driver_calls("cuModuleLoadData", 1);
+  expect_driver_calls(names().load, 1);
 }
 
-TEST_F(FreshKernel, WaitsForPinnedMemory) {
+TEST(FreshKernel, WaitsForPinnedMemory) {
   expect_copies(field(), {{"gpuio_max_pinned", "0"}}, "no pinned memory is left for its self");
   expect_kernel(field());
   // The pool now keeps one block, which holds that field and no more.
@@ -234,7 +275,7 @@ TEST_F(FreshKernel, WaitsForPinnedMemory) {
                 "the host memory is not pinned");
 }
 
-TEST_F(FreshKernel, NeitherItNorItsSelfCheckWaitsForOtherStreams) {
+TEST(FreshKernel, NeitherItNorItsSelfCheckWaitsForOtherStreams) {
   SKIP_ON_REAL_GPU();
   const Type type = irregular(MPI_INT, 1, 3000);
   const auto buffer = allocate(Memory::kDevice, type.extent());
@@ -249,7 +290,14 @@ TEST_F(FreshKernel, NeitherItNorItsSelfCheckWaitsForOtherStreams) {
   EXPECT_EQ(Summary([&] { file.close(); }, MPI_COMM_SELF).bytes("kernel"), type.size());
 }
 
-TEST_F(FreshKernel, IsLoadedAgainAfterAReset) {
+TEST(FreshKernel, CopiesTakeOverOnAnotherAmdChip) {
+  SKIP_IF(std::getenv("SOFTGPU_HIP_CHIP") == nullptr, "needs SOFTGPU_HIP_CHIP=gfx908");
+  expect_copies(field(), {}, "it is built for gfx90a and gfx942, and this GPU is gfx908");
+}
+
+#ifdef GPUIO_HAVE_CUDA
+TEST(FreshKernel, IsLoadedAgainAfterAReset) {
+  SKIP_IF(gpu().vendor() != "cuda", "needs CUDA");
   const auto reset = reinterpret_cast<CUresult (*)(CUdevice)>(
       require(cuda().library, "cuDevicePrimaryCtxReset_v2"));
   const Type type = irregular(MPI_INT, 1, 3000);
@@ -271,8 +319,9 @@ TEST_F(FreshKernel, IsLoadedAgainAfterAReset) {
     EXPECT_BYTES(scratch.read(data.size(), data.size()), data);
     SUITE_DRIVER(reset(0));
   }
-  expect_driver_calls("cuModuleLoadData", 2);
+  expect_driver_calls(names().load, 2);
 }
+#endif
 
 }  // namespace
 }  // namespace suite

@@ -1,23 +1,33 @@
-# Included by gpuio_add_mpi_suite, whose variables it uses. SOFTGPU_PTX has the software CUDA driver
-# interpret the kernel, and means nothing to a real one.
+# Included by gpuio_add_mpi_suite, whose variables it uses. SOFTGPU_KERNELS has a software driver run
+# the kernel, and means nothing to a real one.
+set(on SOFTGPU_KERNELS=1)
+_gpuio_mpi_run(kernel 1 "Kernel.*" ENV ${on} OPTIONS --threads)
+_gpuio_mpi_run(kernel.no_jit 1 "FreshKernel.CopiesTakeOverIfItCannotBeLoaded"
+  ENV SOFTGPU_KERNELS=0 CUDA_DISABLE_PTX_JIT=1 CUDA_CACHE_DISABLE=1)
+_gpuio_mpi_run(kernel.wrong 1 "FreshKernel.CopiesTakeOverIfItsResultIsWrong" ENV SOFTGPU_KERNELS=2)
+_gpuio_mpi_run(kernel.unpinned 1 "FreshKernel.WaitsForPinnedMemory" ENV ${on})
+_gpuio_mpi_run(kernel.other_streams 1 "FreshKernel.Neither*" ENV ${on})
+if(suite_DRIVER STREQUAL hip)
+  _gpuio_mpi_run(kernel.gfx942 1 "Kernel.MovesOneField*" ENV ${on} SOFTGPU_HIP_CHIP=gfx942)
+  _gpuio_mpi_run(kernel.gfx908 1 "FreshKernel.*AmdChip" ENV ${on} SOFTGPU_HIP_CHIP=gfx908)
+endif()
 if(GPUIO_HAVE_CUDA AND suite_DRIVER MATCHES "^(cuda|gpu)$")
-  _gpuio_mpi_run(kernel 1 "Kernel.*" ENV SOFTGPU_PTX=1 OPTIONS --threads)
-  _gpuio_mpi_run(kernel.no_jit 1 "FreshKernel.CopiesTakeOverIfItCannotBeLoaded"
-    ENV CUDA_DISABLE_PTX_JIT=1 CUDA_CACHE_DISABLE=1)
-  _gpuio_mpi_run(kernel.wrong 1 "FreshKernel.CopiesTakeOverIfItsResultIsWrong" ENV SOFTGPU_PTX=2)
-  _gpuio_mpi_run(kernel.unpinned 1 "FreshKernel.WaitsForPinnedMemory" ENV SOFTGPU_PTX=1)
-  _gpuio_mpi_run(kernel.other_streams 1 "FreshKernel.Neither*" ENV SOFTGPU_PTX=1)
-  _gpuio_mpi_run(kernel.reset 1 "FreshKernel.IsLoadedAgainAfterAReset" ENV SOFTGPU_PTX=1)
-  # Its library path would replace the one that selects an MPI with gpuio built in.
-  if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
-    _gpuio_mpi_run(kernel.reset.cuda11 1 "FreshKernel.IsLoadedAgainAfterAReset"
-      ENV SOFTGPU_PTX=1 "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/drivers/cuda11/.libs")
-  endif()
+  _gpuio_mpi_run(kernel.reset 1 "FreshKernel.IsLoadedAgainAfterAReset" ENV ${on})
+endif()
+# Its library path would replace the one that selects an MPI with gpuio built in.
+if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
+  _gpuio_mpi_run(kernel.reset.cuda11 1 "FreshKernel.IsLoadedAgainAfterAReset"
+    ENV ${on} "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/drivers/cuda11/.libs")
+endif()
+list(APPEND claimed "FreshKernel.*")
 
-  set(always SOFTGPU_PTX=1 GPUIO_KERNEL=true)
-  _gpuio_mpi_run(kernel.random 2 "Random.Calls*" ENV ${always} TEST_SEED=40000 TEST_CASES=168)
-  _gpuio_mpi_run(kernel.random.native 2 "RandomCollectives.*"
-    ENV ${always} GPUIO_COLLECTIVE=native TEST_SEED=41000 TEST_CASES=60)
+set(always ${on} GPUIO_KERNEL=true)
+_gpuio_mpi_run(kernel.random 2 "Random.Calls*" ENV ${always} TEST_SEED=40000 TEST_CASES=168)
+_gpuio_mpi_run(kernel.random.native 2 "RandomCollectives.*"
+  ENV ${always} GPUIO_COLLECTIVE=native TEST_SEED=41000 TEST_CASES=60)
+_gpuio_mpi_run(kernel.everywhere 2 "Calls.*:Datatypes.*:External32.*:Collectives.*:MemoryKinds.*" SLOW
+  ENV ${always})
+if(suite_DRIVER MATCHES "^(cuda|gpu)$")
   _gpuio_mpi_run(kernel.random.long 2 "Random.Calls*" SLOW
     ENV ${always} TEST_SEED=400000 TEST_CASES=1120)
 endif()

@@ -2,7 +2,7 @@
 # would hide who is calling.
 set(injecting PRELOAD test/preload/.libs/libnth_fault.so ${suite_PRELOAD}
   test/preload/.libs/libyield.so
-  ENV SOFTGPU_PTX=1 UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
+  ENV SOFTGPU_KERNELS=1 UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
 list(APPEND claimed "Sweep*:Limits.*:TenTimes.*:Cycles.*:Fork.*:Reset.*")
 
 # What depends on the vendor.
