@@ -4,6 +4,7 @@ noinst_PROGRAMS += $(example_programs)
 noinst_HEADERS += examples/device_memory.h
 example_cuda_cppflags = $(MPI_CPPFLAGS) $(CUDA_CPPFLAGS) -DUSE_CUDA
 example_ze_cppflags = $(MPI_CPPFLAGS) $(ZE_CPPFLAGS) -DUSE_LEVEL_ZERO
+example_hip_cppflags = $(MPI_CPPFLAGS) $(HIP_CPPFLAGS) -DUSE_HIP
 
 if HAVE_CUDA_LIBS
 example_programs += examples/reproducer-cuda examples/checkpoint-cuda
@@ -30,4 +31,14 @@ examples_reproducer_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
 examples_checkpoint_ze_SOURCES = examples/checkpoint.c
 examples_checkpoint_ze_CPPFLAGS = $(example_ze_cppflags)
 examples_checkpoint_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
+endif
+
+if HAVE_HIP_LIBS
+example_programs += examples/reproducer-hip examples/checkpoint-hip
+examples_reproducer_hip_SOURCES = examples/reproducer.c
+examples_reproducer_hip_CPPFLAGS = $(example_hip_cppflags)
+examples_reproducer_hip_LDADD = $(MPI_LIBS) $(HIP_LIBS)
+examples_checkpoint_hip_SOURCES = examples/checkpoint.c
+examples_checkpoint_hip_CPPFLAGS = $(example_hip_cppflags)
+examples_checkpoint_hip_LDADD = $(MPI_LIBS) $(HIP_LIBS)
 endif

@@ -1,5 +1,6 @@
-/* Just enough GPU programming for the examples. Compile with -DUSE_CUDA and link -lcuda, or with
- * -DUSE_LEVEL_ZERO and -lze_loader. Nothing here knows of gpuio. */
+/* Just enough GPU programming for the examples. Compile with -DUSE_CUDA and link -lcuda, with
+ * -DUSE_LEVEL_ZERO and -lze_loader, or with -DUSE_HIP and -lamdhip64. Nothing here knows of gpuio.
+ */
 #ifndef DEVICE_MEMORY_H
 #define DEVICE_MEMORY_H
 
@@ -80,8 +81,29 @@ static inline void device_download(void* host, const void* device, size_t bytes)
   DEVICE_CHECK(zeCommandListAppendMemoryCopy(device_list, host, device, bytes, NULL, 0, NULL));
 }
 
+#elif defined(USE_HIP)
+#include <hip/hip_runtime_api.h>
+
+static inline void device_start(void) { DEVICE_CHECK(hipSetDevice(0)); }
+
+static inline void* device_allocate(size_t bytes) {
+  void* memory;
+  DEVICE_CHECK(hipMalloc(&memory, bytes));
+  return memory;
+}
+
+static inline void device_free(void* memory) { DEVICE_CHECK(hipFree(memory)); }
+
+static inline void device_upload(void* device, const void* host, size_t bytes) {
+  DEVICE_CHECK(hipMemcpy(device, host, bytes, hipMemcpyHostToDevice));
+}
+
+static inline void device_download(void* host, const void* device, size_t bytes) {
+  DEVICE_CHECK(hipMemcpy(host, device, bytes, hipMemcpyDeviceToHost));
+}
+
 #else
-#error "define USE_CUDA or USE_LEVEL_ZERO"
+#error "define USE_CUDA, USE_LEVEL_ZERO or USE_HIP"
 #endif
 
 #endif

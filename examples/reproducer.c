@@ -2,9 +2,12 @@
  *
  *   mpiexec -n 2 ./reproducer-cuda out             fails with "Bad address"; out is empty
  *   mpiexec -n 2 gpuio-run ./reproducer-cuda out   out holds "AAA\nBBB\n"
+ *
+ * With `collective` after the file's name, it writes with MPI_File_write_at_all.
  */
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "device_memory.h"
 
@@ -18,8 +21,9 @@ static int failed(int code, const char* what) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    fprintf(stderr, "Usage: %s NEW_FILE\n", argv[0]);
+  const int collective = argc == 3 && strcmp(argv[2], "collective") == 0;
+  if (argc != 2 && !collective) {
+    fprintf(stderr, "Usage: %s NEW_FILE [collective]\n", argv[0]);
     return 2;
   }
   int rank;
@@ -37,7 +41,9 @@ int main(int argc, char** argv) {
   int error = failed(MPI_File_open(MPI_COMM_WORLD, argv[1], mode, MPI_INFO_NULL, &file), "open");
   if (!error) {
     MPI_Status status;
-    error = failed(MPI_File_write_at(file, 4 * rank, on_gpu, 4, MPI_CHAR, &status), "write");
+    error = failed((collective ? MPI_File_write_at_all : MPI_File_write_at)(file, 4 * rank, on_gpu,
+                                                                            4, MPI_CHAR, &status),
+                   "write");
     MPI_File_close(&file);
   }
   if (!error) printf("rank %d wrote 4 bytes of GPU memory\n", rank);

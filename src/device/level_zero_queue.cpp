@@ -116,14 +116,13 @@ void LevelZeroQueue::begin(Sync sync) {
   ze_result_t result = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   if (place_.api.zeDeviceSynchronize != nullptr)
     result = place_.api.zeDeviceSynchronize(place_.device);
-  // A recent driver has the call even under a loader that lacks it.
+  // Intel's drivers 25.22 to 25.48 give the call by name, under any loader.
   if (is_missing(result))
     result = place_.extension<>("zeDeviceSynchronize", LevelZeroPlace::Handle::device)();
   if (!is_missing(result)) return check(result, kWaitingForApplication);
   warn_once(
-      "gpuio_sync=device needs a driver with zeDeviceSynchronize, which came with Level Zero "
-      "loader "
-      "1.25; finish the GPU's work before each call");
+      "gpuio_sync=device needs Level Zero loader 1.25 and Intel's driver 25.22, or later ones; "
+      "finish the GPU's work before each call");
 }
 
 LevelZeroList& LevelZeroQueue::list_for(Bases bases, const Box& box) {

@@ -197,4 +197,4 @@ endif
 endif
 
 EXTRA_DIST += test/drivers/README.md test/drivers/tests.cmake \
-  test/drivers/intel/on-driver test/drivers/intel/run
+  test/drivers/hip/example test/drivers/intel/on-driver test/drivers/intel/run

@@ -14,3 +14,9 @@ if(GPUIO_HAVE_GTEST)
   gpuio_add_test(NAME drivers.ze.strict_contexts DRIVER ze TIMEOUT 60
     ENV SOFTGPU_ZE_STRICT_CONTEXTS=1 COMMAND test/drivers/ze_driver_test)
 endif()
+
+# The examples link the installed runtime, so they take the software one of the same version.
+foreach(example reproducer checkpoint)
+  gpuio_add_test(NAME examples.${example}.preload.hip PROCESSORS 2 LABELS examples hip
+    COMMAND "${GPUIO_SOURCE_DIR}/test/drivers/hip/example" ${example})
+endforeach()

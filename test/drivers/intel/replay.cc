@@ -132,7 +132,10 @@ void replay(State& state, const ze_command_list_append_launch_kernel_params_t& c
 
 template <class Parameters>
 void epilogue(Parameters* call, ze_result_t result, void* data, void** /*instance*/) {
-  if (result != ZE_RESULT_SUCCESS) return;
+  // Without a GPU, the driver makes a mapping and then fails to make it resident.
+  const bool mapped = std::is_same_v<Parameters, ze_virtual_mem_map_params_t> &&
+                      result == ZE_RESULT_ERROR_UNINITIALIZED;
+  if (result != ZE_RESULT_SUCCESS && !mapped) return;
   State& state = *static_cast<State*>(data);
   const std::lock_guard lock(state.mutex);
   replay(state, *call);

@@ -103,8 +103,11 @@ class ZeBuffer final : public Buffer {
     for (size_t at = 0; at < size_; at += kMapping) {
       SUITE_DRIVER(
           ze().zePhysicalMemCreate(context_, device_, &physical, &physical_.emplace_back()));
-      SUITE_DRIVER(ze().zeVirtualMemMap(context_, data() + at, kMapping, physical_.back(), 0,
-                                        ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+      const ze_result_t result =
+          ze().zeVirtualMemMap(context_, data() + at, kMapping, physical_.back(), 0,
+                               ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
+      // Without a GPU, Intel's driver makes the mapping and then fails to make it resident.
+      if (result != ZE_RESULT_ERROR_UNINITIALIZED) SUITE_DRIVER(result);
     }
   }
 
