@@ -11,18 +11,18 @@ src_libinternal_la_CPPFLAGS = $(AM_CPPFLAGS)
 src_libinternal_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libinternal_la_LIBADD = $(MPI_LIBS) -ldl
 src_libinternal_la_SOURCES =
-include src/collective/Makefile.inc
 include src/core/Makefile.inc
 include src/device/Makefile.inc
-include src/direct/Makefile.inc
+include src/engine/Makefile.inc
 include src/file/Makefile.inc
 include src/kernel/Makefile.inc
 include src/layout/Makefile.inc
-include src/pipeline/Makefile.inc
-include src/request/Makefile.inc
+include src/route/Makefile.inc
 include src/source/Makefile.inc
 include src/store/Makefile.inc
 include src/support/Makefile.inc
+include src/transfer/Makefile.inc
+include src/twophase/Makefile.inc
 
 lib_LTLIBRARIES += src/libgpuio-core.la
 src_libgpuio_core_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)

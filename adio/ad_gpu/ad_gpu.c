@@ -33,6 +33,16 @@ static int ADIOI_GPU_SetLock(ADIO_File fd, int command, int type, ADIO_Offset of
   return ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetLock(fd, command, type, offset, whence, length);
 }
 
+/* ROMIO has turned the offset into one from the start of the view. */
+static ADIO_Offset ADIOI_GPU_Seek(ADIO_File fd, ADIO_Offset offset, int whence, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  const ADIO_Offset byte =
+      ADIOI_GPU_Lower(fd)->ADIOI_xxx_SeekIndividual(fd, offset, whence, error_code);
+  if (file != NULL)
+    ADIOI_GPU_Core.moved_pointer(file->core, *error_code == MPI_SUCCESS ? offset : -1);
+  return byte;
+}
+
 ADIOI_GPU_File* ADIOI_GPU_File_of(ADIO_File fd) {
   if (fd->fns->ADIOI_xxx_Flush != ADIOI_GPU_Flush) return NULL;
   ADIOI_GPU_File* file = (ADIOI_GPU_File*)fd->fns;
@@ -74,6 +84,7 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
   file->table.ADIOI_xxx_Flush = ADIOI_GPU_Flush;
   file->table.ADIOI_xxx_SetInfo = ADIOI_GPU_SetInfo;
   file->table.ADIOI_xxx_SetLock = ADIOI_GPU_SetLock;
+  file->table.ADIOI_xxx_SeekIndividual = ADIOI_GPU_Seek;
   ADIOI_GPU_Hook_transfers(&file->table);
   fd->fns = &file->table;
 }
@@ -98,6 +109,7 @@ void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
     ADIOI_GPU_Core.set_view(file->core, &view);
   }
   ADIO_Set_view(fd, view.displacement, view.etype, view.filetype, info, error_code);
+  if (file != NULL) ADIOI_GPU_Core.view_ended(file->core, *error_code == MPI_SUCCESS);
 }
 
 void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype,

@@ -37,4 +37,7 @@ enum {
 int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offset, const void* buf,
                     MPI_Count count, MPI_Datatype datatype, void* outcome, int* error_code);
 
+/* At the start of a split collective's end: waits for what has gone on since its begin. */
+int ADIOI_GPU_End_split(ADIO_File fd);
+
 #endif

@@ -34,7 +34,8 @@ extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 // clang-format off
 #define ADIOI_GPU_CORE_FUNCTIONS(X)                                                  \
   X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed)             \
-  X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings)
+  X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings) \
+  X(view_ended) X(moved_pointer) X(end_split)
 // clang-format on
 
 typedef struct {

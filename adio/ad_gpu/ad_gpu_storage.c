@@ -90,9 +90,9 @@ static int ADIOI_GPU_Op_lock(void* handle, enum gpuio_direction direction, MPI_O
   return MPI_SUCCESS;
 }
 
-/* The core asks for blocking calls at explicit offsets, and for empty nonblocking collectives. */
+/* The core asks for blocking calls at explicit offsets. */
 static int ADIOI_GPU_Op_transfer(void* handle, const struct gpuio_access* access,
-                                 MPI_Status* status, MPI_Request* request) {
+                                 MPI_Status* status) {
   const ADIOI_GPU_File* file = handle;
   ADIO_File fd = file->fd;
   int error = access->collective ? MPI_SUCCESS : ADIOI_GPU_Ensure_open(fd);
@@ -109,9 +109,7 @@ static int ADIOI_GPU_Op_transfer(void* handle, const struct gpuio_access* access
                                   access->type, ADIO_EXPLICIT_OFFSET, offset, outcome, &error);  \
   }
   ++ADIOI_GPU_Depth;
-  if (access->nonblocking) {
-    ADIOI_GPU_CALL(IwriteStridedColl, IreadStridedColl, access->offset, request)
-  } else if (access->collective) {
+  if (access->collective) {
     ADIOI_GPU_CALL(WriteStridedColl, ReadStridedColl, access->offset, status)
   } else if (contiguous) {
     ADIOI_GPU_CALL(WriteContig, ReadContig, fd->disp + fd->etype_size * access->offset, status)

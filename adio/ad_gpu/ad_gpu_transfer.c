@@ -7,7 +7,9 @@ static struct gpuio_access ADIOI_GPU_Access(int kind, int file_ptr_type, ADIO_Of
   struct gpuio_access access = {kind & ADIOI_GPU_READ ? GPUIO_READ : GPUIO_WRITE,
                                 GPUIO_AT_OFFSET,
                                 (kind & ADIOI_GPU_COLLECTIVE) != 0,
-                                (kind & ADIOI_GPU_NONBLOCKING) != 0,
+                                kind & ADIOI_GPU_NONBLOCKING ? GPUIO_NONBLOCKING
+                                : kind & ADIOI_GPU_SPLIT     ? GPUIO_SPLIT
+                                                             : GPUIO_BLOCKING,
                                 offset,
                                 buf,
                                 count,
@@ -79,6 +81,15 @@ int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offse
   return 1;
 }
 
+int ADIOI_GPU_End_split(ADIO_File fd) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  int error =
+      file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.end_split(file->core, &fd->split_status).error;
+  if (error != MPI_SUCCESS) fd->split_coll_count = 0;
+  ADIOI_GPU_Report(fd, ADIOI_GPU_SPLIT, ADIO_INDIVIDUAL, &error);
+  return error;
+}
+
 /* Returns 1 if the core has run or started the call. */
 static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr_type,
                             ADIO_Offset offset, const void* buf, MPI_Count count,
@@ -88,7 +99,9 @@ static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr
   if (file == NULL || ADIOI_GPU_Depth > 0 || ADIOI_GPU_Declined || fd->is_external32 ||
       fd->atomicity)
     return 0;
-  if (!collective && ADIOI_GPU_Core.plainly_host(buf, ADIOI_GPU_Public_type(datatype))) return 0;
+  if (!collective && file_ptr_type == ADIO_EXPLICIT_OFFSET &&
+      ADIOI_GPU_Core.plainly_host(buf, ADIOI_GPU_Public_type(datatype)))
+    return 0;
   /* The contiguous members take an offset in the file, and the others one in the view. */
   if (contiguous && fd->etype_size > 0) offset = (offset - fd->disp) / fd->etype_size;
   const struct gpuio_access access =

@@ -1,19 +1,16 @@
 // Exceptions become MPI error codes here.
 #include "core/core.h"
 
-#include <strings.h>
-
 #include <mutex>
 
 #include "core/dispatch.hpp"
+#include "core/request.hpp"
 #include "file/open_files.hpp"
 #include "file/plain_hints.hpp"
-#include "request/request.hpp"
-#include "request/workers.hpp"
 #include "source/snapshot.hpp"
-#include "support/immortal.hpp"
 #include "support/insist.hpp"
 #include "support/timed.hpp"
+#include "transfer/lifetime.hpp"
 
 struct gpuio_file : gpuio::File {
   using File::File;
@@ -35,16 +32,18 @@ gpuio_result guarded(Body body) {
 const char* title_of(const gpuio_access& access) {
   static constexpr std::array kTitles{"write",     "read",     "iwrite",     "iread",
                                       "write_all", "read_all", "iwrite_all", "iread_all"};
-  return kTitles[(access.direction == GPUIO_READ ? 1 : 0) + (access.nonblocking != 0 ? 2 : 0) +
-                 (access.collective != 0 ? 4 : 0)];
+  return kTitles[(access.direction == GPUIO_READ ? 1 : 0) +
+                 (access.manner == GPUIO_NONBLOCKING ? 2 : 0) + (access.collective != 0 ? 4 : 0)];
 }
 
 int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
   return guarded([] {
-           drain(nullptr);
-           stop_workers();
+           finish_all_files();
+           release_abandoned_requests();
+           Engine::stop();
            release_devices();
-           Neighbours::release_spare();
+           SharedMemory::release_kept();
+           Network::release_kept();
            release_kept_memory();
          })
       .error;
@@ -78,11 +77,9 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
                              const char* name, int mode, MPI_Info info, gpuio_file** file) {
   ++gpuio::opens;
   return guarded([&] {
-    gpuio::Group group(comm);
+    gpuio::Team team(comm);
     std::optional<gpuio::Failure> failure;
     std::unique_ptr<gpuio_file> opened;
-    gpuio::Bytes disabled = 0;
-    gpuio::Bytes stats = 0;
     gpuio::attempt(failure, [&] {
       // A door that has run out of memory still comes here, so that every rank hears of it.
       if (handle == nullptr) throw std::bad_alloc();
@@ -91,29 +88,14 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
       opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
                                             gpuio::File::Opened{name, mode},
                                             gpuio::settings_from_environment());
-      opened->changed(info);
-      disabled = opened->settings().enable || strncasecmp(name, "gpu:", 4) == 0 ? 0 : 1;
-      stats = static_cast<gpuio::Bytes>(opened->settings().stats);
     });
-    // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
-    const auto agreed = group.reduce<2>(MPI_MAX, {disabled, stats});
-    if (agreed[0] != 0) return;
-    gpuio::attempt(failure, [&] {
-      opened->start(static_cast<gpuio::Report>(agreed[1]));
-      gpuio::add_open_file(*opened);
-    });
-    const gpuio::Bytes votes = group.reduce<1>(MPI_MAX, {group.vote(failure)})[0];
-    if (votes != 0 && !failure) gpuio::remove_open_file(*opened);
-    group.throw_if_failed(votes, failure);
-    opened->join(std::move(group));
-    *file = opened.release();
+    if (gpuio::agree_on_open(opened.get(), std::move(team), info, failure))
+      *file = opened.release();
   });
 }
 
 gpuio_result gpuio_core_close(gpuio_file* file) {
-  const gpuio_result result = guarded([&] { gpuio::drain_and_check(*file); });
-  guarded([&] { file->print_statistics(); });
-  gpuio::remove_open_file(*file);
+  const gpuio_result result = guarded([&] { gpuio::close_file(*file); });
   delete file;
   return result;
 }
@@ -121,15 +103,21 @@ gpuio_result gpuio_core_close(gpuio_file* file) {
 gpuio_result gpuio_core_sync(gpuio_file* file) {
   const gpuio::Statistics::Scope recording(file->statistics());
   const gpuio::Timed timed("sync");
-  const gpuio_result pending = guarded([&] { gpuio::drain_and_check(*file); });
-  const gpuio_result synced = guarded([&] { file->sync(); });
-  return pending.error != MPI_SUCCESS ? pending : synced;
+  return guarded([&] { gpuio::sync_file(*file); });
 }
 
 void gpuio_core_set_view(gpuio_file* file, gpuio_view* view) {
-  guarded([&] { gpuio::drain(file); });
+  // There pending collectives go through the MPI's view.
+  if (file->volume().system == gpuio::FileSystem::other) file->pending().finish_collectives();
   // If this fails, the MPI gets the application's own view.
-  guarded([&] { file->substitute().apply(*view); });
+  guarded([&] { file->propose_view(*view); });
+}
+
+void gpuio_core_view_ended(gpuio_file* file, int accepted) { file->settle_view(accepted != 0); }
+
+void gpuio_core_moved_pointer(gpuio_file* file, MPI_Offset position) {
+  const std::lock_guard lock(file->pointer().mutex);
+  file->pointer().known = position < 0 ? std::nullopt : std::optional<gpuio::Bytes>(position);
 }
 
 gpuio_result gpuio_core_get_view(gpuio_file* file, gpuio_view* view) {
@@ -170,22 +158,23 @@ int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* 
   const gpuio::Statistics::Scope recording(file->statistics());
   const gpuio::Timed timed(gpuio::title_of(*access));
   gpuio::Started ended;
+  MPI_Request made = MPI_REQUEST_NULL;
   bool passed = false;
   *result = guarded([&] {
     const auto started = gpuio::dispatch(*file, *access);
     passed = !started;
     if (passed) return;
     ended = *started;
-    if (access->nonblocking != 0 && ended.request == MPI_REQUEST_NULL) {
-      ended.request = gpuio::finished_request(ended.moved);
-    }
+    if (access->manner == GPUIO_SPLIT) file->split = ended.later;
+    if (access->manner == GPUIO_NONBLOCKING)
+      made = gpuio::request_for(*file, ended.later, ended.moved);
   });
   if (passed) {
     gpuio::count_host_call(*access);
     return 0;
   }
-  if (access->nonblocking != 0) {
-    *request = ended.request;
+  if (access->manner == GPUIO_NONBLOCKING) {
+    *request = made;
   } else if (status != MPI_STATUS_IGNORE && status != nullptr) {
     gpuio::set_count(*status, ended.moved);
     status->MPI_ERROR = result->error;
@@ -193,11 +182,25 @@ int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* 
   return 1;
 }
 
+gpuio_result gpuio_core_end_split(gpuio_file* file, MPI_Status* status) {
+  const gpuio::Operation::Pointer split = std::move(file->split);
+  if (!split) return {MPI_SUCCESS, 0};
+  const gpuio_result result = guarded([&] {
+    split->wait();
+    if (split->outcome().failure && split->claim_report())
+      throw gpuio::Failure(*split->outcome().failure);
+  });
+  gpuio::set_count(*status, split->outcome().moved);
+  status->MPI_ERROR = result.error;
+  return result;
+}
+
 void gpuio_core_hold_pointer(gpuio_file* file, int hold) {
   if (hold != 0) {
-    file->pointer_mutex().lock();
+    file->pointer().mutex.lock();
+    file->pointer().known.reset();
   } else {
-    file->pointer_mutex().unlock();
+    file->pointer().mutex.unlock();
   }
 }
 
@@ -218,7 +221,7 @@ int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
 
 int gpuio_core_use_context(void* context, int use) {
   return guarded([&] {
-           if (use == 0) gpuio::drain(nullptr);
+           if (use == 0) gpuio::finish_all_files();
            if (!gpuio::use_context(context, use != 0)) {
              throw gpuio::Error(gpuio::Cause::argument, "Level Zero is not loaded or not built in");
            }

@@ -10,7 +10,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Grows with each change to this header or to file_ops.h: a site's MPICH has a copy of both. */
-#define GPUIO_CORE_VERSION 1
+#define GPUIO_CORE_VERSION 2
 int gpuio_core_version(void);
 
 struct gpuio_file;
@@ -36,14 +36,20 @@ struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* hand
                                     const char* name, int mode, MPI_Info info,
                                     struct gpuio_file** file);
 
-/* Before the MPI's own close and sync. Each waits for the file's nonblocking transfers, and returns
- * a failure of one that no wait has returned. */
+/* Collective, before the MPI's own close and sync. Each waits for the file's nonblocking transfers,
+ * and returns a failure of one that no wait has returned. */
 struct gpuio_result gpuio_core_close(struct gpuio_file* file);
 struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
 
 /* Before the MPI's own set_view, which is to be given what this leaves in `view`. The core keeps
  * those types alive. */
 void gpuio_core_set_view(struct gpuio_file* file, struct gpuio_view* view);
+/* After it, whether it has succeeded or not. */
+void gpuio_core_view_ended(struct gpuio_file* file, int accepted);
+
+/* After a seek of the individual pointer. A negative position is one that the door does not know.
+ */
+void gpuio_core_moved_pointer(struct gpuio_file* file, MPI_Offset position);
 
 /* After the MPI's own get_view: turns its answer into the view that the application has set. */
 struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_view* view);
@@ -61,6 +67,9 @@ int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type);
  * and has filled `result`, and `request` or `status`. */
 int gpuio_core_access(struct gpuio_file* file, const struct gpuio_access* access,
                       MPI_Status* status, MPI_Request* request, struct gpuio_result* result);
+
+/* In the end of a split collective. `status` is what its begin has filled. */
+struct gpuio_result gpuio_core_end_split(struct gpuio_file* file, MPI_Status* status);
 
 /* Around a call that is passed on and uses the individual pointer, while other threads may too. */
 void gpuio_core_hold_pointer(struct gpuio_file* file, int hold);

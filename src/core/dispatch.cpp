@@ -1,13 +1,9 @@
 #include "core/dispatch.hpp"
 
-#include "collective/collective.hpp"
-#include "pipeline/independent.hpp"
-#include "pipeline/pointer_claim.hpp"
-#include "pipeline/small.hpp"
-#include "request/background.hpp"
-#include "request/nonblocking_collective.hpp"
-#include "request/request.hpp"
+#include "core/request.hpp"
 #include "support/timed.hpp"
+#include "transfer/pointer_claim.hpp"
+#include "transfer/small.hpp"
 
 namespace gpuio {
 namespace {
@@ -36,51 +32,70 @@ Classified classify(const gpuio_access& access) {
   return result;
 }
 
-// This rank's own transfer: over, or still to be started.
-struct Alone {
-  Bytes moved = 0;
-  std::shared_ptr<Transfer> later = nullptr;
-};
-
-Alone prepare_alone(File& file, const gpuio_access& access, Classified own) {
-  if (own.failure) throw Failure(*own.failure);
-  Job job(file, access, std::move(*own.memory));
-  const bool later = access.nonblocking != 0 && may_run_in_background(file, job, access.position);
-  if (!later) follow_tie(file, job);
-  if (access.position == GPUIO_AT_SHARED_POINTER) {
-    if (!later) return {run_shared(file, job, false)};
-    job.place_at(file.mpi().claim_shared(job.etypes()));
+// Whether we must run a call on host memory too.
+bool takes_host_call(File& file, const gpuio_access& access) {
+  if (file.substitute().shrinks()) return true;
+  if (access.position == GPUIO_AT_POINTER) {
+    const std::lock_guard lock(file.pointer().mutex);
+    if (file.pointer().followed && file.pointer().known) return true;
   }
-  PointerClaim claim(file, access, job);
-  Alone alone = later ? Alone{0, std::make_shared<Transfer>(file, std::move(job))}
-                      : Alone{run_independent(file, job)};
-  claim.keep();
-  return alone;
+  // The MPI would rewrite the holes of the view, and its lock does not keep our own threads out.
+  return access.collective == 0 && access.direction == GPUIO_WRITE && file.pending().has_writes() &&
+         !file.setup()->view.contiguous();
 }
 
 Started start_alone(File& file, const gpuio_access& access, Classified own) {
-  const Alone alone = prepare_alone(file, access, std::move(own));
-  if (!alone.later) return {alone.moved};
-  WorkerRequest request = worker_request(file, alone.later);
-  Transfer::start(alone.later, std::move(request.when_done));
-  return {0, request.handle};
+  Job job(file, access, own.take(access));
+  const bool shared = access.position == GPUIO_AT_SHARED_POINTER;
+  if (shared && (access.manner == GPUIO_BLOCKING || !file.mpi().inside_mpi())) {
+    if (access.manner != GPUIO_BLOCKING)
+      because("in the foreground: only the MPI can move the shared pointer");
+    follow_tie(file, job);
+    return {run_shared(file, job, false)};
+  }
+  if (shared && job.etypes() > 0) job.place_at(file.mpi().claim_shared(job.etypes()));
+  PointerClaim claim(file, access, job);
+  if (job.all().stored() == 0) return {};
+  Manner manner;
+  manner.nonblocking = access.manner != GPUIO_BLOCKING;
+  manner.can_end_later = manner.nonblocking && completion() != Completion::nobody;
+  const Route route = route_for(file, job, manner);
+  Started started;
+  if (route.background) {
+    Fences fences = take_fences(file, job);
+    started.later =
+        std::make_shared<BackgroundTransfer>(file, std::move(job), route, std::move(fences));
+    file.pending().add(started.later, {access.direction == GPUIO_WRITE, false, false});
+    Engine::submit(started.later);
+  } else {
+    follow_tie(file, job);
+    started.moved = run_alone(file, job, route);
+  }
+  claim.keep();
+  return started;
 }
 
-Started start_collective(File& file, const gpuio_access& access, Classified own) {
-  Alone alone;
-  std::optional<Failure> failure;
-  attempt(failure, [&] { alone = prepare_alone(file, access, std::move(own)); });
-  MPI_Request request =
-      join_empty(file, direction_of(access), alone.later, {alone.moved, std::move(failure)});
-  if (alone.later) Transfer::start(alone.later, nullptr);
-  return {0, request};
+std::optional<Started> start(File& file, const gpuio_access& access) {
+  Classified own = any_driver_loaded() ? classify(access) : Classified();
+  last_was_host = !own.staged;
+  own.staged = own.staged || takes_host_call(file, access);
+  if (access.collective == 0)
+    return own.staged ? std::optional(start_alone(file, access, std::move(own))) : std::nullopt;
+  if (access.manner != GPUIO_NONBLOCKING) return run_collective(file, access, std::move(own));
+
+  // No rank can know whether another has device memory, so those with host memory join in.
+  if (!own.staged && file.team().size() == 1 && !file.team().isolated()) {
+    if (access.direction == GPUIO_WRITE) file.pending().finish_nonblocking_writes();
+    return std::nullopt;
+  }
+  return Started{0, start_collective(file, access, std::move(own), completion())};
 }
 
 }  // namespace
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const void* buffer, MPI_Datatype type) {
-  if (File::any_counted()) return false;
+  if (File::any_counted() || Pending::any_has_writes()) return false;
   if (!any_driver_loaded()) return true;
   return last_was_host && gapless_size(type) > 0 && !SubstituteView::any_shrinks() &&
          !may_be_on_device(address_of(buffer));
@@ -96,37 +111,16 @@ void count_host_call(const gpuio_access& access) {
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   if (const Bytes element_size = gapless_size(access.type);
-      element_size > 0 && access.collective == 0 && access.nonblocking == 0 && !last_was_host &&
-      !file.tied()) {
+      element_size > 0 && access.collective == 0 && access.manner == GPUIO_BLOCKING &&
+      !last_was_host && !file.tied()) {
     if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
   }
-  const bool gpus = any_driver_loaded();
-  Classified own = gpus ? classify(access) : Classified();
-  last_was_host = !own.staged;
-  if (file.substitute().shrinks()) own.staged = true;
-  if (access.collective != 0 && access.direction == GPUIO_WRITE &&
-      (access.nonblocking == 0 || !own.staged)) {
-    wait_for_background_writes(file);
+  auto started = start(file, access);
+  if (!started && access.position == GPUIO_AT_POINTER) {
+    const std::lock_guard lock(file.pointer().mutex);
+    file.pointer().known.reset();
   }
-  if (access.collective != 0 && access.nonblocking == 0) {
-    const auto moved = run_collective(file, access, std::move(own));
-    return moved ? std::optional(Started{*moved}) : std::nullopt;
-  }
-  if (access.collective != 0 && requests_are_polled()) {
-    // Under external32, ROMIO fails on the null buffer of a rank that has nothing to move.
-    const bool idle = own.memory && access.buffer == nullptr && access.count == 0;
-    if (!own.staged && !idle) return std::nullopt;
-    return start_collective(file, access, std::move(own));
-  }
-  if (own.staged) return start_alone(file, access, std::move(own));
-  if (access.collective == 0 || file.group().size() == 1) return std::nullopt;
-
-  // Nothing would progress an empty collective here, so ranks with device memory keep out of the
-  // MPI's. No rank can know whether there are any, so all keep out.
-  gpuio_access independent = access;
-  independent.collective = 0;
-  count_host_call(access);
-  return Started{0, file.mpi().start(independent)};
+  return started;
 }
 
 }  // namespace gpuio

@@ -2,14 +2,9 @@
 
 #include <optional>
 
-#include "file/file.hpp"
+#include "transfer/collective.hpp"
 
 namespace gpuio {
-
-struct Started {
-  Bytes moved = 0;
-  MPI_Request request = MPI_REQUEST_NULL;  // Null if the transfer is over.
-};
 
 // The quick answer for most host buffers. False means only that `dispatch` must decide.
 bool plainly_host(const void* buffer, MPI_Datatype type);

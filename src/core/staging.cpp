@@ -3,10 +3,10 @@
 #include <cstdio>
 
 #include "file/open_files.hpp"
-#include "pipeline/job.hpp"
 #include "source/mover.hpp"
 #include "support/hints_file.hpp"
 #include "support/immortal.hpp"
+#include "transfer/job.hpp"
 
 struct gpuio_buffer {
   gpuio::Buffer bytes;

@@ -1,14 +1,12 @@
 src_libinternal_la_SOURCES += \
   src/file/file.cpp \
   src/file/file.hpp \
-  src/file/group.cpp \
-  src/file/group.hpp \
   src/file/hints.cpp \
   src/file/hints.hpp \
-  src/file/neighbours.cpp \
-  src/file/neighbours.hpp \
   src/file/open_files.cpp \
   src/file/open_files.hpp \
+  src/file/pending.cpp \
+  src/file/pending.hpp \
   src/file/plain_hints.cpp \
   src/file/plain_hints.hpp \
   src/file/roll_call.cpp \

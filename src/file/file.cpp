@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "file/summary.hpp"
+#include "support/insist.hpp"
 #include "support/nvtx.hpp"
+#include "support/timed.hpp"
 #include "support/timeline.hpp"
 
 namespace gpuio {
@@ -17,6 +19,8 @@ Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& gi
   hints.update([&](const std::string& key) { return info_value(info, key); });
   hints.mpi_cb_buffer_size = hints.cb_buffer_size;
   hints.mpi_cb_nodes = hints.cb_nodes;
+  hints.mpi_is_plain_posix =
+      info_value(info, "romio_filesystem_type").value_or("").rfind("UFS", 0) == 0;
   if (given.count("cb_config_list") == 0) hints.cb_nodes = 0;
   hints.update([&](const std::string& key) {
     const auto found = given.find(key);
@@ -37,10 +41,7 @@ int rank_in_job() {
 }  // namespace
 
 File::File(const MpiFile& mpi, const Opened& opened, const Settings& settings)
-    : mpi_(mpi),
-      mode_(opened.mode),
-      identity_(FileIdentity::of(opened.name)),
-      settings_(settings) {}
+    : mpi_(mpi), mode_(opened.mode), identity_(opened.name), settings_(settings) {}
 
 File::~File() {
   if (at_open_ && at_open_->stats != Report::none) --counted_;
@@ -54,38 +55,70 @@ Settings File::settings() {
 std::shared_ptr<const Setup> File::setup() {
   std::unique_lock lock(mutex_);
   if (setup_) return setup_;
+  if (std::exchange(lost_hints_, false)) throw std::bad_alloc();
   const Settings settings = settings_;
   const auto given = given_hints_;
+  const unsigned changes = changes_;
   const Timed timed(Phase::classify);
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
   auto setup = std::make_shared<const Setup>(
       Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL)), hints_of(mpi_, given), settings});
   lock.lock();
-  if (!setup_) setup_ = setup;
-  known_setup_ = setup_.get();
+  if (changes_ == changes) setup_ = setup;
+  return setup;
+}
+
+std::shared_ptr<const Setup> File::setup_if_known() const {
+  const std::lock_guard lock(mutex_);
   return setup_;
+}
+
+void File::propose_view(gpuio_view& view) {
+  // A tool has passed our own call back to us.
+  if (proposed_) return;
+  proposed_.emplace().apply(view);
+}
+
+void File::settle_view(bool accepted) {
+  if (proposed_ && accepted) substitute_ = std::move(*proposed_);
+  proposed_.reset();
+  const std::lock_guard lock(pointer_.mutex);
+  pointer_.known.reset();
+  pointer_.followed = false;
 }
 
 void File::changed(MPI_Info info) {
   const std::lock_guard lock(mutex_);
-  known_setup_ = nullptr;
+  ++changes_;
   setup_.reset();
-  for (const char* key : {"cb_buffer_size", "cb_nodes", "cb_config_list", "romio_cb_write",
-                          "romio_cb_read", "striping_unit", "striping_factor"}) {
-    if (auto value = info_value(info, key)) given_hints_[key] = std::move(*value);
+  try {
+    for (const char* key : Hints::kKeys) {
+      if (auto value = info_value(info, key)) given_hints_[key] = std::move(*value);
+    }
+    apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
+  } catch (const std::bad_alloc&) {
+    // If set_view failed on this rank alone, a library would skip its collective and leave the
+    // others in theirs. So the next transfer fails, which tells them.
+    if (!at_open_) throw;
+    lost_hints_ = true;
   }
-  apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
   if (!at_open_) return;
   settings_.enable = at_open_->enable;
   settings_.stats = at_open_->stats;
-  settings_.trace = at_open_->trace;
+  insist([&] { settings_.trace = at_open_->trace; });
 }
 
 Descriptor* File::descriptor() {
   const std::lock_guard lock(mutex_);
-  if (!descriptor_) descriptor_ = Descriptor::open(identity_, !has_mode(MPI_MODE_RDONLY));
+  if (!descriptor_)
+    descriptor_ = Descriptor::open(identity_, volume_.system, !has_mode(MPI_MODE_RDONLY));
   return descriptor_->get();
+}
+
+Descriptor* File::opened_descriptor() const {
+  const std::lock_guard lock(mutex_);
+  return descriptor_ ? descriptor_->get() : nullptr;
 }
 
 Tie File::tie() const {
@@ -113,14 +146,15 @@ void File::print_statistics() {
   if (!statistics_) return;
   if (statistics_->traced()) timeline::flush();
   if (at_open_->stats == Report::none) return;
-  print_summary(group(), identity_.name, statistics_->totals(), at_open_->stats);
+  print_summary(team(), identity_.name, statistics_->totals(), at_open_->stats);
 }
 
 void File::sync() {
-  std::unique_lock lock(mutex_);
-  Descriptor* descriptor = descriptor_ ? descriptor_->get() : nullptr;
-  lock.unlock();
-  if (descriptor != nullptr) descriptor->sync();
+  if (Descriptor* descriptor = opened_descriptor()) descriptor->sync();
+}
+
+void File::close() {
+  if (Descriptor* descriptor = opened_descriptor()) descriptor->close();
 }
 
 }  // namespace gpuio

@@ -5,9 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "file/group.hpp"
 #include "file/hints.hpp"
-#include "file/neighbours.hpp"
+#include "file/pending.hpp"
 #include "file/substitute_view.hpp"
 #include "file/tie.hpp"
 #include "file/view.hpp"
@@ -36,10 +35,16 @@ class File {
   ~File();
 
   // Comes last in an open, once no rank can fail in it.
-  void join(Group&& group) { group_.emplace(std::move(group)); }
+  void join(Team&& team, const Volume& volume) {
+    team_.emplace(std::move(team));
+    volume_ = volume;
+  }
 
   const MpiFile& mpi() const { return mpi_; }
-  const Group& group() const { return *group_; }
+  Team& team() { return *team_; }
+  FileIdentity& identity() { return identity_; }
+  const Volume& volume() const { return volume_; }  // The same on all ranks.
+  Pending& pending() { return pending_; }
   bool has_mode(int flag) const { return (mode_ & flag) != 0; }
   bool atomic() const { return mpi_.get(GPUIO_ATOMICITY) != 0; }
   Settings settings();
@@ -47,22 +52,23 @@ class File {
   // Worked out at the first transfer that needs it, so host-only programs never pay for it.
   std::shared_ptr<const Setup> setup();
 
-  // Without a lock, for a call that is over before the view or the hints may change.
-  const Setup* setup_if_known() const { return known_setup_; }
+  std::shared_ptr<const Setup> setup_if_known() const;
 
-  SubstituteView& substitute() { return substitute_; }
+  const SubstituteView& substitute() const { return substitute_; }
+
+  // Before the MPI's own set_view, which is to be given what this leaves in `view`; and after it.
+  void propose_view(gpuio_view& view);
+  void settle_view(bool accepted);
 
   // The view or the hints have changed.
   void changed(MPI_Info info);
 
-  // Collective, the first time. Needs more than one rank.
-  Neighbours& neighbours() { return neighbours_ ? *neighbours_ : neighbours_.emplace(group()); }
-
-  // Opened at the first call. Null where going round the MPI is impossible or unsafe.
+  // Opened at the first call. Null if the file cannot be reached.
   Descriptor* descriptor();
 
-  // Makes what went through the descriptor durable.
+  // These act on the descriptor, if there is one.
   void sync();
+  void close();
 
   // Fixes the settings that count only at the open. All ranks must give the same form.
   void start(Report form);
@@ -81,34 +87,45 @@ class File {
   Tie tie() const;
   void set_tie(Tie tie);
 
-  // The writes that workers have been given and have not finished.
-  std::atomic<int>& background_writes() { return background_writes_; }
+  // ROMIO finds the individual pointer's position by stepping through the view from its start.
+  struct Pointer {
+    std::recursive_mutex mutex;  // Held while it is read and moved.
+    std::optional<Bytes> known;
+    bool followed = false;  // We run host calls at it too, so that it stays known.
+  };
+  Pointer& pointer() { return pointer_; }
 
-  // Held while the individual pointer is read and moved.
-  std::recursive_mutex& pointer_mutex() { return pointer_mutex_; }
+  // Whether a blocking collective has had to be staged. The next probably will be too.
+  bool has_staged = false;
+  // A split collective that goes on between its begin and its end.
+  Operation::Pointer split;
 
  private:
+  Descriptor* opened_descriptor() const;
+
   MpiFile mpi_;
-  std::optional<Group> group_;
-  std::optional<Neighbours> neighbours_;
+  std::optional<Team> team_;
   int mode_;
   FileIdentity identity_;
+  Volume volume_;
+  Pending pending_;
   SubstituteView substitute_;
-  std::recursive_mutex pointer_mutex_;
+  std::optional<SubstituteView> proposed_;
+  Pointer pointer_;
   std::unique_ptr<Statistics> statistics_;
   std::optional<Settings> at_open_;
   bool mpi_collectives_trusted_ = true;
   static inline std::atomic<int> counted_{0};
 
-  std::atomic<const Setup*> known_setup_{nullptr};
   std::atomic<bool> tied_{false};
-  std::atomic<int> background_writes_{0};
 
   mutable std::mutex mutex_;  // For the rest.
   Tie tie_;
   Settings settings_;
   std::map<std::string, std::string> given_hints_;  // Those of the MPI's that we follow.
   std::shared_ptr<const Setup> setup_;
+  unsigned changes_ = 0;
+  bool lost_hints_ = false;
   std::optional<std::unique_ptr<Descriptor>> descriptor_;
 };
 

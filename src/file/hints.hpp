@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,18 @@ namespace gpuio {
 
 // The MPI's own hints that gpuio follows too.
 struct Hints {
+  static constexpr std::array kKeys{"cb_buffer_size",
+                                    "cb_nodes",
+                                    "cb_config_list",
+                                    "romio_cb_write",
+                                    "romio_cb_read",
+                                    "romio_ds_write",
+                                    "striping_unit",
+                                    "striping_factor",
+                                    "cray_cb_write_lock_mode",
+                                    "romio_lustre_cb_lock_ahead_write",
+                                    "romio_lustre_cb_lock_ahead_read"};
+
   // Takes the values that `lookup` has and that make sense.
   void update(HintLookup lookup);
 
@@ -26,10 +39,13 @@ struct Hints {
   Bytes striping_factor = 0;
   std::optional<bool> cb_write;
   std::optional<bool> cb_read;
+  bool may_sieve_writes = true;
+  bool vendor_locks = false;  // A vendor's own way of locking has been asked for.
 
   // What the MPI's own collective goes by.
   Bytes mpi_cb_buffer_size = 0;
   Bytes mpi_cb_nodes = 0;
+  bool mpi_is_plain_posix = false;  // It reaches the file with a descriptor, and nothing more.
 };
 
 std::optional<std::string> info_value(MPI_Info info, const std::string& key);

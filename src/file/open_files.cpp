@@ -26,6 +26,12 @@ void remove_open_file(const File& file) {
   open.by_handle.erase(file.mpi().application_handle());
 }
 
+void finish_all_files() {
+  auto& open = immortal<OpenFiles>();
+  const std::lock_guard lock(open.mutex);
+  for (const auto& [handle, file] : open.by_handle) file->pending().finish_each();
+}
+
 File* find_open_file(MPI_File handle) {
   auto& open = immortal<OpenFiles>();
   const std::lock_guard lock(open.mutex);

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdio>
 
-#include "support/backoff.hpp"
 #include "support/failure.hpp"
+#include "support/threads.hpp"
 
 namespace gpuio {
 namespace {

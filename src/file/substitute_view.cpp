@@ -23,9 +23,6 @@ MPI_Datatype copy_of(MPI_Datatype type) {
 }  // namespace
 
 void SubstituteView::apply(gpuio_view& view) {
-  // A tool has passed our own call back to us.
-  if (filetype_ && view.filetype == filetype_->type.get()) return;
-  *this = {};
   const bool valid = view.displacement >= 0 && view.etype != MPI_DATATYPE_NULL &&
                      view.filetype != MPI_DATATYPE_NULL;
   if (!kRomio || !valid || !any_driver_loaded()) return;

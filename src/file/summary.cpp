@@ -6,33 +6,33 @@
 #include <numeric>
 #include <sstream>
 
-#include "layout/contents.hpp"
+#include "engine/vote.hpp"
 
 namespace gpuio {
 namespace {
 
-// The MPI's buffers need not be aligned.
-void add_totals(void* in, void* in_out, int* /*count*/, MPI_Datatype* /*type*/) {
-  std::array<Totals, 2> both;
-  std::memcpy(both.data(), in, sizeof(Totals));
-  std::memcpy(&both[1], in_out, sizeof(Totals));
-  both[0].add(both[1]);
-  std::memcpy(in_out, both.data(), sizeof(Totals));
-}
-
-Totals sum_over(const Group& group, const Totals& own) {
-  if (group.size() == 1) return own;
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  check_mpi(PMPI_Type_contiguous(sizeof own, MPI_BYTE, &type));
-  const OwnedType owner(type);
-  check_mpi(PMPI_Type_commit(&type));
-  MPI_Op add = MPI_OP_NULL;
-  check_mpi(PMPI_Op_create(add_totals, 1, &add));
-  Totals sum;
-  const int code = PMPI_Reduce(&own, &sum, 1, type, add, 0, group.comm());
-  PMPI_Op_free(&add);
-  check_mpi(code);
-  return sum;
+// The first rank gets the sum.
+Totals sum_over(Team& team, Totals totals) {
+  constexpr Bytes kTopic = 1;
+  static_assert(sizeof totals % sizeof(Bytes) == 0);
+  const Call call(team);
+  const Tree tree(team);
+  int heard = 0;
+  const auto hear = [&] {
+    const auto message = call.take(kTopic);
+    if (!message) return false;
+    Totals other;
+    std::memcpy(static_cast<void*>(&other), message->words.data(), sizeof other);
+    totals.add(other);
+    return ++heard > 0;
+  };
+  call.wait(hear, [&] { return heard == tree.children; });
+  if (tree.parent < 0) return totals;
+  std::array<Bytes, sizeof totals / sizeof(Bytes)> words{};
+  std::memcpy(words.data(), &totals, sizeof totals);
+  call.send(tree.parent, kTopic, words.data(), words.size());
+  call.wait([] { return false; }, [&] { return call.sent_all(); });
+  return totals;
 }
 
 std::string json_string(std::string_view text) {
@@ -114,12 +114,12 @@ void write_text(std::ostream& out, const std::string& name, int ranks, const Tot
 
 }  // namespace
 
-void print_summary(const Group& group, const std::string& name, const Totals& own, Report form) {
-  const Totals totals = sum_over(group, own);
-  if (group.rank() != 0) return;
+void print_summary(Team& team, const std::string& name, const Totals& own, Report form) {
+  const Totals totals = sum_over(team, own);
+  if (team.rank() != 0) return;
   std::ostringstream out;
   out.imbue(std::locale::classic());
-  (form == Report::json ? write_json : write_text)(out, name, group.size(), totals);
+  (form == Report::json ? write_json : write_text)(out, name, team.size(), totals);
   std::fputs(out.str().c_str(), stderr);
 }
 

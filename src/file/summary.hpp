@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "file/group.hpp"
+#include "engine/team.hpp"
 #include "support/settings.hpp"
 #include "support/statistics.hpp"
 
 namespace gpuio {
 
 // Collective. The first rank prints the sum over all.
-void print_summary(const Group& group, const std::string& name, const Totals& own, Report form);
+void print_summary(Team& team, const std::string& name, const Totals& own, Report form);
 
 }  // namespace gpuio

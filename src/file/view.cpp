@@ -34,6 +34,7 @@ View View::of(const MpiFile& file, bool sequential) {
   View view;
   view.displacement = types.displacement;
   view.etype_size = std::max<Bytes>(etype.layout.size(), 1);
+  view.etype_has_holes = !etype.layout.contiguous();
   view.filetype = decode(types.filetype.get(), representation);
   view.external32 = types.external32;
   view.exact_counts = is_predefined(types.filetype.get());

@@ -18,6 +18,7 @@ struct View {
 
   Bytes displacement = 0;
   Bytes etype_size = 1;  // In the file.
+  bool etype_has_holes = false;
   Datatype filetype;
   bool external32 = false;
 

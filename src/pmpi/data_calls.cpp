@@ -47,7 +47,7 @@ int run(MPI_File file, const gpuio_access& access, MPI_Status* status, MPI_Reque
         Next next) {
   const Handle* handle = handle_for(file, access);
   if (handle == nullptr) return next();
-  if (access.nonblocking != 0 && request == nullptr) {
+  if (access.manner == GPUIO_NONBLOCKING && request == nullptr) {
     return handle->conclude({gpuio_core_error(MPI_ERR_ARG, "the request is a null pointer"), 0});
   }
   gpuio_result result{};
@@ -72,23 +72,23 @@ int blocking(MPI_File file, const gpuio_access& access, const Call& next, MPI_St
 
 template <class Call>
 int nonblocking(MPI_File file, gpuio_access access, const Call& next, MPI_Request* request) {
-  access.nonblocking = 1;
+  access.manner = GPUIO_NONBLOCKING;
   return run_unless_host(file, access, nullptr, request, next);
 }
 
-// As in ROMIO, all the work happens here, and the end only hands over the status.
-int begin(MPI_File file, const gpuio_access& access, Next next) {
+int begin(MPI_File file, gpuio_access access, Next next) {
   using State = Split::State;
+  access.manner = GPUIO_SPLIT;
   Handle* handle = handle_for(file, access);
   if (handle == nullptr) return next();
   Split& split = handle->split;
-  if (split.state == State::in_mpi || split.state == State::finished) {
+  if (split.state == State::in_mpi || split.state == State::in_core) {
     return handle->conclude(
         {gpuio_core_error(MPI_ERR_IO, "a split collective is already active on this file"), 0});
   }
   gpuio_result result{};
   if (gpuio_core_access(handle->core, &access, &split.status, nullptr, &result) != 0) {
-    split.state = result.error == MPI_SUCCESS ? State::finished : State::failed;
+    split.state = result.error == MPI_SUCCESS ? State::in_core : State::failed;
     return handle->conclude(result);
   }
   const int code = pass_on(*handle, access, next);
@@ -103,6 +103,7 @@ int end(MPI_File file, MPI_Status* status, Next next) {
   const State state =
       handle == nullptr ? State::none : std::exchange(handle->split.state, State::none);
   if (state == State::none || state == State::in_mpi) return next();
+  handle->conclude(gpuio_core_end_split(handle->core, &handle->split.status));
   if (status != MPI_STATUS_IGNORE && status != nullptr) *status = handle->split.status;
   return handle->split.status.MPI_ERROR;
 }
@@ -131,16 +132,16 @@ constexpr int kCollective = 1;
 #define ARGUMENT_nonblocking , out
 #define ARGUMENT_begin
 
-#define CALL_OF(name, direction, Buffer, Count, position, who, manner)                    \
-  GPUIO_DEFINE(File_##name,                                                               \
-               (MPI_File file, PARAMETER_##position Buffer buffer, Count count,           \
-                MPI_Datatype type PARAMETER_##manner),                                    \
-               gpuio::pmpi::manner(file,                                                  \
-                                   {direction, GPUIO_AT_##position, gpuio::pmpi::who, 0,  \
-                                    VALUE_##position, buffer, count, type},               \
-                                   [&] {                                                  \
-                                     return next(file, ARGUMENT_##position buffer, count, \
-                                                 type ARGUMENT_##manner);                 \
+#define CALL_OF(name, direction, Buffer, Count, position, who, manner)                      \
+  GPUIO_DEFINE(File_##name,                                                                 \
+               (MPI_File file, PARAMETER_##position Buffer buffer, Count count,             \
+                MPI_Datatype type PARAMETER_##manner),                                      \
+               gpuio::pmpi::manner(file,                                                    \
+                                   {direction, GPUIO_AT_##position, gpuio::pmpi::who,       \
+                                    GPUIO_BLOCKING, VALUE_##position, buffer, count, type}, \
+                                   [&] {                                                    \
+                                     return next(file, ARGUMENT_##position buffer, count,   \
+                                                 type ARGUMENT_##manner);                   \
                                    } ARGUMENT_##manner))
 
 #if MPI_VERSION >= 4

@@ -90,9 +90,19 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
   const PlainHints hints(MPI_COMM_NULL, given);
   MPI_Info info = hints.get();
   gpuio_view view{start, etype, filetype, is_external32(datarep)};
-  if (const Handle* handle = find_handle(file)) gpuio_core_set_view(handle->core, &view);
-  return changed(next(file, view.displacement, view.etype, view.filetype, datarep, info), file,
-                 info);
+  const Handle* handle = find_handle(file);
+  if (handle != nullptr) gpuio_core_set_view(handle->core, &view);
+  const int code = next(file, view.displacement, view.etype, view.filetype, datarep, info);
+  if (handle != nullptr) gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
+  return changed(code, file, info);
+}
+
+int seek(decltype(&MPI_File_seek) next, MPI_File file, MPI_Offset offset, int whence) {
+  const Handle* handle = find_handle(file);
+  const int code = next(file, offset, whence);
+  const bool known = code == MPI_SUCCESS && whence == MPI_SEEK_SET;
+  if (handle != nullptr) gpuio_core_moved_pointer(handle->core, known ? offset : -1);
+  return code;
 }
 
 int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start,
@@ -126,6 +136,8 @@ GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info inf
              pmpi::open(next, comm, name, mode, info, file))
 GPUIO_DEFINE(File_close, (MPI_File * file), pmpi::close(next, file))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
+GPUIO_DEFINE(File_seek, (MPI_File file, MPI_Offset offset, int whence),
+             pmpi::seek(next, file, offset, whence))
 GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info), pmpi::set_info(next, file, info))
 GPUIO_DEFINE(File_get_info, (MPI_File file, MPI_Info* info), pmpi::get_info(next, file, info))
 GPUIO_DEFINE(File_set_view,

@@ -9,7 +9,7 @@ namespace gpuio::pmpi {
 
 // A split collective between its begin and its end.
 struct Split {
-  enum class State { none, in_mpi, finished, failed };
+  enum class State { none, in_mpi, in_core, failed };
   State state = State::none;
   MPI_Status status{};
 };

@@ -1,7 +1,6 @@
 #include "pmpi/mpi_ops.hpp"
 
 #include <array>
-#include <climits>
 #include <cstring>
 
 #include "pmpi/next.hpp"
@@ -46,7 +45,7 @@ int get_byte_offset(void* handle, MPI_Offset offset, MPI_Offset* byte) {
 }
 
 int seek(void* handle, MPI_Offset offset) {
-  return PMPI_File_seek(file_of(handle), offset, MPI_SEEK_SET);
+  return GPUIO_NEXT(PMPI_File_seek)(file_of(handle), offset, MPI_SEEK_SET);
 }
 
 int seek_shared(void* handle, MPI_Offset offset) {
@@ -55,30 +54,20 @@ int seek_shared(void* handle, MPI_Offset offset) {
 
 int report(void* handle, int error) { return PMPI_File_call_errhandler(file_of(handle), error); }
 
-int transfer(void* handle, const gpuio_access* access, MPI_Status* status, MPI_Request* request) {
-  if (access->count > INT_MAX) {
-    report(handle, MPI_ERR_COUNT);
-    return MPI_ERR_COUNT;
-  }
-  const auto call = [&](auto write, auto read, auto* result, auto... offset) {
+// The core's counts fit an int.
+int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
+  const auto call = [&](auto write, auto read, auto... offset) {
     MPI_File file = file_of(handle);
     void* buffer = const_cast<void*>(access->buffer);
     const auto count = static_cast<int>(access->count);
     return access->direction == GPUIO_WRITE
-               ? write(file, offset..., buffer, count, access->type, result)
-               : read(file, offset..., buffer, count, access->type, result);
+               ? write(file, offset..., buffer, count, access->type, status)
+               : read(file, offset..., buffer, count, access->type, status);
   };
-#define GPUIO_PAIR(prefix, suffix) \
-  GPUIO_NEXT(PMPI_File_##prefix##write##suffix), GPUIO_NEXT(PMPI_File_##prefix##read##suffix)
-  const bool collective = access->collective != 0;
-  if (access->position == GPUIO_AT_SHARED_POINTER) return call(GPUIO_PAIR(, _shared), status);
-  if (access->position == GPUIO_AT_POINTER) return call(GPUIO_PAIR(i, ), request);
-  if (access->nonblocking != 0) {
-    return collective ? call(GPUIO_PAIR(i, _at_all), request, access->offset)
-                      : call(GPUIO_PAIR(i, _at), request, access->offset);
-  }
-  return collective ? call(GPUIO_PAIR(, _at_all), status, access->offset)
-                    : call(GPUIO_PAIR(, _at), status, access->offset);
+#define GPUIO_PAIR(suffix) GPUIO_NEXT(PMPI_File_write##suffix), GPUIO_NEXT(PMPI_File_read##suffix)
+  if (access->position == GPUIO_AT_SHARED_POINTER) return call(GPUIO_PAIR(_shared));
+  return access->collective != 0 ? call(GPUIO_PAIR(_at_all), access->offset)
+                                 : call(GPUIO_PAIR(_at), access->offset);
 #undef GPUIO_PAIR
 }
 

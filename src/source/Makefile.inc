@@ -14,8 +14,10 @@ src_libinternal_la_SOURCES += \
   src/source/pool.hpp \
   src/source/self_check.cpp \
   src/source/self_check.hpp \
-  src/source/shared_buffer.cpp \
-  src/source/shared_buffer.hpp \
+  src/source/shared_memory.cpp \
+  src/source/shared_memory.hpp \
+  src/source/source.cpp \
+  src/source/source.hpp \
   src/source/spans.cpp \
   src/source/spans.hpp
 src_libinternal_la_SOURCES += src/source/snapshot.cpp src/source/snapshot.hpp

@@ -1,46 +1,28 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "support/bytes.hpp"
+#include "store/volume.hpp"
 
 namespace gpuio {
-
-enum class FileSystem {
-  local,     // Plain POSIX behind a page cache.
-  parallel,  // POSIX too, but the MPI has a driver tuned for it.
-  other,     // NFS, FUSE, object stores: only the MPI knows how to keep them coherent.
-};
-
-// The file that the MPI has just opened, recorded before a rename or a chdir can hide it.
-struct FileIdentity {
-  // `name` may have ROMIO's prefixes.
-  static FileIdentity of(const std::string& name);
-
-  std::string name;
-  std::string path;  // Empty if the name is not a regular file's.
-  dev_t device = 0;
-  ino_t inode = 0;
-  bool foreign_driver = false;  // A prefix has asked for a driver that may not use POSIX.
-};
 
 // A descriptor of our own. Offsets are absolute. Any thread may use it, and it makes no MPI call.
 class Descriptor {
  public:
-  // Null if the file cannot be reached, or going round the MPI would not be safe.
-  static std::unique_ptr<Descriptor> open(const FileIdentity& file, bool writable);
+  // Null if the file cannot be reached.
+  static std::unique_ptr<Descriptor> open(const FileIdentity& file, FileSystem system,
+                                          bool writable);
 
-  Descriptor(int number, std::string name, FileSystem system)
-      : number_(number), name_(std::move(name)), system_(system) {}
+  Descriptor(FileIdentity file, FileSystem system, int flags)
+      : file_(std::move(file)), system_(system), flags_(flags) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
+  ~Descriptor() { release(); }
 
   int number() const { return number_; }
   FileSystem file_system() const { return system_; }
@@ -52,10 +34,18 @@ class Descriptor {
   // ROMIO skips its fsync unless it has written something itself.
   void sync();
 
+  // Lustre and NFS report a lost write once, to the first descriptor of the file that is closed.
+  void close();
+
   // The same file with O_DIRECT, opened on first use and closed with this one. Negative if the
-  // file system refuses. Whoever writes through it calls `mark_written` afterwards.
+  // file system refuses.
   int direct_number();
   void mark_written() { written_ = true; }
+
+  // One request for whole pages. Returns the bytes moved, which may be few, or nothing if the
+  // kernel will not move these directly.
+  std::optional<Bytes> transfer_direct(Direction direction, Bytes offset, std::byte* data,
+                                       Bytes size);
 
   // What a library keeps for this file. It is destroyed before the descriptors are closed.
   class Attachment {
@@ -66,20 +56,6 @@ class Descriptor {
   Attachment& attachment(std::unique_ptr<Attachment> (*make)(Descriptor&));
 
   [[noreturn]] void fail(const char* action, int number) const;
-
-  // Excludes other processes, ROMIO's data sieving among them, from a range for one scope.
-  class Lock {
-   public:
-    Lock(const Descriptor& file, Direction direction, Range range);
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock();
-
-   private:
-    std::lock_guard<std::mutex> threads_;  // They share the lock, and one would drop another's.
-    int number_;
-    Range range_;
-  };
 
   // Takes turns with other processes that do the same, on a read-only file too.
   class Turn {
@@ -94,15 +70,23 @@ class Descriptor {
   };
 
  private:
-  int number_;
-  std::string name_;
+  friend class RangeLock;
+  int release();
+
+  FileIdentity file_;
   FileSystem system_;
-  mutable std::mutex locking_;
+  int flags_;
+  int number_ = -1;
   std::atomic<bool> written_{false};
   std::mutex opening_;
   std::optional<int> direct_number_;
   std::mutex attaching_;
   std::unique_ptr<Attachment> attachment_;
+
+  // RangeLock's.
+  std::mutex locking_;
+  std::vector<Range> locked_;
+  Range applications_lock_;
 };
 
 }  // namespace gpuio

@@ -6,13 +6,14 @@
 
 enum gpuio_direction { GPUIO_WRITE, GPUIO_READ };
 enum gpuio_position { GPUIO_AT_OFFSET, GPUIO_AT_POINTER, GPUIO_AT_SHARED_POINTER };
+enum gpuio_manner { GPUIO_BLOCKING, GPUIO_NONBLOCKING, GPUIO_SPLIT };
 
 /* One data-access call. A collective at the shared pointer is an ordered call. */
 struct gpuio_access {
   enum gpuio_direction direction;
   enum gpuio_position position;
   int collective;
-  int nonblocking;
+  enum gpuio_manner manner;
   MPI_Offset offset; /* In etypes. */
   const void* buffer;
   MPI_Count count;
@@ -43,9 +44,8 @@ struct gpuio_file_ops {
   int (*seek)(void* file, MPI_Offset offset);
   int (*seek_shared)(void* file, MPI_Offset offset); /* Collective. */
 
-  /* Fills `request` if the access is nonblocking, else `status`. */
-  int (*transfer)(void* file, const struct gpuio_access* access, MPI_Status* status,
-                  MPI_Request* request);
+  /* Blocking: at an offset, or independent at the shared pointer. */
+  int (*transfer)(void* file, const struct gpuio_access* access, MPI_Status* status);
 
   /* Runs the file's error handler. */
   int (*report)(void* file, int error);

@@ -68,7 +68,7 @@ MpiFile::Lock::Lock(const MpiFile& file, Direction direction, Range range)
                             range.begin, range.size(), 1));
 }
 
-Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Request* request) const {
+Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, bool whole) const {
   const Timed timed(Phase::file);
   const bool large = size > INT_MAX;
   const OwnedType type = large ? large_bytes(size) : OwnedType();
@@ -77,10 +77,9 @@ Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Reque
   how.buffer = data == nullptr ? &nothing : data;
   how.count = large ? 1 : size;
   how.type = large ? type.get() : MPI_BYTE;
-  how.nonblocking = request != nullptr ? 1 : 0;
   MPI_Status status{};
   errno = 0;
-  if (const int code = ops_.transfer(handle_, &how, &status, request); code != MPI_SUCCESS) {
+  if (const int code = ops_.transfer(handle_, &how, &status); code != MPI_SUCCESS) {
     // Open MPI's code names no cause. These values cannot be left over from its polling.
     const int number = errno;
     const bool of_storage =
@@ -88,19 +87,16 @@ Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, MPI_Reque
     throw MpiError(code, ops_.reports_errors != 0, of_storage ? number : 0);
   }
   const int number = errno;
-  if (request != nullptr) return size;
   MPI_Count moved = 0;
   if (size > 0) check_mpi(PMPI_Get_elements_x(&status, MPI_BYTE, &moved));
-  // Under external32, ROMIO returns the result of its conversion in place of the read's.
-  if (how.direction == GPUIO_READ && (number == EIO || (number == EINTR && moved < size)))
-    throw system_error("cannot read the file", number);
-  return std::clamp<Bytes>(moved, 0, size);
-}
-
-MPI_Request MpiFile::start(const gpuio_access& access) const {
-  MPI_Request request = MPI_REQUEST_NULL;
-  check(ops_.transfer(handle_, &access, nullptr, &request));
-  return request;
+  if (moved >= size || (how.direction == GPUIO_READ && !whole))
+    return std::clamp<Bytes>(moved, 0, size);
+  // Only now that the call is known to have failed can errno be taken for its cause.
+  const std::string what = std::string("the MPI has ") +
+                           (how.direction == GPUIO_READ ? "read" : "written") + " only " +
+                           std::to_string(moved) + " of " + std::to_string(size) + " bytes";
+  if (number == EIO || number == EINTR) throw system_error(what, number);
+  throw Error(Cause::io, what);
 }
 
 gpuio_access access_for(Direction direction, gpuio_position position, bool collective,
@@ -108,21 +104,11 @@ gpuio_access access_for(Direction direction, gpuio_position position, bool colle
   return {direction == Direction::write ? GPUIO_WRITE : GPUIO_READ,
           position,
           collective ? 1 : 0,
-          0,
+          GPUIO_BLOCKING,
           offset,
           nullptr,
           0,
           MPI_BYTE};
-}
-
-Bytes MpiStorage::transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) {
-  const Bytes moved =
-      file_.transfer(access_for(direction, position_, false, offset / etype_size_), data, size);
-  if (direction == Direction::write && moved != size) {
-    throw Error(Cause::io, "the MPI wrote only " + std::to_string(moved) + " of " +
-                               std::to_string(size) + " bytes");
-  }
-  return moved;
 }
 
 }  // namespace gpuio

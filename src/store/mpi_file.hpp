@@ -2,7 +2,7 @@
 
 #include "layout/contents.hpp"
 #include "store/file_ops.h"
-#include "store/storage.hpp"
+#include "support/bytes.hpp"
 
 namespace gpuio {
 
@@ -44,12 +44,9 @@ class MpiFile {
     Range range_;
   };
 
-  // The call that `how` describes, on `size` bytes at `data`. Returns the MPI's count.
-  Bytes transfer(gpuio_access how, std::byte* data, Bytes size,
-                 MPI_Request* request = nullptr) const;
-
-  // Starts a nonblocking call on the application's own host buffer.
-  MPI_Request start(const gpuio_access& access) const;
+  // The blocking call that `how` describes, on `size` bytes at `data`. Returns the MPI's count, and
+  // throws if that is short for a write, or for a read that is to be `whole`.
+  Bytes transfer(gpuio_access how, std::byte* data, Bytes size, bool whole = false) const;
 
   void check(int code) const;
 
@@ -65,19 +62,5 @@ inline Direction direction_of(const gpuio_access& access) {
 // A blocking call of a kind that the core makes.
 gpuio_access access_for(Direction direction, gpuio_position position, bool collective,
                         Bytes offset = 0);
-
-// Independent calls to the MPI, at explicit offsets or at the shared pointer.
-class MpiStorage final : public Storage {
- public:
-  MpiStorage(const MpiFile& file, Bytes etype_size, gpuio_position position = GPUIO_AT_OFFSET)
-      : file_(file), etype_size_(etype_size), position_(position) {}
-
-  Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) override;
-
- private:
-  const MpiFile& file_;
-  Bytes etype_size_;
-  gpuio_position position_;
-};
 
 }  // namespace gpuio

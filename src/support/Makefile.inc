@@ -1,6 +1,5 @@
 src_libinternal_la_SOURCES += \
   src/support/address.hpp \
-  src/support/backoff.hpp \
   src/support/box.hpp \
   src/support/bytes.hpp \
   src/support/error.cpp \
@@ -24,8 +23,11 @@ src_libinternal_la_SOURCES += \
   src/support/settings.hpp \
   src/support/shared_library.cpp \
   src/support/shared_library.hpp \
+  src/support/stage.hpp \
   src/support/statistics.cpp \
   src/support/statistics.hpp \
+  src/support/threads.cpp \
+  src/support/threads.hpp \
   src/support/timed.cpp \
   src/support/timed.hpp \
   src/support/timeline.cpp \

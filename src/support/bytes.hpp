@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -28,6 +29,9 @@ struct Range {
   bool empty() const { return end <= begin; }
   bool contains(Bytes at) const { return begin <= at && at < end; }
   bool contains(Range other) const { return begin <= other.begin && other.end <= end; }
+  bool overlaps(Range other) const {
+    return std::max(begin, other.begin) < std::min(end, other.end);
+  }
 };
 
 [[noreturn]] inline void throw_overflow() {

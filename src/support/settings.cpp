@@ -13,6 +13,7 @@
 
 #include "support/mpi_hints.hpp"
 #include "support/parse.hpp"
+#include "support/stage.hpp"
 
 namespace gpuio {
 namespace {
@@ -31,6 +32,20 @@ Setting size(const char* name, const char* default_value, const char* help) {
             return value.has_value();
           },
           [](const Settings& from) { return format_size(from.*member); }};
+}
+
+template <Bytes Settings::*member>
+Setting number(const char* name, const char* default_value, const char* help) {
+  return {name,
+          default_value,
+          "a number from 0 to 31",
+          help,
+          [](std::string_view text, Settings& into) {
+            const auto value = parse_size(text);
+            if (value && *value < Slot::kMost) into.*member = *value;
+            return value && *value < Slot::kMost;
+          },
+          [](const Settings& from) { return std::to_string(from.*member); }};
 }
 
 template <bool Settings::*member>
@@ -236,6 +251,8 @@ const std::vector<Setting>& setting_table() {
           "gpu_aware", "auto", "whether the MPI's point-to-point calls take device pointers"),
       size<&Settings::hdf5_window>(
           "hdf5_window", "0", "the most that HDF5 is given at a time in a staged call; 0 chooses"),
+      number<&Settings::depth>("depth", "0",
+                               "the file requests that a call keeps in flight; 0 chooses"),
       on_or_off<&Settings::background>("background", "true",
                                        "whether nonblocking calls go on after they return"),
       on_off_or_auto<&Settings::kernel>("kernel", "auto",

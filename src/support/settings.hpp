@@ -25,6 +25,7 @@ struct Settings {
   Strategy collective{};
   Automatic gpu_aware{};
   Bytes hdf5_window{};
+  Bytes depth{};
   bool background{};
   Automatic kernel{};
   bool direct{};

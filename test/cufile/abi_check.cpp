@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "cufile/control.h"
-#include "direct/cufile_abi.hpp"
+#include "store/cufile_abi.hpp"
 
 namespace {
 

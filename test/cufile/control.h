@@ -22,6 +22,7 @@ enum Code {
 };
 
 struct Faults {
+  bool no_proc_modules = false;  // The real cuFileDriverOpen then never returns.
   int open_error = 0;
   int register_error = 0;
   // This read or write, counting from 1, fails with `transfer_error`: a Code or an errno.

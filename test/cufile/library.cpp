@@ -19,7 +19,7 @@
 #include <string>
 
 #include "cufile/control.h"
-#include "direct/cufile_abi.hpp"
+#include "store/cufile_abi.hpp"
 
 namespace softcufile {
 namespace {
@@ -141,6 +141,14 @@ ssize_t transfer(bool writes, abi::Handle handle, const void* base, size_t size,
 }  // namespace
 
 extern "C" {
+
+// It stands in for the kernel's list of modules too, which a container may not have.
+int access(const char* path, int mode) {
+  if (std::string(path) != "/proc/modules") return faccessat(AT_FDCWD, path, mode, 0);
+  const std::lock_guard lock(softcufile::mutex);
+  errno = ENOENT;
+  return softcufile::faults.no_proc_modules ? -1 : 0;
+}
 
 abi::DriverOpen cuFileDriverOpen;
 abi::HandleRegister cuFileHandleRegister;

@@ -4,12 +4,17 @@
 #include <array>
 #include <vector>
 
-#include "collective/native/schedule.hpp"
+#include "route/collective_route.hpp"
 
 namespace gpuio::planning {
 
 constexpr int kRanksPerNode = 8;
 constexpr Bytes kCell = sizeof(double);
+
+constexpr Ground kPageCache{FileSystem::local, {}};
+constexpr Ground lustre(Bytes stripe, Bytes targets) {
+  return {FileSystem::lustre, {stripe, targets}};
+}
 
 struct Decomposition {
   std::array<int, 3> grid;  // Ranks along each axis, the slowest first.
@@ -24,24 +29,35 @@ struct Decomposition {
     return leaders;
   }
 
-  native::Share share_of(int rank) const {
+  twophase::Share share_of(int rank) const {
     const Bytes row = grid[2] * side * kCell;
     const Bytes plane = grid[1] * side * row;
     const Bytes start = side * (rank / grid[2] / grid[1] * plane + rank / grid[2] % grid[1] * row +
                                 rank % grid[2] * kCell);
     return {Layout::run(side * kCell).repeated(side, row).repeated(side, plane).shifted(start),
-            rank, rank - rank % kRanksPerNode, rank % kRanksPerNode};
+            rank, rank - rank % kRanksPerNode};
   }
 
-  // A write with the default cb_buffer_size.
-  native::Demand demand(Bytes striping_unit = 0, Bytes striping_factor = 0) const {
-    native::Demand demand;
-    demand.span = {0, size()};
-    demand.cb_buffer_size = 16 * kMiB;
-    demand.striping_unit = striping_unit;
-    demand.striping_factor = striping_factor;
-    return demand;
+  // What its ranks would vote in a write with the default cb_buffer_size.
+  Survey survey() const {
+    Survey all;
+    all.minus_begin = all.minus_first_rank = 0;
+    all.end = all.longest_span = size();
+    all.last_rank = ranks() - 1;
+    all.holes = all.narrow = 1;
+    all.strategy = static_cast<Bytes>(Strategy::native);
+    all.minus_buffer = -16 * kMiB;
+    return all;
   }
+
+  twophase::Plan plan(const Survey& all, Ground ground,
+                      Direction direction = Direction::write) const {
+    const Topology topology(leaders());
+    const CollectiveFacts facts{all, ground, direction, ranks(),
+                                static_cast<int>(topology.nodes.size())};
+    return {topology, choose(facts).terms.demand};
+  }
+  twophase::Plan plan(Ground ground) const { return plan(survey(), ground); }
 };
 
 }  // namespace gpuio::planning

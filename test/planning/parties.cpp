@@ -1,17 +1,17 @@
 #include "planning/parties.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "collective/native/shares.hpp"
 #include "layout/wire.hpp"
 
 namespace gpuio::planning {
 namespace {
 
-using native::Plan;
-using native::Schedule;
-using native::Share;
-using native::Step;
+using twophase::Plan;
+using twophase::Schedule;
+using twophase::Share;
+using twophase::Step;
 
 void count_layout(const Words& words, Traffic& traffic) {
   const auto bytes = static_cast<Bytes>(words.size() * sizeof(Bytes));
@@ -20,19 +20,23 @@ void count_layout(const Words& words, Traffic& traffic) {
   traffic.largest_layout = std::max(traffic.largest_layout, bytes);
 }
 
-Words message_for(Share share, const Plan& plan, int aggregator) {
-  share.places = native::part_for(share.places, plan.domains, aggregator);
-  return native::describe(share);
+Mail::Message message_of(int rank, const Layout& places) {
+  Mail::Message message{rank, {}};
+  serialize(places, message.words);
+  return message;
 }
 
-std::vector<Share> receive(const std::vector<Words>& inbox, Traffic& traffic) {
+Mail::Message message_for(const Share& share, const Plan& plan, int aggregator) {
+  return message_of(share.rank, twophase::part_for(share.places, plan.domains, aggregator));
+}
+
+std::vector<Share> receive(const Inbox& inbox, Traffic& traffic) {
   std::vector<Share> shares;
   shares.reserve(inbox.size());
-  for (const Words& words : inbox) {
+  for (const auto& [from, words] : inbox) {
     count_layout(words, traffic);
-    const Bytes* layout = &words[3];
-    shares.push_back({deserialize(layout), static_cast<int>(words[0]), static_cast<int>(words[1]),
-                      static_cast<int>(words[2])});
+    const Bytes* layout = words.data();
+    shares.push_back({deserialize(layout), from, from - from % kRanksPerNode});
   }
   return shares;
 }
@@ -57,32 +61,32 @@ void play(Schedule& schedule, const Plan& plan, const StepVisitor& visit, Traffi
 Traffic play_member(const Plan& plan, const Share& share, const StepVisitor& visit) {
   Traffic traffic;
   Schedule schedule(plan.domains);
-  for (const int aggregator : native::aggregators_of(share.places, plan.domains)) {
-    count_layout(message_for(share, plan, aggregator), traffic);
+  for (const int aggregator : twophase::aggregators_of(share.places, plan.domains)) {
+    count_layout(message_for(share, plan, aggregator).words, traffic);
     schedule.add(share, aggregator);
   }
   play(schedule, plan, visit, traffic, [&](const Step& step) {
-    return plan.seats[step.aggregator].leader != share.leader ? 1 : 0;
+    return plan.aggregators[step.aggregator].leader != share.leader ? 1 : 0;
   });
   return traffic;
 }
 
-Traffic play_outbox(const Plan& plan, const std::vector<Words>& inbox, const StepVisitor& visit) {
+Traffic play_outbox(const Plan& plan, const Inbox& inbox, const StepVisitor& visit) {
   Traffic traffic;
   const std::vector<Share> shares = receive(inbox, traffic);
   Schedule schedule(plan.domains);
   for (const Share& share : shares) {
-    for (const int aggregator : native::aggregators_of(share.places, plan.domains)) {
-      if (plan.seats[aggregator].leader != share.leader) schedule.add(share, aggregator);
+    for (const int aggregator : twophase::aggregators_of(share.places, plan.domains)) {
+      if (plan.aggregators[aggregator].leader != share.leader) schedule.add(share, aggregator);
     }
   }
   play(schedule, plan, visit, traffic, [&](const Step& step) {
-    return static_cast<Bytes>(native::batches_of(step.portions, plan.domains.window).size());
+    return static_cast<Bytes>(twophase::batches_of(step.portions, plan.domains.window).size());
   });
   return traffic;
 }
 
-Traffic play_aggregator(const Plan& plan, int aggregator, const std::vector<Words>& inbox,
+Traffic play_aggregator(const Plan& plan, int aggregator, const Inbox& inbox,
                         const StepVisitor& visit) {
   Traffic traffic;
   const std::vector<Share> shares = receive(inbox, traffic);
@@ -90,21 +94,21 @@ Traffic play_aggregator(const Plan& plan, int aggregator, const std::vector<Word
   for (const Share& share : shares) schedule.add(share, aggregator);
   play(schedule, plan, visit, traffic, [&](const Step& step) {
     return std::count_if(step.portions.begin(), step.portions.end(), [&](const auto& portion) {
-      return portion.share->leader != plan.seats[aggregator].leader;
+      return portion.share->leader != plan.aggregators[aggregator].leader;
     });
   });
   return traffic;
 }
 
-std::vector<Words> outbox_inbox(const Decomposition& array, int leader) {
-  std::vector<Words> inbox;
+Inbox outbox_inbox(const Decomposition& array, int leader) {
+  Inbox inbox;
   for (int rank = leader; rank < std::min(leader + kRanksPerNode, array.ranks()); ++rank)
-    inbox.push_back(native::describe(array.share_of(rank)));
+    inbox.push_back(message_of(rank, array.share_of(rank).places));
   return inbox;
 }
 
-std::vector<Words> aggregator_inbox(const Decomposition& array, const Plan& plan, int aggregator) {
-  std::vector<Words> inbox;
+Inbox aggregator_inbox(const Decomposition& array, const Plan& plan, int aggregator) {
+  Inbox inbox;
   for (int rank = 0; rank < array.ranks(); ++rank) {
     const Share share = array.share_of(rank);
     // Asking every rank for all of its aggregators would take the square of the ranks.
@@ -113,6 +117,35 @@ std::vector<Words> aggregator_inbox(const Decomposition& array, const Plan& plan
     if (schedule.next()) inbox.push_back(message_for(share, plan, aggregator));
   }
   return inbox;
+}
+
+Requests requests_of(const Plan& plan, Bytes file_size, Stripes stripes) {
+  Requests all;
+  std::vector<int> last_writer(divide_up(file_size, stripes.size), -1);
+  std::vector<Bytes> writers(last_writer.size());
+  std::vector<std::set<int>> of_target(std::max<Bytes>(stripes.count, 1));
+  const Share whole{Layout::run(file_size)};
+  for (int aggregator = 0; aggregator < plan.domains.aggregators; ++aggregator) {
+    Schedule schedule(plan.domains);
+    schedule.add(whole, aggregator);
+    while (const auto step = schedule.next()) {
+      const Range run = step->portions.front().packed;
+      ++all.count;
+      all.smallest = std::min(all.smallest, run.size());
+      all.largest = std::max(all.largest, run.size());
+      all.unaligned += run.begin % stripes.size != 0 || run.end % stripes.size != 0 ? 1 : 0;
+      for (Bytes stripe = run.begin / stripes.size; stripe * stripes.size < run.end; ++stripe) {
+        if (std::exchange(last_writer[stripe], aggregator) != aggregator) ++writers[stripe];
+        of_target[stripe % of_target.size()].insert(aggregator);
+      }
+    }
+  }
+  all.most_writers_of_a_stripe = *std::max_element(writers.begin(), writers.end());
+  for (const std::set<int>& target : of_target) {
+    all.most_writers_of_a_target =
+        std::max(all.most_writers_of_a_target, static_cast<Bytes>(target.size()));
+  }
+  return all;
 }
 
 }  // namespace gpuio::planning

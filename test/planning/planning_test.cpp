@@ -8,8 +8,7 @@
 namespace gpuio::planning {
 namespace {
 
-using native::Plan;
-using native::Topology;
+using twophase::Plan;
 
 // Which window each cell of the file travels in, according to one kind of party.
 class Ledger {
@@ -19,15 +18,15 @@ class Ledger {
   const std::vector<Bytes>& tickets() const { return tickets_; }
 
   StepVisitor recorder() {
-    return [this, last = Bytes{0}](const native::Step& step) mutable {
+    return [this, last = Bytes{0}](const twophase::Step& step) mutable {
       EXPECT_GT(step.ticket, last) << "parties that go in different orders can deadlock";
       last = step.ticket;
-      for (const native::Portion& portion : step.portions) record(step, portion);
+      for (const twophase::Portion& portion : step.portions) record(step, portion);
     };
   }
 
  private:
-  void record(const native::Step& step, const native::Portion& portion) {
+  void record(const twophase::Step& step, const twophase::Portion& portion) {
     for (Bytes packed = portion.packed.begin; packed < portion.packed.end; packed += kCell) {
       const Bytes offset = portion.share->places.offset_of(packed);
       ASSERT_TRUE(step.window.contains({offset, offset + kCell})) << offset;
@@ -49,17 +48,16 @@ class Ledger {
   std::vector<Bytes> tickets_;
 };
 
-void expect_every_cell_once(const Decomposition& array, const native::Demand& demand) {
-  const Plan plan(Topology(array.leaders()), demand);
+void expect_every_cell_once(const Decomposition& array, const Plan& plan) {
   Ledger members(array);
   Ledger nodes(array);
   Ledger aggregators(array);
   for (int rank = 0; rank < array.ranks(); ++rank) {
-    const native::Share share = array.share_of(rank);
+    const twophase::Share share = array.share_of(rank);
     play_member(plan, share, members.recorder());
     // An outbox leaves out what stays on its node.
-    play_member(plan, share, [&, record = nodes.recorder()](const native::Step& step) {
-      if (plan.seats[step.aggregator].leader == share.leader) record(step);
+    play_member(plan, share, [&, record = nodes.recorder()](const twophase::Step& step) {
+      if (plan.aggregators[step.aggregator].leader == share.leader) record(step);
     });
     if (rank == share.leader) play_outbox(plan, outbox_inbox(array, rank), nodes.recorder());
   }
@@ -81,11 +79,11 @@ TEST(Planning, EverySideSchedulesEveryByteOnceAndInTheSameWindow) {
       for (const Direction direction : {Direction::write, Direction::read}) {
         SCOPED_TRACE(testing::Message() << "stripes " << unit << " x " << factor << ", cb_nodes "
                                         << cb_nodes << ", read " << (direction == Direction::read));
-        native::Demand demand = array.demand(unit, factor);
-        demand.direction = direction;
-        demand.cb_nodes = cb_nodes;
-        demand.cb_buffer_size = 2400 * native::kSlots;
-        expect_every_cell_once(array, demand);
+        Survey all = array.survey();
+        all.cb_nodes = cb_nodes;
+        all.minus_buffer = -2400 * twophase::kSlots;
+        const auto system = direction == Direction::write ? FileSystem::lustre : FileSystem::local;
+        expect_every_cell_once(array, array.plan(all, {system, {unit, factor}}, direction));
       }
     }
   }
@@ -93,8 +91,8 @@ TEST(Planning, EverySideSchedulesEveryByteOnceAndInTheSameWindow) {
 
 // The traffic of a member, an outbox and an aggregator.
 std::array<Traffic, 3> traffic_in(const Decomposition& array, bool striped) {
-  const Plan plan(Topology(array.leaders()), striped ? array.demand(kMiB, 64) : array.demand());
-  const native::Share share = array.share_of(array.ranks() / 2);
+  const Plan plan = array.plan(striped ? lustre(kMiB, 64) : kPageCache);
+  const twophase::Share share = array.share_of(array.ranks() / 2);
   const int aggregator = plan.domains.aggregators / 2;
   return {play_member(plan, share), play_outbox(plan, outbox_inbox(array, share.leader)),
           play_aggregator(plan, aggregator, aggregator_inbox(array, plan, aggregator))};
@@ -119,6 +117,20 @@ TEST(Planning, AThousandRanksSendSmallLayoutsAndFewMessagesARound) {
 
 TEST(Planning, AHundredTimesTheRanksKeepTheLayoutLimitAndTalkToUnderOnePerCent) {
   expect_modest_traffic({{40, 50, 50}, 128}, 1000);
+}
+
+TEST(Planning, NoStripeOrTargetHasTwoWritersAndOnlyTheEndIsUnaligned) {
+  for (const auto& grid : {std::array{1, 1, 2}, {3, 5, 7}, {20, 20, 25}}) {
+    const Decomposition array{grid, 45};
+    for (const Ground ground : {lustre(kMiB, 160), lustre(4 * kMiB, 7), lustre(704 * kKiB, 1),
+                                Ground{FileSystem::gpfs, {8 * kMiB, 0}}}) {
+      SCOPED_TRACE(testing::Message() << array.ranks() << " ranks, " << ground.stripes.count);
+      const Requests requests = requests_of(array.plan(ground), array.size(), ground.stripes);
+      EXPECT_EQ(requests.most_writers_of_a_stripe, 1);
+      EXPECT_TRUE(ground.stripes.count == 0 || requests.most_writers_of_a_target == 1);
+      EXPECT_LE(requests.unaligned, 1);
+    }
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <iostream>
 
 #include "planning/heap.hpp"
 #include "planning/parties.hpp"
@@ -35,29 +36,34 @@ void print_row(const char* party, int ranks, const std::function<Traffic()>& pla
               number(traffic.most_in_a_round));
 }
 
-void print_table(const char* title, Bytes striping_unit, Bytes striping_factor) {
+void print_table(const char* title, Ground ground) {
   std::printf("\n%s\n%-11s %7s %8s %9s %8s %14s %9s %11s\n", title, "party", "ranks", "ms",
               "heap KiB", "layouts", "metadata bytes", "messages", "most/round");
   for (const auto& grid : kGrids) {
     const Decomposition array{grid, kSide};
-    const std::vector<int> leaders = array.leaders();
-    const native::Demand demand = array.demand(striping_unit, striping_factor);
-    const native::Plan plan(native::Topology(leaders), demand);
+    const twophase::Plan plan = array.plan(ground);
     const int aggregator = plan.domains.aggregators / 2;
-    const native::Share share = array.share_of(array.ranks() / 2);
+    const twophase::Share share = array.share_of(array.ranks() / 2);
     const auto from_node = outbox_inbox(array, share.leader);
     const auto from_all = aggregator_inbox(array, plan, aggregator);
 
     print_row("every rank", array.ranks(), [&] {
       Traffic traffic;
-      const native::Plan own(native::Topology(leaders), demand);
-      traffic.layout_bytes = static_cast<Bytes>(own.seats.size() * sizeof(int));
+      const twophase::Plan own = array.plan(ground);
+      traffic.layout_bytes = static_cast<Bytes>(own.aggregators.size() * sizeof(Bytes));
       return traffic;
     });
     print_row("member", array.ranks(), [&] { return play_member(plan, share); });
     print_row("outbox", array.ranks(), [&] { return play_outbox(plan, from_node); });
     print_row("aggregator", array.ranks(),
               [&] { return play_aggregator(plan, aggregator, from_all); });
+    if (ground.stripes.size == 0) continue;
+    const Requests all = requests_of(plan, array.size(), ground.stripes);
+    std::cout << "  " << plan.domains.aggregators << " aggregators make " << all.count
+              << " requests of " << all.smallest / kKiB << " to " << all.largest / kKiB << " KiB, "
+              << all.unaligned << " unaligned; most writers of a stripe "
+              << all.most_writers_of_a_stripe << ", of a target " << all.most_writers_of_a_target
+              << '\n';
   }
 }
 
@@ -68,8 +74,9 @@ int main() {
   std::puts(
       "One collective write of 128^3 doubles a rank, 8 ranks a node; the middle party of each "
       "kind.\n"
-      "every rank: builds the plan, and joins one Allreduce of an int for each aggregator.\n"
+      "every rank: builds the plan, and joins one Allreduce of a number for each aggregator.\n"
       "layouts: messages of metadata, once a call. messages: of data, between nodes.");
-  gpuio::planning::print_table("No hints", 0, 0);
-  gpuio::planning::print_table("striping_unit=1048576, striping_factor=64", gpuio::kMiB, 64);
+  gpuio::planning::print_table("A page cache", gpuio::planning::kPageCache);
+  gpuio::planning::print_table("Lustre, stripes of 1 MiB on 160 targets",
+                               gpuio::planning::lustre(gpuio::kMiB, 160));
 }

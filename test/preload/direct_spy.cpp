@@ -4,77 +4,46 @@
 #include "preload/direct_spy.h"
 
 #include <fcntl.h>
-#include <linux/aio_abi.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cerrno>
+#include <condition_variable>
 #include <cstdarg>
-#include <map>
 #include <mutex>
 
 #include "preload/interpose.h"
 
 namespace {
 
-using Arguments = std::array<long, 6>;
-
-struct Request {
-  bool direct;
-  bool fails;
-};
-
 std::mutex mutex;
+std::condition_variable arrived;
 DirectSpyFaults faults;
 DirectSpyReport report;
-bool interrupted = false;
-std::map<std::pair<long, uint64_t>, Request> running;  // By context and the caller's tag.
-
-// A guarded static would wait through syscall().
-long pass_on(long number, const Arguments& a) {
-  static std::atomic<decltype(&syscall)> next{nullptr};
-  if (next == nullptr) next = reinterpret_cast<decltype(&syscall)>(dlsym(RTLD_NEXT, "syscall"));
-  return next.load()(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-}
 
 int refuse(int error) {
   errno = error;
   return -1;
 }
 
-// Takes only the first request, as the kernel may.
-long submit(long context, iocb request) {
-  const std::lock_guard lock(mutex);
-  if (faults.refuses_aio) return refuse(ENOSYS);
-  const bool fails = ++report.requests == faults.failing_request;
-  if (fails) request.aio_nbytes = 0;
-  if (faults.halves_requests) request.aio_nbytes -= request.aio_nbytes / 2 / 4096 * 4096;
-  iocb* list = &request;
-  if (pass_on(SYS_io_submit, {context, 1, reinterpret_cast<long>(&list)}) != 1) return -1;
-  const int flags = fcntl(static_cast<int>(request.aio_fildes), F_GETFL);
-  running[{context, request.aio_data}] = {(flags & O_DIRECT) != 0, fails};
-  report.most_in_flight = std::max(report.most_in_flight, ++report.in_flight);
-  return 1;
-}
-
-long collect(const Arguments& arguments) {
+template <class Next>
+ssize_t request(int descriptor, size_t size, Next next) {
+  if ((fcntl(descriptor, F_GETFL) & O_DIRECT) == 0) return next(size);
   std::unique_lock lock(mutex);
-  interrupted = faults.interrupts_waits && !interrupted;
-  if (interrupted) return refuse(EINTR);
+  if (++report.requests == faults.failing_request) return refuse(faults.error);
+  if (faults.halves_requests) size -= size / 2 / 4096 * 4096;
+  report.most_in_flight = std::max(report.most_in_flight, ++report.in_flight);
+  arrived.notify_all();
+  arrived.wait_for(lock, std::chrono::seconds(1),
+                   [] { return report.most_in_flight >= faults.holds_until_in_flight; });
   lock.unlock();
-  const long count = pass_on(SYS_io_getevents, arguments);
+  const ssize_t moved = next(size);
+  const int error = errno;
   lock.lock();
-  for (long i = 0; i < count; ++i) {
-    io_event& event = reinterpret_cast<io_event*>(arguments[3])[i];
-    const Request request = running.at({arguments[0], event.data});
-    if (request.fails) event.res = -faults.error;
-    if (request.direct && event.res > 0) report.direct_bytes += event.res;
-    --report.in_flight;
-  }
-  return count;
+  --report.in_flight;
+  report.direct_bytes += std::max<ssize_t>(moved, 0);
+  errno = error;
+  return moved;
 }
 
 int open_file(const char* path, int flags, mode_t mode) {
@@ -89,15 +58,14 @@ int open_file(const char* path, int flags, mode_t mode) {
 
 extern "C" {
 
-long syscall(long number, ...) noexcept {
-  va_list list;
-  va_start(list, number);
-  Arguments arguments{};
-  for (long& argument : arguments) argument = va_arg(list, long);
-  va_end(list);
-  if (number == SYS_io_getevents) return collect(arguments);
-  if (number != SYS_io_submit || arguments[1] < 1) return pass_on(number, arguments);
-  return submit(arguments[0], **reinterpret_cast<iocb**>(arguments[2]));
+ssize_t pwrite(int descriptor, const void* data, size_t size, off_t at) {
+  PRELOAD_NEXT(pwrite);
+  return request(descriptor, size, [&](size_t part) { return next(descriptor, data, part, at); });
+}
+
+ssize_t pread(int descriptor, void* data, size_t size, off_t at) {
+  PRELOAD_NEXT(pread);
+  return request(descriptor, size, [&](size_t part) { return next(descriptor, data, part, at); });
 }
 
 int open(const char* path, int flags, ...) {

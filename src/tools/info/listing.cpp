@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "collective/native/gpu_aware.hpp"
 #include "support/hints_file.hpp"
 #include "support/settings.hpp"
 #include "tools/bench/machine.hpp"
@@ -19,6 +18,7 @@
 #include "tools/library.hpp"
 #include "tools/mpi_abi.hpp"
 #include "tools/run/preload.hpp"
+#include "twophase/gpu_aware.hpp"
 
 namespace gpuio::info {
 namespace {
@@ -35,7 +35,8 @@ void print_mpi(const std::string& library) {
   MPI_Get_version(&version, &subversion);
   std::string aware;
   for (const tools::GpuApi& api : tools::gpu_apis()) {
-    if (native::mpi_takes_pointers_of(api.option)) aware += (aware.empty() ? "" : ", ") + api.title;
+    if (twophase::mpi_takes_pointers_of(api.option))
+      aware += (aware.empty() ? "" : ", ") + api.title;
   }
   std::puts("\nMPI");
   print_row("name", bench::mpi_name());

@@ -275,17 +275,14 @@ TEST(Background, MessagesProgressDuringAWait) {
   SUITE_MPI(MPI_Wait(&message, MPI_STATUS_IGNORE));
 }
 
-TEST(Background, SyncSetViewAndCloseWaitForAFreedRequest) {
-  const std::function<void(HeldWrite&)> drains[] = {
-      [](HeldWrite& write) {
-        const FileSpy spy(write.scratch);
-        SUITE_MPI(MPI_File_sync(write.file));
-        EXPECT_EQ(spy.report().unsynced_descriptors, 0U);
-      },
-      [](HeldWrite& write) {
-        SUITE_MPI(MPI_File_set_view(write.file, 64, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
-      },
-      [](HeldWrite& write) { write.close(); }};
+TEST(Background, SyncAndCloseWaitForAFreedRequest) {
+  const std::function<void(HeldWrite&)> drains[] = {[](HeldWrite& write) {
+                                                      const FileSpy spy(write.scratch);
+                                                      SUITE_MPI(MPI_File_sync(write.file));
+                                                      EXPECT_EQ(spy.report().unsynced_descriptors,
+                                                                0U);
+                                                    },
+                                                    [](HeldWrite& write) { write.close(); }};
   for (const auto& drain : drains) {
     HeldWrite write;
     SUITE_MPI(MPI_Request_free(&write.request));
@@ -388,7 +385,6 @@ TEST(Foreground, TheCallIsRightAndTheStatisticsSayWhy) {
     const char* representation;
     int atomic;
   } cases[] = {{"gpuio_background is off", {{"gpuio_background", "off"}}, "native", 0},
-               {"the view is external32", {}, "external32", 0},
                {"the file is in atomic mode", {}, "native", 1}};
   const Bytes data = noise(kBytes, 6);
   const auto buffer = buffer_holding(data);

@@ -184,6 +184,24 @@ TEST_F(CufileFresh, ADriverThatDoesNotOpenIsAskedOnce) {
   EXPECT_EQ(software.softcufile_report().opens, 1);
 }
 
+TEST_F(CufileFresh, WithoutProcModulesTheDriverIsNotOpened) {
+  SKIP_WITHOUT_SOFTWARE();
+  softcufile::Faults faults;
+  faults.no_proc_modules = true;
+  const Software software(faults);
+  expect_fallback(cufile("write_at"), "there is no /proc/modules");
+  EXPECT_EQ(software.softcufile_report().opens, 0);
+}
+
+TEST_F(Cufile, ADiskThatItCannotLookUpIsNamedAsTheCause) {
+  SKIP_WITHOUT_SOFTWARE();
+  softcufile::Faults faults;
+  faults.register_error = softcufile::kHandleNotRegistered;
+  const Software software(faults);
+  expect_fallback(cufile("write_at"),
+                  "cuFileHandleRegister gave error 5027; the disk probably has no udev record");
+}
+
 TEST_F(CufileFresh, AMissingLibraryFallsBack) {
   SKIP_IF(!on_cuda(), "needs CUDA");
   SKIP_IF(dlopen("libcufile.so.0", RTLD_LAZY) != nullptr, "libcufile is installed");

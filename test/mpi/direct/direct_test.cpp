@@ -1,6 +1,4 @@
-// gpuio_direct: O_DIRECT and Linux AIO from the pinned slots.
-#include <linux/aio_abi.h>
-#include <sys/syscall.h>
+// gpuio_direct: O_DIRECT from the pinned slots.
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,11 +21,6 @@ Hints direct_hints() { return {{"gpuio_direct", "true"}, {"cb_buffer_size", "262
 
 Trial direct(const std::string& call) { return {direct_hints(), call}; }
 
-bool has_aio() {
-  static aio_context_t context = 0;
-  return context != 0 || syscall(SYS_io_setup, 1L, &context) == 0;
-}
-
 ptrdiff_t open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
 }
@@ -47,8 +40,6 @@ class Direct : public testing::Test {
   SUITE_SYMBOL(direct_spy_arm);
   SUITE_SYMBOL(direct_spy_report);
 };
-
-#define SKIP_WITHOUT_AIO() SKIP_IF(!has_aio(), "this kernel refuses Linux AIO")
 
 TEST_F(Direct, IsOffByDefault) {
   EXPECT_EQ(Trial{}.run().calls("direct"), 0);
@@ -73,21 +64,22 @@ TEST_F(Direct, HeadsAndTailsOfAnyLengthLeaveTheNeighboursAlone) {
 }
 
 TEST_F(Direct, SeveralRequestsAreInFlightAndOnlyTheEndsAreCached) {
-  SKIP_WITHOUT_AIO();
   for (const char* call : {"write_at", "read_at"}) {
     std::optional<FileSpy> spy;
-    std::vector<FileSpyTransfer> cached;
+    std::vector<FileSpyTransfer> seen;
     Trial trial = direct(call);
     trial.before = [&](MPI_File, const Scratch& scratch) { spy.emplace(scratch); };
-    trial.after = [&](MPI_File) { cached = spy->transfers(); };
-    arm({});
+    trial.after = [&](MPI_File) { seen = spy->transfers(); };
+    DirectSpyFaults faults;
+    faults.holds_until_in_flight = 3;
+    arm(faults);
     trial.run();
     int64_t bytes = direct_spy_report().direct_bytes;
-    for (const FileSpyTransfer& transfer : cached) {
-      EXPECT_LT(transfer.bytes, sysconf(_SC_PAGESIZE));
-      bytes += transfer.bytes;
+    for (const FileSpyTransfer& transfer : seen) {
+      if (transfer.bytes < sysconf(_SC_PAGESIZE)) bytes += transfer.bytes;
     }
     EXPECT_EQ(bytes, trial.bytes);
+    EXPECT_LE(seen.size(), direct_spy_report().requests + 2);
     EXPECT_GE(direct_spy_report().most_in_flight, 3);
   }
 }
@@ -108,7 +100,6 @@ TEST_F(Direct, AReadStopsAtTheEndOfTheFile) {
 }
 
 TEST_F(Direct, ABufferWithGapsIsPackedOnTheWay) {
-  SKIP_WITHOUT_AIO();
   for (const Call& call : calls_named({"write_at", "read_at"})) {
     arm({});
     check(in_rank_order(call, {make.vector(1100, 1000, 1024, MPI_BYTE), 1}, direct_hints()));
@@ -124,7 +115,6 @@ TEST_F(Direct, FollowsTheDefaultStream) {
 }
 
 TEST_F(Direct, TheRequestsInFlightFitThePinnedCap) {
-  SKIP_WITHOUT_AIO();
   const Trial trial{{{"gpuio_direct", "true"}, {"gpuio_max_pinned", "512K"}}};
   EXPECT_EQ(trial.run().bytes("direct"), trial.aligned_bytes());
   const DirectSpyReport report = direct_spy_report();
@@ -187,21 +177,9 @@ TEST_F(Direct, AViewWithHolesTakesThePipeline) {
   EXPECT_EQ(direct_spy_report().requests, 0);
 }
 
-TEST_F(Direct, WithoutAioTheRequestsGoOneByOne) {
-  DirectSpyFaults faults;
-  faults.refuses_aio = true;
-  arm(faults);
-  for (const char* call : {"write_at", "read_at"}) {
-    const Summary summary = direct(call).run();
-    EXPECT_EQ(summary.bytes("direct"), direct(call).aligned_bytes());
-    EXPECT_TRUE(summary.says("not queued: the kernel refuses Linux AIO")) << summary.text();
-  }
-}
-
 TEST_F(Direct, ShortAndInterruptedRequestsAreFinished) {
-  SKIP_WITHOUT_AIO();
   DirectSpyFaults faults;
-  faults.halves_requests = faults.interrupts_waits = true;
+  faults.halves_requests = true;
   faults.failing_request = 3;
   faults.error = EINTR;
   for (const char* call : {"write_at", "read_at"}) {
@@ -213,7 +191,6 @@ TEST_F(Direct, ShortAndInterruptedRequestsAreFinished) {
 }
 
 TEST_F(Direct, RefusedRequestsGoThroughTheCache) {
-  SKIP_WITHOUT_AIO();
   DirectSpyFaults faults;
   faults.failing_request = 1;
   for (const auto& [call, error] : {std::pair{"write_at", EINVAL}, {"read_at", EFAULT}}) {
@@ -226,7 +203,6 @@ TEST_F(Direct, RefusedRequestsGoThroughTheCache) {
 }
 
 TEST_F(Direct, ADiskErrorFailsTheCallWithNothingLeftInFlight) {
-  SKIP_WITHOUT_AIO();
   DirectSpyFaults faults;
   faults.failing_request = 5;
   for (const auto& [call, error, expected] : {std::tuple{"write_at", ENOSPC, MPI_ERR_NO_SPACE},

@@ -15,7 +15,6 @@ run_with() {
 holds() {
   jq --exit-status '
     def named($name): [.traceEvents[] | select(.name == $name)];
-    def within($outer): .tid == $outer.tid and .ts >= $outer.ts and .ts <= $outer.ts + $outer.dur;
     '"$2" "$1" >/dev/null || fail "in $1 it is false that $2"
 }
 
@@ -28,10 +27,11 @@ case $1 in
     (($(stat -c %s t.1.json) > 65536)) || fail "the trace is too short to have been flushed midway"
     for rank in 0 1; do
       holds t.$rank.json "all(.traceEvents[]; .pid == $rank)"
-      holds t.$rank.json '[named("write", "iwrite", "background write") | length] == [4, 8, 8]'
-      holds t.$rank.json 'named("iwrite")[0].tid != named("background write")[0].tid'
-      holds t.$rank.json 'named("background write")[0] as $call |
-        [named("file I/O")[] | select(within($call))] | length == 24'
+      holds t.$rank.json '[named("write", "iwrite", "background write") | length] == [4, 8, 16]'
+      # A background write has a track of its own, and its requests are on another thread.
+      holds t.$rank.json 'named("iwrite")[0].tid as $caller | named("background write") as [$from, $to] |
+        [named("file I/O")[] | select(.tid != $caller and .ts >= $from.ts and .ts <= $to.ts)] |
+        length == 24'
       # A copy is in flight while an earlier chunk is written.
       holds t.$rank.json 'named("file I/O")[0].ts as $moment | named("device copy in flight") |
         group_by(.id2.local) | any(.[0].ts < $moment and $moment < .[1].ts)'
@@ -47,7 +47,7 @@ case $1 in
     profiler=$build/test/mpi/explain/.libs/libprofiler.so
     grep -q InitializeInjectionNvtx2 "$profiler" || skip "built without NVTX's header"
     run_with 1 "NVTX_INJECTION64_PATH=$profiler"
-    [[ $(grep -c '^push 0 background write' <<<"$output") == 8 ]] || fail "ranges are missing"
+    [[ $(grep -c '^push 0 iwrite' <<<"$output") == 8 ]] || fail "ranges are missing"
     expect_in_output 'push 1 file I/O'
     [[ $(grep -c ^push <<<"$output") == $(grep -c ^pop <<<"$output") ]] || fail "a range is left open"
     [[ $(ls) == data ]] || fail "it wrote a timeline too"

@@ -24,6 +24,7 @@ class FailingCall {
 
   Outcome perform(void* buffer, MPI_Count count, MPI_Datatype type);
   Outcome perform() { return perform(buffer_->data(), kBytes, MPI_BYTE); }
+  int sync() { return MPI_File_sync(file_); }
   void close() { file_.close(); }
 
   // The error went once through the file's handler, and into a blocking call's status.

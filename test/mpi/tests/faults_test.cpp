@@ -85,12 +85,13 @@ TEST(Faults, OneRanksGpuFailsInACollective) {
         FailingCall attempt(call, arrangement);
         const Outcome outcome = rank() == guilty ? perform_with_fault(attempt, 1, SOFTGPU_FAIL_LATE)
                                                  : attempt.perform();
-        // A nonblocking collective has no agreement, so the other ranks need only return.
-        if (rank() == guilty || !call.nonblocking()) {
-          attempt.expect_reported(outcome);
-          expect_names_the_driver_error(outcome);
-        }
-        if (!call.nonblocking()) expect_names_the_rank(outcome, guilty);
+        if (rank() == guilty || !call.nonblocking()) attempt.expect_reported(outcome);
+        // The other ranks of a nonblocking collective may hear of it only at the next sync.
+        const int synced = call.nonblocking() ? attempt.sync() : MPI_SUCCESS;
+        EXPECT_NE(outcome.error == MPI_SUCCESS, synced == MPI_SUCCESS) << "told twice, or never";
+        const Outcome told = outcome.error != MPI_SUCCESS ? outcome : Outcome{synced, {}};
+        expect_names_the_driver_error(told);
+        if (rank() != guilty || !call.nonblocking()) expect_names_the_rank(told, guilty);
         attempt.expect_nothing_stale();
         attempt.expect_recovery();
       }

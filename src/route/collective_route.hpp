@@ -1,0 +1,81 @@
+#pragma once
+
+#include "route/route.hpp"
+#include "twophase/two_phase.hpp"
+
+namespace gpuio {
+
+// What the ranks of a collective hold, and the settings that shape it. A vote makes each number the
+// greatest of any rank's, so a flag says "on some rank", and the least of something is negated.
+struct Survey {
+  Bytes* record() { return &failed; }
+  static constexpr int size() { return sizeof(Survey) / sizeof(Bytes); }
+
+  Range span() const { return {-minus_begin, end}; }
+
+  Bytes failed = 0;
+  Bytes staged = 0;      // The MPI cannot be given the call as it is.
+  Bytes unsurveyed = 0;  // A rank with a host buffer has filled in nothing.
+
+  // Of the ranks that have bytes to move.
+  Bytes minus_begin = -kNoLimit;
+  Bytes end = 0;
+  Bytes longest_span = 0;
+  Bytes most_runs = 0;
+  Bytes holes = 0;
+  Bytes narrow = 0;
+  Bytes off_stripes = 0;
+  Bytes backwards = 0;
+  Bytes misplaced = 0;
+  Bytes last_rank = 0;
+  Bytes minus_first_rank = -kNoLimit;
+  Bytes file_size = 0;  // For a read.
+
+  Bytes atomic = 0;
+  Bytes converted = 0;
+  Bytes not_gpu_aware = 0;
+  Bytes strategy = 0;
+  Bytes forced = 0;  // By romio_cb_write or romio_cb_read.
+  Bytes forbidden = 0;
+  Bytes no_sieving = 0;
+  Bytes vendor_locks = 0;
+  Bytes no_background = 0;
+  Bytes direct = 0;
+  Bytes depth = 0;
+  Bytes minus_buffer = -kNoLimit;
+  Bytes cb_nodes = 0;
+  Bytes striping_unit = 0;
+  Bytes striping_factor = 0;
+  Bytes minus_mpi_round = -kNoLimit;  // How much of the file the MPI's collective takes at a time.
+};
+
+struct CollectiveFacts {
+  const Survey& survey;
+  Ground ground;
+  Direction direction = Direction::write;
+  int ranks = 1;
+  int nodes = 1;
+  bool nonblocking = false;
+  bool inside_mpi = false;
+  bool mpi_trusted = true;
+  const char* declined = nullptr;  // Why gpuio's own two-phase I/O has turned out impossible.
+};
+
+// The same on every rank.
+struct CollectiveRoute {
+  enum class Way { alone, native, delegate };
+  Way way = Way::alone;
+
+  twophase::TwoPhase::Terms terms;
+
+  // For `delegate`: how much of the file a round takes. With several rounds of its own in a call, a
+  // ROMIO aggregator whose write fails leaves while its peers wait.
+  Bytes round = 0;
+  bool one_round = false;
+
+  Reasons reasons;
+};
+
+CollectiveRoute choose(const CollectiveFacts& facts);
+
+}  // namespace gpuio

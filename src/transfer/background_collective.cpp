@@ -1,0 +1,111 @@
+#include "transfer/background_collective.hpp"
+
+#include "support/insist.hpp"
+
+namespace gpuio {
+namespace {
+
+// However many files have collectives pending, only so many hold windows. The first rank decides,
+// since ranks that each chose for themselves could wait for each other.
+constexpr int kMostAdmitted = 2;
+
+}  // namespace
+
+BackgroundCollective::BackgroundCollective(std::unique_ptr<Party>& party)
+    : Operation(0), party_(std::move(party)) {
+  party_->call.detach();
+  if (party_->direction == Direction::write) writing_.emplace(party_->file.pending());
+}
+
+Operation::Pointer BackgroundCollective::start(std::unique_ptr<Party> party) {
+  return submit(party, Step::survey);
+}
+
+Operation::Pointer BackgroundCollective::go_on(std::unique_ptr<Party> party) {
+  return submit(party, party->two_phase ? Step::two_phase : Step::own_part);
+}
+
+Operation::Pointer BackgroundCollective::submit(std::unique_ptr<Party>& given, Step first) {
+  const auto made = insist([&] { return std::make_shared<BackgroundCollective>(given); });
+  Party& party = *made->party_;
+  made->step_ = first;
+  if (first != Step::two_phase) made->own_->prepare(party, true, true);
+  if (first == Step::own_part) made->own_->start(party);
+  if (first == Step::survey) party.describe();
+  // Only this thread may ask the MPI what one of its codes means.
+  if (party.failure)
+    party.failure = Failure(party.failure->error_class(), party.failure->message());
+  Pending& pending = party.file.pending();
+  const auto after = insist([&] { return std::vector{pending.newest_collective()}; });
+  pending.add(made, {party.direction == Direction::write, true, false});
+  Engine::submit(made, after);
+  return made;
+}
+
+bool BackgroundCollective::ready() {
+  bool passed = true;
+  attempt(party_->failure, [&] { passed = own_->may_copy(); });
+  return passed;
+}
+
+bool BackgroundCollective::advance_survey() {
+  Party& party = *party_;
+  if (!vote_) {
+    vote_.emplace(party.call, Vote::Kind::greatest, party.survey.record(), Survey::size(),
+                  &party.failure);
+  }
+  Network* network = party.call.team().network().get();
+  if (party.call.team().rank() == 0 && !admitted_) {
+    vote_->done(false);
+    if (!vote_->gathered() || network->admitted() >= kMostAdmitted) return false;
+    ++network->admitted();
+    admitted_ = true;
+  }
+  if (!vote_->done()) return false;
+  vote_.reset();
+  party.take_in_survey();
+  const CollectiveRoute route = party.route();
+  route.reasons.report();
+  const bool together = route.way == CollectiveRoute::Way::native;
+  together ? party.start_two_phase(route) : own_->start(party);
+  step_ = together ? Step::two_phase : Step::own_part;
+  return true;
+}
+
+bool BackgroundCollective::advance() {
+  Party& party = *party_;
+  party.call.poll();
+  if (step_ == Step::survey) return advance_survey();
+  if (step_ == Step::two_phase) {
+    const Timed timed(Phase::exchange);
+    const bool progress = party.two_phase->advance();
+    if (!party.two_phase->finished()) return progress;
+    const bool declined = party.two_phase->declined() != nullptr;
+    if (declined) party.route().reasons.report();
+    party.two_phase.reset();
+    if (declined) own_->start(party);
+    if (party.job) count(Path::native, party.bytes());
+    step_ = Step::own_part;
+  }
+  if (step_ == Step::own_part) {
+    // Windows are no longer held, and the own part may be waiting for the GPU.
+    if (std::exchange(admitted_, false)) --party.call.team().network()->admitted();
+    if (!own_->finished(party)) return false;
+    vote_.emplace(party.call, Vote::Kind::greatest, &failed_, 1, &party.failure);
+    step_ = Step::last_vote;
+  }
+  if (!vote_->done()) return false;
+  vote_->check();
+  outcome_.moved = party.bytes() + own_->moved();
+  end();
+  return true;
+}
+
+void BackgroundCollective::clean_up() noexcept {
+  vote_.reset();
+  own_.reset();
+  party_.reset();
+  writing_.reset();
+}
+
+}  // namespace gpuio

@@ -1,0 +1,107 @@
+#include "transfer/lifetime.hpp"
+
+#include <strings.h>
+
+#include "file/open_files.hpp"
+#include "support/parse.hpp"
+
+namespace gpuio {
+namespace {
+
+// A vote makes each number the greatest of any rank's.
+struct Terms {
+  Bytes* record() { return &disabled; }
+  static constexpr int size() { return sizeof(Terms) / sizeof(Bytes); }
+
+  Bytes disabled = 0;
+  Bytes stats = 0;
+  Bytes system = 0;
+  // From the first rank.
+  Bytes inode = std::numeric_limits<Bytes>::min();
+  decltype(Volume::components) components{};
+};
+
+// A metadata server is asked for the layout by one rank, and for the file by no more than need it.
+void look_at_storage(File& file, const Team& team, MPI_Info info, Terms& terms) {
+  const bool leads =
+      !team.network() || team.network()->topology().leader_of(team.rank()) == team.rank();
+  const bool spared = parse_switch(info_value(info, "romio_no_indep_rw").value_or("")) == true;
+  if (team.rank() == 0 || !spared) file.identity().look_up();
+  if (team.rank() == 0) {
+    const Volume volume = Volume::of(file.identity());
+    terms.system = static_cast<Bytes>(volume.system);
+    terms.inode = static_cast<Bytes>(file.identity().inode);
+    terms.components = volume.components;
+  } else if (leads && !spared) {
+    terms.system = static_cast<Bytes>(Volume::system_of(file.identity()));
+  }
+}
+
+// Runs `step` even after a failure, and keeps the first.
+void also(std::optional<Failure>& first, FunctionRef<void()> step) {
+  std::optional<Failure> failure;
+  attempt(failure, step);
+  if (!first) first = std::move(failure);
+}
+
+std::optional<Failure> settle(File& file) {
+  Pending& pending = file.pending();
+  std::optional<Failure> first;
+  also(first, [&] { pending.finish_all(); });
+  also(first, [&] { pending.report(); });
+  if (!std::exchange(pending.owes_vote, false)) return first;
+  const std::optional<Failure> own = pending.take_unshared();
+  std::optional<Failure> of_any;
+  attempt(of_any, [&] { Call(file.team()).share(own); });
+  // This rank has heard of its own by now, at the wait or above.
+  if (!first && !own) first = std::move(of_any);
+  return first;
+}
+
+}  // namespace
+
+bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>& failure) {
+  Terms terms;
+  attempt(failure, [&] {
+    file->changed(info);
+    const Settings settings = file->settings();
+    terms.disabled = !settings.enable && strncasecmp(file->identity().name.c_str(), "gpu:", 4) != 0;
+    terms.stats = static_cast<Bytes>(settings.stats);
+    if (terms.disabled == 0) look_at_storage(*file, team, info, terms);
+  });
+  Call call(team);
+  Vote(call, Vote::Kind::greatest, terms.record(), Terms::size()).wait();
+  // Ranks that disagreed would not meet in a collective, so one "off" decides for all.
+  if (terms.disabled != 0) return false;
+  attempt(failure, [&] {
+    if (!file->identity().device) file->identity().inode = static_cast<ino_t>(terms.inode);
+    file->start(static_cast<Report>(terms.stats));
+    add_open_file(*file);
+  });
+  try {
+    call.share(failure);
+  } catch (...) {
+    if (!failure) remove_open_file(*file);
+    throw;
+  }
+  file->join(std::move(team), {static_cast<FileSystem>(terms.system), terms.components});
+  return true;
+}
+
+void sync_file(File& file) {
+  std::optional<Failure> first = settle(file);
+  also(first, [&] { file.sync(); });
+  if (first) throw Failure(*first);
+}
+
+void close_file(File& file) {
+  std::optional<Failure> first = settle(file);
+  remove_open_file(file);
+  also(first, [&] { file.pending().clear_meetings(); });
+  also(first, [&] { file.close(); });
+  std::optional<Failure> ignored;
+  attempt(ignored, [&] { file.print_statistics(); });
+  if (first) throw Failure(*first);
+}
+
+}  // namespace gpuio

@@ -1,0 +1,15 @@
+// What the ranks of a file do together when it is opened, synced and closed.
+#pragma once
+
+#include "file/file.hpp"
+
+namespace gpuio {
+
+// `file` is null on a rank that has failed. Returns false if gpuio is off for the file.
+bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>& failure);
+
+// Each waits for the pending calls, and throws a failure that this rank has not been told of.
+void sync_file(File& file);
+void close_file(File& file);
+
+}  // namespace gpuio

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "route/route.hpp"
+#include "transfer/job.hpp"
+
+namespace gpuio {
+
+// Moves a slot of the job with the MPI's independent calls, for an IoQueue of depth zero.
+IoQueue::Request request_to_mpi(File& file, const Job& job, Route::Store store);
+
+}  // namespace gpuio

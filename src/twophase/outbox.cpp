@@ -1,0 +1,55 @@
+#include "twophase/outbox.hpp"
+
+#include <algorithm>
+
+#include "support/insist.hpp"
+
+namespace gpuio::twophase {
+
+Outbox::Outbox(const Exchange& exchange, const std::vector<Share>& shares,
+               SharedMemory::Pointer block)
+    : exchange_(exchange),
+      board_(exchange.call, Owner::outbox, std::move(block), exchange.plan.domains.window),
+      schedule_(exchange.plan.domains),
+      flow_(exchange.direction, node_, network_, kSlots, [this](Slot& slot) { return cut(slot); }) {
+  for (const Share& share : shares) {
+    for (const int aggregator : aggregators_of(share.places, exchange.plan.domains)) {
+      if (exchange.plan.aggregators[aggregator].leader != exchange.leader)
+        schedule_.add(share, aggregator);
+    }
+  }
+}
+
+bool Outbox::cut(Slot& slot) {
+  if (waiting_.empty()) {
+    auto step = insist([&] { return schedule_.next(); });
+    if (!step) return false;
+    step_ = std::move(*step);
+    waiting_ = insist([&] { return batches_of(step_.portions, exchange_.plan.domains.window); });
+    std::reverse(waiting_.begin(), waiting_.end());
+  }
+  const Batch& batch = open_.at(slot.index) = {
+      step_.ticket, exchange_.plan.aggregators[step_.aggregator].rank, std::move(waiting_.back())};
+  waiting_.pop_back();
+  slot.range = {0, size_of(batch.portions)};
+  slot.data = board_.data(slot.index);
+  return true;
+}
+
+bool Outbox::invite(Slot& slot) {
+  const Batch& batch = open_.at(slot.index);
+  board_.invite(slot.index, batch.ticket, batch.portions, batch.message.lost());
+  return true;
+}
+
+bool Outbox::post(Slot& slot) {
+  Batch& batch = open_.at(slot.index);
+  if (exchange_.writing()) {
+    batch.message.send(exchange_, batch.peer, slot.data, slot.moved, board_.lost(slot.index));
+  } else {
+    batch.message.receive(exchange_, batch.peer, slot.data, slot.moved);
+  }
+  return true;
+}
+
+}  // namespace gpuio::twophase
