@@ -119,6 +119,11 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
   }
   route.reasons.add("not native", why);
   if (!may_delegate || all.misplaced != 0) return route;
+  // In a round whose ranks do not interleave, ROMIO has each sieve under a lock.
+  if (all.lacks_locks != 0) {
+    route.reasons.add("not two-phase", "the MPI may need locks, and the file system has none");
+    return route;
+  }
   if (!facts.mpi_trusted) {
     route.reasons.add("not two-phase", "one of the MPI's collectives has failed on this file");
     return route;

@@ -27,6 +27,7 @@ struct Survey {
   Bytes off_stripes = 0;
   Bytes backwards = 0;
   Bytes misplaced = 0;
+  Bytes lacks_locks = 0;
   Bytes last_rank = 0;
   Bytes minus_first_rank = -kNoLimit;
   Bytes file_size = 0;  // For a read.

@@ -30,10 +30,11 @@ bool may_use_descriptor(const Facts& facts) {
 }
 
 // The MPI writes a view with holes by reading the holes and writing them back, under a lock. That
-// would undo a write that takes no lock, or whose lock the other node cannot see.
+// would undo a write that takes no lock, or whose lock the other node cannot see. Where there are
+// no locks, ROMIO ends the job.
 bool must_spare_holes(const Facts& facts) {
-  return writes(facts) && facts.holes && !facts.atomic &&
-         (facts.among_peers || facts.writes_pending);
+  if (!writes(facts) || facts.atomic) return false;
+  return !facts.has_locks || (facts.holes && (facts.among_peers || facts.writes_pending));
 }
 
 // We make a system call for each piece. For these, the MPI's data sieving is done ten times sooner.

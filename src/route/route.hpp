@@ -67,6 +67,7 @@ struct Facts {
   bool writes_pending = false;
   bool reachable = true;  // False once our own descriptor has failed to open.
   bool takes_direct = true;
+  bool has_locks = true;
 };
 
 struct Route {

@@ -136,6 +136,19 @@ Bytes Descriptor::size() const {
   return info.st_size;
 }
 
+bool means_no_locks(int error) {
+  return error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == EINVAL;
+}
+
+bool Descriptor::has_locks() {
+  const std::lock_guard lock(opening_);
+  struct flock probe {};
+  probe.l_type = F_WRLCK;
+  probe.l_len = 1;
+  if (!has_locks_) has_locks_ = fcntl(number_, F_GETLK, &probe) == 0 || !means_no_locks(errno);
+  return *has_locks_;
+}
+
 void Descriptor::sync() {
   const Timed timed(Phase::file);
   if (!written_.exchange(false) || uninterrupted([&] { return fsync(number_); }) == 0) return;
@@ -145,7 +158,7 @@ void Descriptor::sync() {
 
 Descriptor::Turn::Turn(const Descriptor& file) : number_(file.number_) {
   const bool locked = uninterrupted([&] { return flock(number_, LOCK_EX); }) == 0;
-  if (!locked && errno != ENOSYS && errno != ENOLCK) file.fail("lock", errno);
+  if (!locked && !means_no_locks(errno)) file.fail("lock", errno);
 }
 
 Descriptor::Turn::~Turn() { flock(number_, LOCK_UN); }

@@ -11,6 +11,9 @@
 
 namespace gpuio {
 
+// Whether this is how a file system says that it has no locks.
+bool means_no_locks(int error);
+
 // A descriptor of our own. Offsets are absolute. Any thread may use it, and it makes no MPI call.
 class Descriptor {
  public:
@@ -30,6 +33,9 @@ class Descriptor {
   // Returns the bytes moved: all of them, except for a read that meets the end of the file.
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
+
+  // False on a file system that is mounted without them. It is asked once.
+  bool has_locks();
 
   // ROMIO skips its fsync unless it has written something itself.
   void sync();
@@ -80,6 +86,7 @@ class Descriptor {
   std::atomic<bool> written_{false};
   std::mutex opening_;
   std::optional<int> direct_number_;
+  std::optional<bool> has_locks_;
   std::mutex attaching_;
   std::unique_ptr<Attachment> attachment_;
 

@@ -58,8 +58,7 @@ bool RangeLock::reserve() {
 bool RangeLock::take(Range part, bool trusts_own) {
   struct flock lock = request_for(type_, part);
   if (part.empty() || fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) return true;
-  const bool absent = errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP || errno == EINVAL;
-  if (absent && !required_) return true;
+  if (means_no_locks(errno) && !required_) return true;
   if (errno != EAGAIN && errno != EACCES && errno != EINTR) file_.fail("lock", errno);
 
   lock = request_for(type_, part);

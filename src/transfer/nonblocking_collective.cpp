@@ -20,6 +20,8 @@ class AttendedCollective final : public Operation {
     // Where only the MPI may use the file system, nothing gains by starting now.
     own_.prepare(*party_, true, file_.volume().system != FileSystem::other);
     party_->describe();
+    attempt(party_->failure,
+            [&] { party_->survey.lacks_locks = party_->job && lacks_locks(file_, *party_->job); });
     vote_.emplace(party_->call, Vote::Kind::greatest, party_->survey.record(), Survey::size(),
                   &party_->failure);
     vote_->start_in_mpi();

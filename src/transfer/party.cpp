@@ -49,6 +49,10 @@ void describe_bytes(File& file, const Job& job, Survey& survey) {
   survey.off_stripes = span.begin % stripe != 0 || (job.has_holes() && run % stripe != 0);
   survey.backwards = !job.places().ascending();
   survey.misplaced = job.view().misplaced;
+  // Elsewhere gpuio does the two-phase I/O, and only its aggregators open the file.
+  const bool may_delegate =
+      !ground.parallel() || job.setup().settings.collective == Strategy::delegate;
+  survey.lacks_locks = may_delegate && job.buffer().device() != nullptr && lacks_locks(file, job);
   survey.last_rank = file.team().rank();
   survey.minus_first_rank = -file.team().rank();
   survey.not_gpu_aware = !file.team().one_node() && !sends_device_pointers(job);

@@ -40,6 +40,16 @@ Ground ground_of(File& file, Range span) {
   return {file.volume().system, file.volume().stripes_in(span), file.team().node_ranks()};
 }
 
+bool lacks_locks(File& file, const Job& job) {
+  const Hints& hints = job.setup().hints;
+  if (job.direction() == Direction::read || job.view().contiguous() || hints.vendor_locks ||
+      (file.volume().system == FileSystem::other && !hints.mpi_is_plain_posix)) {
+    return false;
+  }
+  Descriptor* descriptor = file.descriptor();
+  return descriptor != nullptr && !descriptor->has_locks();
+}
+
 Route route_for(File& file, const Job& job, const Manner& manner) {
   Facts facts{job.setup().settings, job.setup().hints, ground_of(file, job.span())};
   facts.direction = job.direction();
@@ -64,6 +74,10 @@ Route route_for(File& file, const Job& job, const Manner& manner) {
   facts.writes_pending = file.pending().has_writes();
 
   Route route = choose(facts);
+  if (route.store == Route::Store::mpi && !facts.atomic && lacks_locks(file, job)) {
+    facts.has_locks = false;
+    route = choose(facts);
+  }
   if (route.store != Route::Store::posix) return route;
   Descriptor* descriptor = file.descriptor();
   facts.reachable = descriptor != nullptr;

@@ -20,6 +20,9 @@ struct Manner {
 
 Ground ground_of(File& file, Range span);
 
+// Whether the MPI would sieve this job's bytes under a lock that the file system refuses.
+bool lacks_locks(File& file, const Job& job);
+
 // Opens our own descriptor if the route needs it. The job has been placed.
 Route route_for(File& file, const Job& job, const Manner& manner);
 
