@@ -8,6 +8,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+GPUIO_CRAY
 GPUIO_COMPILERS
 LT_INIT([disable-static])
 AC_LANG([C++])

@@ -26,13 +26,15 @@ AC_DEFUN([GPUIO_MPI], [
     # Debian tells its MPIs apart by suffix: mpicxx.mpich goes with mpiexec.mpich.
     MPIEXEC=`command -v "$MPICXX" | sed 's,/mpi[[^/.]]*\(\.[[^/]]*\)*$,/mpiexec\1,'`
     AS_CASE([$MPIEXEC], [*/mpiexec*], [test -x "$MPIEXEC" || MPIEXEC=mpiexec], [MPIEXEC=mpiexec])
+    AS_IF([test "$gpuio_cray" = yes && ! command -v mpiexec >/dev/null], [MPIEXEC=srun])
   ])
 ])
 
 AC_DEFUN([_GPUIO_MPI_ASK_WRAPPER], [
   AS_IF([test -z "$MPICXX"],
     [AC_MSG_ERROR([found no mpicxx: install an MPI (Debian: libmpich-dev), or set MPICXX])])
-  AS_IF([gpuio_mpi_command=`$MPICXX -show 2>&AS_MESSAGE_LOG_FD`], [],
+  AS_IF([test "$gpuio_cray" = yes], [GPUIO_CRAY_MPI_FLAGS([gpuio_mpi_command])],
+    [gpuio_mpi_command=`$MPICXX -show 2>&AS_MESSAGE_LOG_FD`], [],
     [AC_MSG_ERROR(['$MPICXX -show' failed: correct MPICXX, or set MPI_CPPFLAGS and MPI_LIBS])])
 
   for gpuio_flag in $gpuio_mpi_command; do

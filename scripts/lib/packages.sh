@@ -33,11 +33,11 @@ is_present() {
     nlohmann-json3-dev) has_header nlohmann/json_fwd.hpp ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
-    libmpich-dev) [[ -n ${MPI_LIBS-} ]] || has_mpi_header ;;
+    libmpich-dev) [[ -n ${MPI_LIBS-}${PE_ENV-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
     xz-utils) has_command xz ;;
     libze-dev) has_header level_zero/ze_api.h ;;
-    mpich) [[ -n ${MPIEXEC-}${MPICXX-} ]] || has_command mpiexec ;;
+    mpich) [[ -n ${MPIEXEC-}${MPICXX-}${PE_ENV-} ]] || has_command mpiexec ;;
     *) has_command "$1" ;;
   esac
 }

@@ -63,6 +63,19 @@ check_tools() {
   expect_in_output "through $lib/libgpuio.so"
 }
 
+check_python() {
+  local package
+  package=$stage$(configured pythondir)
+  diff -r --exclude=__pycache__ "$checkout/python/gpuio" "$package/gpuio"
+  for python in python3 /usr/bin/python3; do
+    $python -c 'import numpy' 2>/dev/null || continue
+    expect 0 env PYTHONPATH="$package" $python -c 'import gpuio; print(open("/proc/self/maps").read())'
+    expect_in_output "$lib/libgpuio.so"
+    return
+  done
+  echo "skipped the import: no python3 has NumPy"
+}
+
 check_manual() {
   local man tool word
   man=$stage$(configured mandir)
@@ -83,6 +96,8 @@ check_module_file() {
   [[ $(head -n 1 "$file") == '#%Module'* ]] || fail "$file is no module file"
   grep -qxF "prepend-path PATH {${bin#"$stage"}}" "$file" || fail "it does not set PATH"
   ! grep -E '%[a-z_]+%' "$file" "$lib"/pkgconfig/* "$lib"/cmake/gpuio/* || fail "a blank is left"
+  grep -qx "  version: $(ask --modversion)" "$checkout/packaging/conda/recipe.yaml" ||
+    fail "the conda recipe has another version"
 }
 
 expect 0 make -s -C "$build" install-exec install-data DESTDIR="$stage"
@@ -91,6 +106,7 @@ mpi_libraries=$(configured mpi_link_flags)
 check_pkg_config
 check_cmake
 check_tools
+check_python
 check_manual
 check_module_file
 

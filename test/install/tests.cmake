@@ -12,8 +12,10 @@ if(GPUIO_HAVE_CUDA)
 endif()
 gpuio_add_test(NAME install.installed DRIVER ${driver} LABELS install TIMEOUT 300
   COMMAND "${here}/installed.sh")
+gpuio_add_test(NAME install.cray DRIVER ze LABELS install slow TIMEOUT 300 COMMAND "${here}/cray.sh")
 # While libtool relinks a library to install it, the build folder's copy is moved aside.
-set_tests_properties("${GPUIO_TEST_PREFIX}install.installed" PROPERTIES RUN_SERIAL ON)
+set_tests_properties("${GPUIO_TEST_PREFIX}install.installed" "${GPUIO_TEST_PREFIX}install.cray"
+  PROPERTIES RUN_SERIAL ON)
 
 gpuio_add_test(NAME install.bundle LABELS install slow PROCESSORS 2 TIMEOUT 600
   COMMAND "${here}/bundle.sh")

@@ -1,0 +1,57 @@
+# rattler-build build --recipe packaging/conda --channel conda-forge
+package:
+  name: gpuio
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  number: 0
+  script:
+    - autoreconf --install
+    # The GPU packages give only headers: gpuio loads whichever driver the application has loaded.
+    - >-
+      ./configure --prefix="$PREFIX" --disable-dependency-tracking --without-gtest
+      MPICXX="$PREFIX/bin/mpicxx" MPIFC=no SYCLCXX=no
+      --with-cuda="$PREFIX" --with-level-zero="$PREFIX" --with-hip="$PREFIX"
+      --with-hdf5="$PREFIX" --with-pnetcdf="$PREFIX"
+    - make -j"$CPU_COUNT" install-exec install-data pythondir="$SP_DIR"
+    - rm "$PREFIX"/lib/*gpuio*.la
+
+requirements:
+  build:
+    - ${{ compiler('c') }}
+    - ${{ compiler('cxx') }}
+    - autoconf
+    - automake
+    - libtool
+    - make
+  host:
+    - cli11
+    - cuda-cudart-dev
+    - hdf5 * mpi_mpich_*
+    - hip-runtime-amd
+    - level-zero
+    - libpnetcdf * mpi_mpich_*
+    - mpich
+    - nlohmann_json
+    - python
+  run:
+    - numpy
+    - python
+  ignore_run_exports:
+    from_package:
+      - cuda-cudart-dev
+      - hip-runtime-amd
+      - level-zero
+
+tests:
+  - script:
+      - gpuio-info
+      - python -c 'import gpuio'
+
+about:
+  summary: GPU-aware MPI-IO, HDF5 and netCDF
+  license: BSD-3-Clause
+  license_file: LICENSE

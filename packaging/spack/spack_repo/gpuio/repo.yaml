@@ -1,0 +1,3 @@
+repo:
+  namespace: gpuio
+  api: v2.0
