@@ -27,7 +27,7 @@ static int ADIOI_GPU_Copy_type(MPI_Datatype type, MPI_Datatype* copy) {
 static int ADIOI_GPU_Op_get_view(void* file, struct gpuio_view* view) {
   ADIO_File fd = ADIOI_GPU_Fd(file);
   view->displacement = fd->disp;
-  view->external32 = fd->is_external32;
+  view->representation = fd->is_external32 ? GPUIO_EXTERNAL32 : GPUIO_NATIVE;
   const int error = ADIOI_GPU_Copy_type(fd->etype, &view->etype);
   return error != MPI_SUCCESS ? error : ADIOI_GPU_Copy_type(fd->filetype, &view->filetype);
 }

@@ -124,6 +124,13 @@ gpuio_result gpuio_core_get_view(gpuio_file* file, gpuio_view* view) {
   return guarded([&] { file->substitute().undo(*view); });
 }
 
+gpuio_result gpuio_core_type_extent(gpuio_file* file, MPI_Datatype type, MPI_Count* extent) {
+  return guarded([&] {
+    if (const auto own = file->substitute().own_representation())
+      *extent = gpuio::decode(type, *own).extent.size();
+  });
+}
+
 gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
   return guarded([&] { file->changed(info); });
 }

@@ -54,6 +54,10 @@ void gpuio_core_moved_pointer(struct gpuio_file* file, MPI_Offset position);
 /* After the MPI's own get_view: turns its answer into the view that the application has set. */
 struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_view* view);
 
+/* After the MPI's own get_type_extent: corrects its answer in a representation of gpuio's. */
+struct gpuio_result gpuio_core_type_extent(struct gpuio_file* file, MPI_Datatype type,
+                                           MPI_Count* extent);
+
 /* After the view or the hints have been set. */
 struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);
 

@@ -95,10 +95,10 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const void* buffer, MPI_Datatype type) {
-  if (File::any_counted() || Pending::any_has_writes()) return false;
+  if (File::any_counted() || Pending::any_has_writes() || SubstituteView::any_shrinks())
+    return false;
   if (!any_driver_loaded()) return true;
-  return last_was_host && gapless_size(type) > 0 && !SubstituteView::any_shrinks() &&
-         !may_be_on_device(address_of(buffer));
+  return last_was_host && gapless_size(type) > 0 && !may_be_on_device(address_of(buffer));
 }
 
 void count_host_call(const gpuio_access& access) {

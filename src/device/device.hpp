@@ -162,6 +162,9 @@ struct Allocation {
   bool has_context = true;  // Pools and virtual memory have none.
 };
 
+// Intel's driver hands out such addresses, and no host memory has one.
+constexpr bool looks_like_level_zero(Address address) { return address.bits() >> 48 == 0xff00; }
+
 // For the text of an error.
 constexpr const char* kWaitingForApplication = "waiting for the application's GPU work";
 const char* copying(Direction direction);
@@ -176,7 +179,8 @@ class Vendor {
   // Null for host memory, and while the application has not started the driver.
   virtual std::optional<Allocation> locate(Address address) = 0;
 
-  // False only where `locate` would give null. It is for host calls, so it should be quick.
+  // False only where the address is surely not its own. It is for host calls, so it should be
+  // quick.
   virtual bool may_own(Address address) { return locate(address).has_value(); }
 
   virtual void release_queues() = 0;

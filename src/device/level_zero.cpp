@@ -127,6 +127,10 @@ class LevelZero final : public Vendor {
     for (auto& [key, device] : devices_) device->release_queues();
   }
 
+  bool may_own(Address address) override {
+    return looks_like_level_zero(address) || locate(address);
+  }
+
   bool takes_contexts() const override { return true; }
 
   void use_context(void* handle, bool use) override {

@@ -63,7 +63,8 @@ std::shared_ptr<const Setup> File::setup() {
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
   auto setup = std::make_shared<const Setup>(
-      Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL)), hints_of(mpi_, given), settings});
+      Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL), substitute_.own_representation()),
+            hints_of(mpi_, given), settings});
   lock.lock();
   if (changes_ == changes) setup_ = setup;
   return setup;

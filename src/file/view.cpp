@@ -26,7 +26,7 @@ bool is_misplaced(const View& view, const MpiFile& file) {
 
 }  // namespace
 
-View View::of(const MpiFile& file, bool sequential) {
+View View::of(const MpiFile& file, bool sequential, std::optional<Representation> own) {
   const MpiFile::ViewTypes types = file.view();
   const auto representation =
       types.external32 ? Representation::external32 : Representation::native;
@@ -36,7 +36,7 @@ View View::of(const MpiFile& file, bool sequential) {
   view.etype_size = std::max<Bytes>(etype.layout.size(), 1);
   view.etype_has_holes = !etype.layout.contiguous();
   view.filetype = decode(types.filetype.get(), representation);
-  view.external32 = types.external32;
+  view.representation = own.value_or(representation);
   view.exact_counts = is_predefined(types.filetype.get());
   view.misplaced = etype.layout.size() != etype.signature.size().packed ||
                    (!sequential && is_misplaced(view, file));

@@ -7,14 +7,14 @@ src_libinternal_la_SOURCES += \
   src/layout/convert.hpp \
   src/layout/datatype.cpp \
   src/layout/datatype.hpp \
-  src/layout/external32.cpp \
-  src/layout/external32.hpp \
   src/layout/layout.cpp \
   src/layout/layout.hpp \
   src/layout/plain_filetype.cpp \
   src/layout/plain_filetype.hpp \
   src/layout/predefined.cpp \
   src/layout/predefined.hpp \
+  src/layout/representation.cpp \
+  src/layout/representation.hpp \
   src/layout/signature.cpp \
   src/layout/signature.hpp \
   src/layout/type_cache.cpp \

@@ -16,8 +16,13 @@ struct Datatype {
   Layout times(Bytes count) const { return layout.repeated(count, extent.size()); }
 };
 
-// In a file, external32 changes the size of some scalars and the strides counted in them.
-enum class Representation { native, external32 };
+// In a file, the others change the size of some scalars and the strides counted in them. A native
+// type's signature is that for external32. The values are those of `gpuio_representation`.
+enum class Representation { native, external32, float32, float32_be };
+
+constexpr bool is_float32(Representation representation) {
+  return representation == Representation::float32 || representation == Representation::float32_be;
+}
 
 // Deeper types are refused.
 constexpr int kMaxNesting = 1000;
@@ -30,5 +35,8 @@ Bytes gapless_size(MPI_Datatype type);
 
 // In the native representation, decoding each handle once.
 Datatype memory_type(MPI_Datatype type);
+
+// For a file in this representation, decoding each handle once.
+Signature signature_in(MPI_Datatype type, Representation representation);
 
 }  // namespace gpuio

@@ -86,7 +86,7 @@ bool romio_flattens(MPI_Datatype filetype) { return is_simple(filetype); }
 
 std::optional<PlainFiletype> plain_filetype(const Datatype& filetype) {
   const Range bounds = filetype.layout.bounds();
-  if (bounds.empty() || bounds.begin < 0 || !filetype.layout.ascending()) return std::nullopt;
+  if (bounds.empty() || bounds.begin < 0) return std::nullopt;
   Rebuilt rebuilt;
   OwnedType plain = made(PMPI_Type_create_resized, rebuild(filetype.layout, rebuilt).get(), 0,
                          filetype.extent.size());

@@ -18,8 +18,8 @@ struct PlainFiletype {
 // from a large-count constructor. This is false for all of those.
 bool romio_flattens(MPI_Datatype filetype);
 
-// The same bytes, from vectors and lists of MPI_BYTE alone. Returns nothing for an empty,
-// overlapping or invalid filetype, which is left for the MPI to judge.
+// The same bytes, from vectors and lists of MPI_BYTE alone. Returns nothing for an empty
+// filetype, or one with a negative displacement.
 std::optional<PlainFiletype> plain_filetype(const Datatype& filetype);
 
 }  // namespace gpuio

@@ -35,8 +35,23 @@ bool has_two_halves(MPI_Datatype type, const Contents& contents) {
          });
 }
 
-Scalar scalar_of(MPI_Datatype type, const Contents& contents, Bytes size) {
+// Whether it is made of floating-point numbers, of whatever size.
+bool is_real(MPI_Datatype type, const Contents& contents) {
+  if (has_two_halves(type, contents)) return !among(type, {MPI_2INT, MPI_2INTEGER});
+  return contents.combiner == MPI_COMBINER_F90_REAL ||
+         among(type, {MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL, MPI_REAL8});
+}
+
+Scalar scalar_of(MPI_Datatype type, const Contents& contents, Bytes size,
+                 Representation representation) {
   using Kind = Scalar::Kind;
+  if (is_float32(representation)) {
+    const auto order =
+        representation == Representation::float32 ? ByteOrder::native : ByteOrder::big_endian;
+    if (size == sizeof(double) && is_real(type, contents))
+      return {Kind::double_as_float, size, sizeof(float), order};
+    return {Kind::same_size, size, size, order};
+  }
   if (type == MPI_LONG) return {Kind::narrower_signed, size, 4};
   if (type == MPI_UNSIGNED_LONG) return {Kind::narrower_unsigned, size, 4};
   if (type == MPI_WCHAR) return {Kind::narrower_unsigned, size, 2};
@@ -70,11 +85,12 @@ Datatype decode_predefined(MPI_Datatype type, const Contents& contents,
     result.signature = Signature::sequence({first.signature, second.signature});
   } else {
     const Bytes scalars = has_two_halves(type, contents) ? 2 : 1;
-    result.signature = Signature(scalar_of(type, contents, size / scalars)).repeated(scalars);
+    result.signature =
+        Signature(scalar_of(type, contents, size / scalars, representation)).repeated(scalars);
   }
 
   const Bytes stored = result.signature.size().stored;
-  if (representation == Representation::external32 && stored != size) {
+  if (representation != Representation::native && stored != size) {
     result.layout = Layout::run(stored);
     result.extent = {0, stored};
   }

@@ -1,22 +1,25 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "support/bytes.hpp"
+#include "layout/convert.hpp"
 #include "support/function_ref.hpp"
 
 namespace gpuio {
 
 // A number, as far as converting it needs to know. A complex number is two.
 struct Scalar {
-  enum class Kind { same_size, narrower_signed, narrower_unsigned, long_double };
+  enum class Kind { same_size, narrower_signed, narrower_unsigned, long_double, double_as_float };
   Kind kind = Kind::same_size;
   Bytes packed = 1;
   Bytes stored = 1;
+  ByteOrder order = ByteOrder::big_endian;
 
   bool operator==(const Scalar& other) const {
-    return kind == other.kind && packed == other.packed && stored == other.stored;
+    return kind == other.kind && packed == other.packed && stored == other.stored &&
+           order == other.order;
   }
 };
 
@@ -36,6 +39,11 @@ class Signature {
   Signature repeated(Bytes count) const;
 
   Point size() const { return {count_ * unit_.packed, count_ * unit_.stored}; }
+
+  // Its scalar, if all are alike.
+  std::optional<Scalar> only_scalar() const {
+    return parts_ ? std::nullopt : std::optional(scalar_);
+  }
 
   // The last boundary between scalars at or before `offset`, measured as `side` of a Point.
   Point floor(Bytes Point::*side, Bytes offset) const;

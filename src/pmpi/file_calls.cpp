@@ -1,4 +1,5 @@
 // The calls that move no data but change what the core must know.
+#include <cstdio>
 #include <tuple>
 #include <utility>
 
@@ -89,9 +90,12 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
              MPI_Datatype filetype, const char* datarep, MPI_Info given) {
   const PlainHints hints(MPI_COMM_NULL, given);
   MPI_Info info = hints.get();
-  gpuio_view view{start, etype, filetype, is_external32(datarep)};
+  gpuio_view view{start, etype, filetype, representation_named(datarep)};
   const Handle* handle = find_handle(file);
   if (handle != nullptr) gpuio_core_set_view(handle->core, &view);
+  // The core has taken one of its own representations on itself. Otherwise the MPI refuses the
+  // name.
+  if (view.representation != representation_named(datarep)) datarep = name_of(view.representation);
   const int code = next(file, view.displacement, view.etype, view.filetype, datarep, info);
   if (handle != nullptr) gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
   return changed(code, file, info);
@@ -113,9 +117,23 @@ int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start
   const Handle* handle = find_handle(file);
   if (!nesting.outermost() || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr)
     return code;
-  gpuio_view view{*start, *etype, *filetype, is_external32(datarep)};
+  gpuio_view view{*start, *etype, *filetype, representation_named(datarep)};
   const gpuio_result result = gpuio_core_get_view(handle->core, &view);
   std::tie(*start, *etype, *filetype) = std::tie(view.displacement, view.etype, view.filetype);
+  if (view.representation != representation_named(datarep))
+    std::snprintf(datarep, MPI_MAX_DATAREP_STRING, "%s", name_of(view.representation));
+  return handle->conclude(result);
+}
+
+template <class Extent>
+int get_type_extent(int (*next)(MPI_File, MPI_Datatype, Extent*), MPI_File file, MPI_Datatype type,
+                    Extent* extent) {
+  const int code = next(file, type, extent);
+  const Handle* handle = find_handle(file);
+  if (code != MPI_SUCCESS || handle == nullptr) return code;
+  MPI_Count in_file = *extent;
+  const gpuio_result result = gpuio_core_type_extent(handle->core, type, &in_file);
+  *extent = in_file;
   return handle->conclude(result);
 }
 
@@ -148,5 +166,11 @@ GPUIO_DEFINE(File_get_view,
              (MPI_File file, MPI_Offset* start, MPI_Datatype* etype, MPI_Datatype* filetype,
               char* datarep),
              pmpi::get_view(next, file, start, etype, filetype, datarep))
+GPUIO_DEFINE(File_get_type_extent, (MPI_File file, MPI_Datatype type, MPI_Aint* extent),
+             pmpi::get_type_extent(next, file, type, extent))
+#if MPI_VERSION >= 4
+GPUIO_DEFINE(File_get_type_extent_c, (MPI_File file, MPI_Datatype type, MPI_Count* extent),
+             pmpi::get_type_extent(next, file, type, extent))
+#endif
 GPUIO_DEFINE(Request_get_status, (MPI_Request request, int* done, MPI_Status* status),
              (gpuio_core_poll(request), next(request, done, status)))

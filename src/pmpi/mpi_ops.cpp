@@ -14,7 +14,7 @@ int get_view(void* handle, gpuio_view* view) {
   std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
   const int code = GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), &view->displacement,
                                                   &view->etype, &view->filetype, name.data());
-  view->external32 = is_external32(name.data());
+  view->representation = representation_named(name.data());
   return code;
 }
 
@@ -73,8 +73,17 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
 
 }  // namespace
 
-int is_external32(const char* datarep) {
-  return datarep != nullptr && strcasecmp(datarep, "external32") == 0 ? 1 : 0;
+const char* name_of(int representation) {
+  constexpr std::array kNames{"native", "external32", "gpuio_float32", "gpuio_float32_be"};
+  return kNames[representation];
+}
+
+int representation_named(const char* datarep) {
+  for (const int representation : {GPUIO_EXTERNAL32, GPUIO_FLOAT32, GPUIO_FLOAT32_BE}) {
+    if (datarep != nullptr && strcasecmp(datarep, name_of(representation)) == 0)
+      return representation;
+  }
+  return GPUIO_NATIVE;
 }
 
 const gpuio_file_ops kMpiOps{1,    file_of,     get_view, get_info, get,     get_byte_offset,

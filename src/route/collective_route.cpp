@@ -44,7 +44,7 @@ const char* why_not_native(const CollectiveFacts& facts, bool may_delegate) {
   const auto strategy = static_cast<Strategy>(all.strategy);
   if (strategy == Strategy::delegate && may_delegate) return "gpuio_collective is delegate";
   if (all.atomic != 0) return "the file is in atomic mode";
-  if (all.converted != 0 && !writes(facts)) return "the view is external32";
+  if (all.converted != 0 && !writes(facts)) return "the view is external32 or gpuio_float32";
   if (facts.ranks == 1) return "the file has one rank";
   // A rank's later read must see its own write, whoever stored it.
   if (facts.ground.system == FileSystem::other) return "only the MPI may use this file system";

@@ -63,7 +63,7 @@ const char* why_not_around_cache(const Facts& facts) {
   if (facts.atomic) return kAtomic;
   if (!may_use_descriptor(facts) || facts.at_shared_pointer) return kOnlyMpi;
   if (facts.size < kSmallestDirect) return "the call moves less than 1 MiB";
-  if (facts.converted) return "the view is external32";
+  if (facts.converted) return "the view is external32 or gpuio_float32";
   if (facts.holes) return "the view has holes";
   if (!facts.takes_direct) return "the file system refuses O_DIRECT";
   if (budget_of(facts) < (facts.scattered ? 4 : 2) * kPage)

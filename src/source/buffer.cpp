@@ -190,6 +190,13 @@ Buffer::Buffer(const void* base, const Layout& layout) : base_(address_of(base))
     on_one_device_ = true;
     return;
   }
+  if (!first && looks_like_level_zero(base_ + bounds.begin) && any_driver_takes_contexts()) {
+    warn_once(
+        "a buffer has the address of an Intel GPU's memory, but Level Zero does not know it, so "
+        "the "
+        "call will end in \"Bad address\"; if it belongs to a context of your own or of SYCL's, "
+        "gpuio_add_ze_context may be the cure");
+  }
   if (!first && layout_.contiguous() && !layout_.separable() && layout.origin() == 0) return;
 
   Classifier classifier(base_, bounds);
@@ -210,6 +217,11 @@ std::vector<Device*> Buffer::devices() const {
     if (std::count(all.begin(), all.end(), region.device) == 0) all.push_back(region.device);
   }
   return all;
+}
+
+bool Buffer::shared_with_cpu() const {
+  return on_one_device_ && sorted_.empty() && device()->traits().shares_host_memory &&
+         cpu_can_read(base_ + layout_.bounds().begin);
 }
 
 Region Buffer::region_at(Bytes offset) const {

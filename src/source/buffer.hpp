@@ -37,6 +37,9 @@ class Buffer {
   // Whether every byte is on device(), in one allocation or in virtual memory.
   bool on_one_device() const { return on_one_device_; }
 
+  // Whether it is all device memory that is the CPU's own too, as on an MI300A.
+  bool shared_with_cpu() const;
+
   Region region_at(Bytes offset) const;
 
  private:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "layout/external32.hpp"
+#include "layout/representation.hpp"
 #include "support/immortal.hpp"
 #include "support/timed.hpp"
 
@@ -11,10 +11,23 @@ namespace {
 
 static_assert(Slot::kMost <= Mover::kMarks);
 
+bool lies_in_place(const Buffer& buffer, const Source::Options& options) {
+  return options.in_place && options.conversion == nullptr && buffer.layout().contiguous() &&
+         (buffer.device() == nullptr || buffer.shared_with_cpu());
+}
+
+std::optional<kernel::Conversion> for_kernel(const Signature* signature) {
+  const auto scalar = signature != nullptr ? signature->only_scalar() : std::nullopt;
+  if (!scalar || scalar->packed == 1 || scalar->packed > 8) return std::nullopt;
+  const bool narrowed = scalar->kind == Scalar::Kind::double_as_float;
+  const bool swapped = scalar->order == ByteOrder::big_endian;
+  if (!narrowed && !(swapped && scalar->kind == Scalar::Kind::same_size)) return std::nullopt;
+  return kernel::Conversion{(narrowed ? kernel::kNarrowed : kernel::kUnchanged) |
+                                (swapped ? kernel::kSwapped : kernel::kUnchanged),
+                            static_cast<unsigned>(scalar->packed)};
+}
+
 Pool::Lease bounce_buffer(const Buffer& buffer, const Source::Options& options) {
-  const bool unused = options.in_place && options.conversion == nullptr &&
-                      buffer.device() == nullptr && buffer.layout().contiguous();
-  if (unused) return nullptr;
   return immortal<Pool>().take(buffer.device(), options.slots * options.slot_size,
                                options.mover.max_pinned);
 }
@@ -30,16 +43,16 @@ Source::Source(const Buffer& buffer, Direction direction, const Options& options
     : buffer_(buffer),
       writes_(direction == Direction::write),
       options_(options),
-      block_(bounce_buffer(buffer, options)),
-      mover_(buffer, direction, for_block(options.mover, block_)) {}
-
-bool Source::lies_in_place(Range packed) const {
-  if (!options_.in_place || options_.conversion != nullptr) return false;
-  return buffer_.device() == nullptr && buffer_.layout().contiguous() && !packed.empty();
+      in_place_(lies_in_place(buffer, options)),
+      on_device_(for_kernel(options.conversion)),
+      block_(in_place_ ? nullptr : bounce_buffer(buffer, options)),
+      mover_(buffer, direction, for_block(options.mover, block_)) {
+  // No copy orders the CPU after the application's work.
+  if (in_place_ && options.mover.sync != Sync::none) mover_.wait_for_application();
 }
 
 void Source::assign(Slot& slot, const Chunk& chunk) {
-  const Use& use = uses_.at(slot.index) = {chunk, false, lies_in_place(chunk.packed())};
+  const Use& use = uses_.at(slot.index) = {chunk, false, in_place_ && !chunk.packed().empty()};
   slot.range = {chunk.from.stored, chunk.to.stored};
   if (use.in_place) {
     slot.data = pointer_to(buffer_.base() + buffer_.layout().offset_of(chunk.from.packed));
@@ -58,11 +71,13 @@ bool Source::start(Slot& slot) {
   }
   const Range packed{use.chunk.from.packed, std::min(use.chunk.to.packed, valid_.packed)};
   if (use.in_place || packed.empty()) return true;
-  if (!writes_ && conversion != nullptr) {
+  use.converted = on_device_ && mover_.start_converted(
+                                    packed, writes_ ? room(slot.index) : slot.data, *on_device_);
+  if (!writes_ && conversion != nullptr && !use.converted) {
     const Timed timed(Phase::pack);
-    decode_external32(*conversion, packed, slot.data, room(slot.index));
+    decode(*conversion, packed, slot.data, room(slot.index));
   }
-  mover_.start(packed, room(slot.index));
+  if (!use.converted) mover_.start(packed, room(slot.index));
   mover_.set(slot.index);
   return use.copying = true;
 }
@@ -70,9 +85,9 @@ bool Source::start(Slot& slot) {
 bool Source::done(Slot& slot) {
   const Use& use = uses_.at(slot.index);
   if (use.copying && !mover_.reached(slot.index)) return false;
-  if (writes_ && options_.conversion != nullptr) {
+  if (writes_ && options_.conversion != nullptr && !use.converted) {
     const Timed timed(Phase::pack);
-    encode_external32(*options_.conversion, use.chunk.packed(), room(slot.index), room(slot.index));
+    encode(*options_.conversion, use.chunk.packed(), room(slot.index), room(slot.index));
   }
   return true;
 }

@@ -26,7 +26,8 @@ class Source final : public Stage {
     int slots = 1;
     Bytes slot_size = 0;
     const Signature* conversion = nullptr;  // Null in the native representation.
-    // Whether the store may use a chunk that is one run of host memory where it is.
+    // Whether the store may use a chunk that is one run of memory that the CPU addresses, where it
+    // is.
     bool in_place = false;
     Mover::Options mover;  // Its `pinned` is set here.
   };
@@ -51,18 +52,20 @@ class Source final : public Stage {
   Mover& mover() { return mover_; }
 
  private:
-  bool lies_in_place(Range packed) const;
   std::byte* room(int index) const { return block_->data() + index * options_.slot_size; }
 
   struct Use {
     Chunk chunk;
     bool copying = false;
     bool in_place = false;
+    bool converted = false;  // By the kernel.
   };
 
   const Buffer& buffer_;
   bool writes_;
   Options options_;
+  bool in_place_;
+  std::optional<kernel::Conversion> on_device_;  // If the kernel knows the conversion.
   Point valid_{kNoLimit, kNoLimit};
   std::array<Use, Slot::kMost> uses_;
   Pool::Lease block_;

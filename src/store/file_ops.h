@@ -20,11 +20,14 @@ struct gpuio_access {
   MPI_Datatype type;
 };
 
+/* The MPI knows only the first two. */
+enum gpuio_representation { GPUIO_NATIVE, GPUIO_EXTERNAL32, GPUIO_FLOAT32, GPUIO_FLOAT32_BE };
+
 struct gpuio_view {
   MPI_Offset displacement;
   MPI_Datatype etype;
   MPI_Datatype filetype;
-  int external32;
+  int representation;
 };
 
 enum gpuio_quantity { GPUIO_SIZE, GPUIO_ATOMICITY, GPUIO_POINTER, GPUIO_SHARED_POINTER };

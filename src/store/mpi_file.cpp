@@ -35,7 +35,8 @@ void MpiFile::check(int code) const {
 MpiFile::ViewTypes MpiFile::view() const {
   gpuio_view view{};
   check(ops_.get_view(handle_, &view));
-  return {view.displacement, OwnedType(view.etype), OwnedType(view.filetype), view.external32 != 0};
+  return {view.displacement, OwnedType(view.etype), OwnedType(view.filetype),
+          view.representation == GPUIO_EXTERNAL32};
 }
 
 MPI_Info MpiFile::info() const {

@@ -119,7 +119,7 @@ class Rounds {
     const Bytes size = failure_ ? 0 : slot.range.size();
     const Bytes offset = size == 0 ? 0 : (job_.start() + slot.range.begin) / job_.view().etype_size;
     // Under external32, a short count is all that ROMIO says of a failed read.
-    const bool whole = job_.view().external32 && slot.range.end <= job_.valid().stored;
+    const bool whole = job_.view().converts() && slot.range.end <= job_.valid().stored;
     std::optional<Failure> in_mpi;
     attempt(in_mpi, [&] {
       file_.mpi().transfer(access_for(job_.direction(), GPUIO_AT_OFFSET, true, offset), slot.data,

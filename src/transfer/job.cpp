@@ -35,8 +35,10 @@ Job::Job(File& file, const gpuio_access& access, Memory memory)
       memory_(std::move(memory)),
       setup_(file.setup()),
       sync_(setup_->settings.sync) {
+  if (is_float32(view().representation) && access.count > 0)
+    memory_.signature = signature_in(access.type, view().representation).repeated(access.count);
   size_ = memory_.signature.size();
-  if (!view().external32) size_.stored = size_.packed;
+  if (!view().converts()) size_.stored = size_.packed;
   end_ = valid_ = size_;
   if (size_.stored == 0) return;
   check_mode(file, access);
@@ -74,14 +76,14 @@ void Job::stop_at_file_size(Bytes file_size) {
 }
 
 Point Job::point_within(Bytes stored) const {
-  return view().external32 ? memory_.signature.floor(&Point::stored, stored)
+  return view().converts() ? memory_.signature.floor(&Point::stored, stored)
                            : Point{stored, stored};
 }
 
 Bytes Job::smallest_chunk() const {
   constexpr Bytes kWidestScalar = 16;
   const Bytes etype = view().etype_size;
-  if (!view().external32) return etype;
+  if (!view().converts()) return etype;
   // No scalar shrinks by more than half. Under an etype of a few bytes, chunks end on scalars.
   const Bytes shrinking = size_.packed == size_.stored ? 1 : 2;
   return shrinking * etype * (etype < kPage ? kWidestScalar : 1);
@@ -91,7 +93,7 @@ Chunk Job::chunk_from(Point from, Bytes capacity, Bytes limit) const {
   if (end_.packed - from.packed <= capacity && end_.stored <= limit) return {from, end_};
   const Bytes packed = std::min(end_.packed - from.packed, capacity) + from.packed;
   const Bytes reach =
-      view().external32 ? memory_.signature.floor(&Point::packed, packed).stored : packed;
+      view().converts() ? memory_.signature.floor(&Point::packed, packed).stored : packed;
   Point to = point_within(std::max(std::min(reach, limit), from.stored));
   while (to.stored % view().etype_size != 0)
     to = point_within(round_down(to.stored, view().etype_size));

@@ -27,7 +27,7 @@ class Job {
   const Setup& setup() const { return *setup_; }
   const View& view() const { return setup_->view; }
   // Null in the native representation.
-  const Signature* conversion() const { return view().external32 ? &memory_.signature : nullptr; }
+  const Signature* conversion() const { return view().converts() ? &memory_.signature : nullptr; }
 
   // The application's work that the copies must still wait for.
   Sync sync() const { return sync_; }

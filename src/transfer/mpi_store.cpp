@@ -11,7 +11,7 @@ Bytes move_at(const File& file, const Job& job, Range stored, std::byte* data) {
   const Bytes offset = (job.start() + stored.begin) / job.view().etype_size;
   return file.mpi().transfer(access_for(job.direction(), GPUIO_AT_OFFSET, false, offset), data,
                              stored.size(),
-                             job.view().external32 && stored.end <= job.valid().stored);
+                             job.view().converts() && stored.end <= job.valid().stored);
 }
 
 // The MPI writes what lies in one run of the view as it is.

@@ -13,12 +13,12 @@ bool sends_device_pointers(const Job& job) {
   const Device* device = job.buffer().device();
   const Automatic setting = job.setup().settings.gpu_aware;
   if (setting != Automatic::automatic) return setting == Automatic::yes;
-  return device == nullptr || twophase::mpi_takes_pointers_of(device->traits().api);
+  return device == nullptr || twophase::mpi_sends_from(device->traits().api);
 }
 
 void describe_settings(const Setup& setup, Direction direction, Survey& survey) {
   const auto& [view, hints, settings] = setup;
-  survey.converted = view.external32;
+  survey.converted = view.converts();
   survey.strategy = static_cast<Bytes>(settings.collective);
   survey.forced = hints.buffering(direction) == true;
   survey.forbidden = hints.buffering(direction) == false;

@@ -21,7 +21,7 @@ std::optional<Bytes> run_small(File& file, const gpuio_access& access, Bytes ele
   const View& view = setup->view;
   const Bytes size = access.count * element_size;
   if (size > std::min(kLargest, setup->hints.cb_buffer_size) || !view.exact_counts ||
-      view.external32 || view.misplaced || size % view.etype_size != 0 ||
+      view.converts() || view.misplaced || size % view.etype_size != 0 ||
       (file.mpi().inside_mpi() && file.atomic())) {
     return std::nullopt;
   }

@@ -157,6 +157,10 @@ Chunk Transfer::next_chunk() const {
       limit = latest - place(latest) % route_.alignment;
     }
   }
+  if (!native && route_.alignment != 0 && job_.view().contiguous()) {
+    const Bytes end = job_.chunk_from(next_, capacity).to.stored;
+    if (end < job_.all().to.stored) limit = end - place(end) % route_.alignment;
+  }
   if (limit <= next_.stored) limit = kNoLimit;
   if (!posix_ || !native) {
     const Chunk preferred = job_.chunk_from(next_, capacity, limit);
@@ -204,7 +208,7 @@ Bytes run_alone(File& file, Job& job, const Route& route) {
     lock.emplace(file.mpi(), job.direction(), job.span());
   const View& view = job.view();
   if (job.direction() == Direction::read && route.store == Route::Store::mpi &&
-      !job.knows_file_size() && (!view.exact_counts || view.external32)) {
+      !job.knows_file_size() && (!view.exact_counts || view.converts())) {
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
   }
   count(route.whole ? Path::whole : Path::pipeline, job.valid().packed);

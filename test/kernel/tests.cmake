@@ -3,6 +3,8 @@ gpuio_add_test(NAME kernel.outputs_are_current LABELS kernel
 gpuio_add_test(NAME kernel.ptx_assembles LABELS kernel
   COMMAND "${GPUIO_SOURCE_DIR}/test/kernel/assemble")
 if(GPUIO_HAVE_GTEST)
+  gpuio_add_test(NAME kernel.float32_without_a_gpu RANKS 1 PRELOAD src/.libs/libgpuio.so LABELS kernel
+    COMMAND test/mpi/kernel/float32_on_host)
   gpuio_add_test(NAME kernel.indexing LABELS kernel COMMAND test/kernel/kernel_test)
   foreach(driver cuda ze hip)
     gpuio_add_test(NAME kernel.device.${driver} DRIVER ${driver} LABELS kernel ENV SOFTGPU_KERNELS=1

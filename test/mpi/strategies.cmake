@@ -26,7 +26,8 @@ macro(_gpuio_mpi_strategy_runs)
   # Stand-ins for a GPU-aware MPICH, which know only the software drivers.
   set(aware ${preloads} test/preload/.libs/libmessage_spy.so
     test/preload/.libs/libgpu_messages.so test/preload/.libs/libgpu_query.so)
-  set(yes TEST_MPI_SUPPORTS=${suite_DRIVER})
+  set(hmem MPIR_CVAR_CH4_OFI_ENABLE_HMEM=1)
+  set(yes TEST_MPI_SUPPORTS=${suite_DRIVER} ${hmem})
   set(vendors cuda ze)
   if(suite_DRIVER STREQUAL hip)
     set(vendors cuda hip)
@@ -35,9 +36,9 @@ macro(_gpuio_mpi_strategy_runs)
   endif()
   foreach(vendor IN LISTS vendors)
     _gpuio_mpi_run(gpu_aware.says_${vendor} 3 "GpuAware.*" NODES 2 PRELOAD ${aware}
-      ENV TEST_MPI_SUPPORTS=${vendor})
+      ENV TEST_MPI_SUPPORTS=${vendor} ${hmem})
     _gpuio_mpi_run(gpu_aware.general_query_says_${vendor} 2 "GpuAware.Device*" NODES 2
-      PRELOAD ${aware} ENV TEST_MPI_SUPPORTS=${vendor} TEST_MPI_GENERAL_QUERY=1)
+      PRELOAD ${aware} ENV TEST_MPI_SUPPORTS=${vendor} ${hmem} TEST_MPI_GENERAL_QUERY=1)
   endforeach()
   _gpuio_mpi_run(gpu_aware.merged_by_environment 4 "GpuAware.*" HOSTS_OF_TWO PRELOAD ${aware}
     ENV ${yes} GPUIO_GPU_AWARE=false)

@@ -6,6 +6,7 @@ test_unit_unit_test_LDADD = src/libinternal.la $(GTEST_LIBS) $(MPI_LIBS)
 test_unit_unit_test_SOURCES = \
   test/unit/convert_test.cpp \
   test/unit/datatype_test.cpp \
+  test/unit/gpu_aware_test.cpp \
   test/unit/layout_test.cpp \
   test/unit/main.cpp \
   test/unit/random_layout.hpp \

@@ -1,11 +1,9 @@
-#include "layout/external32.hpp"
+#include "layout/representation.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cfloat>
 #include <cstring>
-
-#include "layout/convert.hpp"
 
 namespace gpuio {
 namespace {
@@ -19,10 +17,16 @@ constexpr std::size_t kLongDoubleBytes = LDBL_MANT_DIG == 64 ? 10 : sizeof(long 
 
 using Value = std::array<std::byte, sizeof(Quad)>;
 
-// The common scalars, which differ from the file's in byte order alone.
-bool swapped(const Scalar& scalar, const std::byte* from, std::byte* to, Bytes count) {
-  if (scalar.kind != Scalar::Kind::same_size || scalar.packed > 8) return false;
-  swap_bytes(scalar.packed, from, to, count);
+// The common scalars, for which there are vector instructions.
+bool convert_array(const Scalar& scalar, bool encoding, const std::byte* from, std::byte* to,
+                   Bytes count) {
+  if (scalar.kind == Scalar::Kind::double_as_float) {
+    (encoding ? narrow_doubles : widen_floats)(from, to, count, scalar.order);
+    return true;
+  }
+  const Bytes word = scalar.order == ByteOrder::native ? 1 : scalar.packed;
+  if (scalar.kind != Scalar::Kind::same_size || word > 8) return false;
+  swap_bytes(word, from, to, count * scalar.packed / word);
   return true;
 }
 
@@ -33,7 +37,7 @@ std::byte extension(const Scalar& scalar, const Value& value) {
   return negative ? std::byte{0xff} : std::byte{0};
 }
 
-void encode(const Scalar& scalar, const std::byte* from, std::byte* to) {
+void encode_one(const Scalar& scalar, const std::byte* from, std::byte* to) {
   Value value{};
   std::memcpy(value.data(), from, scalar.packed);
   if (scalar.kind == Scalar::Kind::long_double) {
@@ -51,7 +55,7 @@ void encode(const Scalar& scalar, const std::byte* from, std::byte* to) {
   std::reverse_copy(value.begin(), value.begin() + scalar.stored, to);
 }
 
-void decode(const Scalar& scalar, const std::byte* from, std::byte* to) {
+void decode_one(const Scalar& scalar, const std::byte* from, std::byte* to) {
   Value value{};
   std::reverse_copy(from, from + scalar.stored, value.begin());
   std::fill(value.begin() + scalar.stored, value.end(), extension(scalar, value));
@@ -69,7 +73,7 @@ template <class Convert>
 void convert_all(const Signature& signature, Range packed, const std::byte* from,
                  Bytes Scalar::*from_size, std::byte* to, Bytes Scalar::*to_size, Convert convert) {
   signature.for_each(packed, [&](const Scalar& scalar, Bytes count) {
-    if (!swapped(scalar, from, to, count)) {
+    if (!convert_array(scalar, from_size == &Scalar::packed, from, to, count)) {
       for (Bytes i = 0; i < count; ++i) {
         convert(scalar, from + i * scalar.*from_size, to + i * scalar.*to_size);
       }
@@ -81,14 +85,12 @@ void convert_all(const Signature& signature, Range packed, const std::byte* from
 
 }  // namespace
 
-void encode_external32(const Signature& signature, Range packed, const std::byte* from,
-                       std::byte* to) {
-  convert_all(signature, packed, from, &Scalar::packed, to, &Scalar::stored, encode);
+void encode(const Signature& signature, Range packed, const std::byte* from, std::byte* to) {
+  convert_all(signature, packed, from, &Scalar::packed, to, &Scalar::stored, encode_one);
 }
 
-void decode_external32(const Signature& signature, Range packed, const std::byte* from,
-                       std::byte* to) {
-  convert_all(signature, packed, from, &Scalar::stored, to, &Scalar::packed, decode);
+void decode(const Signature& signature, Range packed, const std::byte* from, std::byte* to) {
+  convert_all(signature, packed, from, &Scalar::stored, to, &Scalar::packed, decode_one);
 }
 
 }  // namespace gpuio
