@@ -33,6 +33,28 @@ static int ADIOI_GPU_SetLock(ADIO_File fd, int command, int type, ADIO_Offset of
   return ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetLock(fd, command, type, offset, whence, length);
 }
 
+static void ADIOI_GPU_Resize(ADIO_File fd, ADIO_Offset size, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  const int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.drain_from(file->core, size).error;
+  ADIOI_GPU_Lower(fd)->ADIOI_xxx_Resize(fd, size, error_code);
+  if (*error_code == MPI_SUCCESS) *error_code = own;
+}
+
+static void ADIOI_GPU_Fcntl(ADIO_File fd, int flag, ADIO_Fcntl_t* request, int* error_code) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  ++ADIOI_GPU_Depth; /* Preallocation reads and writes, at offsets that are not the view's. */
+  ADIOI_GPU_Lower(fd)->ADIOI_xxx_Fcntl(fd, flag, request, error_code);
+  --ADIOI_GPU_Depth;
+  if (file == NULL || flag != ADIO_FCNTL_GET_FSIZE || ADIOI_GPU_Depth > 0) return;
+  const MPI_Offset end = ADIOI_GPU_Core.deferred_end(file->core);
+  if (*error_code == MPI_SUCCESS && request->fsize < end) request->fsize = end;
+}
+
+void ADIOI_GPU_Drain(ADIO_File fd) {
+  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
+  if (file != NULL) ADIOI_GPU_Core.drain_from(file->core, 0);
+}
+
 /* ROMIO has turned the offset into one from the start of the view. */
 static ADIO_Offset ADIOI_GPU_Seek(ADIO_File fd, ADIO_Offset offset, int whence, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
@@ -51,7 +73,8 @@ ADIOI_GPU_File* ADIOI_GPU_File_of(ADIO_File fd) {
 
 int ADIOI_GPU_Is_stacked(ADIO_File fd) { return ADIOI_GPU_File_of(fd) != NULL; }
 
-const char* ADIOI_GPU_Strip_prefix(const char* filename) {
+const char* ADIOI_GPU_Prepare_name(const char* filename) {
+  if (ADIOI_GPU_Why_no_core() == NULL) ADIOI_GPU_Core.wait_for_name(filename);
   return filename != NULL && strncasecmp(filename, "gpu:", 4) == 0 ? filename + 4 : filename;
 }
 
@@ -85,6 +108,8 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
   file->table.ADIOI_xxx_SetInfo = ADIOI_GPU_SetInfo;
   file->table.ADIOI_xxx_SetLock = ADIOI_GPU_SetLock;
   file->table.ADIOI_xxx_SeekIndividual = ADIOI_GPU_Seek;
+  file->table.ADIOI_xxx_Resize = ADIOI_GPU_Resize;
+  file->table.ADIOI_xxx_Fcntl = ADIOI_GPU_Fcntl;
   ADIOI_GPU_Hook_transfers(&file->table);
   fd->fns = &file->table;
 }

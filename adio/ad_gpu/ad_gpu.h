@@ -5,8 +5,9 @@
 
 #include "adio.h"
 
-/* The name without its "gpu:" prefix. */
-const char* ADIOI_GPU_Strip_prefix(const char* filename);
+/* Before an open or a delete. Waits for deferred writes to the file on this node, and returns the
+ * name without its "gpu:" prefix. */
+const char* ADIOI_GPU_Prepare_name(const char* filename);
 
 /* Collective. Returns the hints to open with, which the caller frees unless they are `info`. */
 MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, MPI_Info info);
@@ -16,6 +17,9 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
 /* Returns the error of a nonblocking transfer that no wait has returned. */
 int ADIOI_GPU_Unstack(ADIO_File fd);
 int ADIOI_GPU_Is_stacked(ADIO_File fd);
+
+/* Collective, before a call that needs all deferred writes to be in the file. */
+void ADIOI_GPU_Drain(ADIO_File fd);
 
 /* In place of ADIO_Set_view, and after the rest of MPI_File_get_view. */
 void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,

@@ -31,12 +31,18 @@ static const char* ADIOI_GPU_Open_core(void) {
   return ADIOI_GPU_CORE_NAME " is from another release than this MPICH's driver";
 }
 
-int ADIOI_GPU_Load_core(MPI_Comm comm) {
-  /* ROMIO's lock guards these. */
-  static int tried, told;
+/* ROMIO's lock guards the static variables of these two. */
+const char* ADIOI_GPU_Why_no_core(void) {
+  static int tried;
   static const char* reason;
   if (!tried) reason = ADIOI_GPU_Open_core();
   tried = 1;
+  return reason;
+}
+
+int ADIOI_GPU_Load_core(MPI_Comm comm) {
+  static int told;
+  const char* reason = ADIOI_GPU_Why_no_core();
 
   int rank = 0;
   int size = 0;

@@ -35,7 +35,8 @@ extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 #define ADIOI_GPU_CORE_FUNCTIONS(X)                                                  \
   X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed)             \
   X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings) \
-  X(view_ended) X(moved_pointer) X(end_split)
+  X(view_ended) X(moved_pointer) X(end_split) X(wait_for_name) X(drain_from) \
+  X(deferred_end)
 // clang-format on
 
 typedef struct {
@@ -45,6 +46,9 @@ typedef struct {
 } ADIOI_GPU_Core_functions;
 
 extern ADIOI_GPU_Core_functions ADIOI_GPU_Core;
+
+/* Null, or why this process has no core. */
+const char* ADIOI_GPU_Why_no_core(void);
 
 /* Collective. Whether every rank has the core; if not, the first that lacks it says why, once. */
 int ADIOI_GPU_Load_core(MPI_Comm comm);

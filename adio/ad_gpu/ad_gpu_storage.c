@@ -55,7 +55,8 @@ static int ADIOI_GPU_Op_get(void* file, enum gpuio_quantity quantity, MPI_Offset
   if (quantity != GPUIO_SIZE) return MPI_SUCCESS;
   ADIO_Fcntl_t answer = {0};
   int error = ADIOI_GPU_Ensure_open(fd);
-  if (error == MPI_SUCCESS) ADIO_Fcntl(fd, ADIO_FCNTL_GET_FSIZE, &answer, &error);
+  if (error == MPI_SUCCESS)
+    ((ADIOI_GPU_File*)file)->lower->ADIOI_xxx_Fcntl(fd, ADIO_FCNTL_GET_FSIZE, &answer, &error);
   *value = answer.fsize;
   return error;
 }

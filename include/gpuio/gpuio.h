@@ -22,6 +22,10 @@ enum gpuio_order {
  * do not reset or destroy an event before the transfers that follow it are complete. */
 int gpuio_file_order_after(MPI_File file, enum gpuio_order kind, void* handle);
 
+/* Waits until all that this process has written behind has reached its files, closed ones too.
+ * Returns the first failure among those writes that the program has not been told of. */
+int gpuio_flush(void);
+
 /* Has gpuio look for buffers in this ze_context_handle_t before its own, and copy them there.
  * Remove the context before destroying it; that waits for the pending transfers. */
 int gpuio_add_ze_context(void* context);

@@ -11,9 +11,13 @@
 #include "support/insist.hpp"
 #include "support/timed.hpp"
 #include "transfer/lifetime.hpp"
+#include "transfer/lingering.hpp"
+#include "transfer/write_behind.hpp"
 
 struct gpuio_file : gpuio::File {
   using File::File;
+  // From the open to the close. Deferred writes may keep the file for longer.
+  std::shared_ptr<gpuio_file> self;
 };
 
 namespace gpuio {
@@ -38,7 +42,7 @@ const char* title_of(const gpuio_access& access) {
 
 int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
   return guarded([] {
-           finish_all_files();
+           finish_job();
            release_abandoned_requests();
            Engine::stop();
            release_devices();
@@ -79,26 +83,46 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
   return guarded([&] {
     gpuio::Team team(comm);
     std::optional<gpuio::Failure> failure;
-    std::unique_ptr<gpuio_file> opened;
+    std::shared_ptr<gpuio_file> opened;
     gpuio::attempt(failure, [&] {
       // A door that has run out of memory still comes here, so that every rank hears of it.
       if (handle == nullptr) throw std::bad_alloc();
       gpuio::Reserve::refill();
       gpuio::watch_finalize();
-      opened = std::make_unique<gpuio_file>(gpuio::MpiFile(*ops, handle),
+      opened = std::make_shared<gpuio_file>(gpuio::MpiFile(*ops, handle),
                                             gpuio::File::Opened{name, mode},
                                             gpuio::settings_from_environment());
     });
-    if (gpuio::agree_on_open(opened.get(), std::move(team), info, failure))
-      *file = opened.release();
+    if (!gpuio::agree_on_open(opened.get(), std::move(team), info, failure)) return;
+    *file = opened.get();
+    opened->self = opened;
   });
 }
 
 gpuio_result gpuio_core_close(gpuio_file* file) {
-  const gpuio_result result = guarded([&] { gpuio::close_file(*file); });
-  delete file;
-  return result;
+  const std::shared_ptr<gpuio_file> owner = std::move(file->self);
+  return guarded([&] { gpuio::close_file(owner); });
 }
+
+void gpuio_core_wait_for_name(const char* name) {
+  if (name != nullptr) guarded([&] { gpuio::DrainMark::wait_for(name); });
+}
+
+gpuio_result gpuio_core_drain_from(gpuio_file* file, MPI_Offset offset) {
+  return guarded([&] { gpuio::drain_from(*file, offset < 0 ? gpuio::kNoLimit : offset); });
+}
+
+gpuio_result gpuio_core_drain(gpuio_file* file) {
+  return guarded([&] { file->backlog().wait_for({0, gpuio::kNoLimit}); });
+}
+
+MPI_Offset gpuio_core_deferred_end(gpuio_file* file) { return file->backlog().end(); }
+
+void gpuio_core_may_defer(const void* begin, size_t size) {
+  gpuio::mark_raw_data(begin, static_cast<gpuio::Bytes>(size));
+}
+
+int gpuio_core_flush() { return guarded(gpuio::flush_all_files).error; }
 
 gpuio_result gpuio_core_sync(gpuio_file* file) {
   const gpuio::Statistics::Scope recording(file->statistics());
@@ -228,7 +252,8 @@ int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
 
 int gpuio_core_use_context(void* context, int use) {
   return guarded([&] {
-           if (use == 0) gpuio::finish_all_files();
+           if (use == 0)
+             gpuio::for_each_open_file([](gpuio::File& file) { file.pending().finish_each(); });
            if (!gpuio::use_context(context, use != 0)) {
              throw gpuio::Error(gpuio::Cause::argument, "Level Zero is not loaded or not built in");
            }

@@ -2,6 +2,8 @@
 #ifndef GPUIO_CORE_CORE_H_
 #define GPUIO_CORE_CORE_H_
 
+#include <stddef.h>
+
 #include "store/file_ops.h"
 
 #ifdef __cplusplus
@@ -40,6 +42,20 @@ struct gpuio_result gpuio_core_open(const struct gpuio_file_ops* ops, void* hand
  * and returns a failure of one that no wait has returned. */
 struct gpuio_result gpuio_core_close(struct gpuio_file* file);
 struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
+
+/* Before an open or a delete: waits while this node is still writing the closed file. */
+void gpuio_core_wait_for_name(const char* name);
+
+/* Collective, before a call that cuts the file at this offset, or with 0 may rewrite all of it. */
+struct gpuio_result gpuio_core_drain_from(struct gpuio_file* file, MPI_Offset offset);
+/* Before the MPI looks for the end of the file itself: waits for this rank's deferred writes. */
+struct gpuio_result gpuio_core_drain(struct gpuio_file* file);
+/* The file is at least this long once the deferred writes have reached it. */
+MPI_Offset gpuio_core_deferred_end(struct gpuio_file* file);
+
+/* For a library's wrapper: until the next call, this thread's writes from these bytes are raw data,
+ * which may be deferred. Null and 0 end that. */
+void gpuio_core_may_defer(const void* begin, size_t size);
 
 /* Before the MPI's own set_view, which is to be given what this leaves in `view`. The core keeps
  * those types alive. */
@@ -84,6 +100,7 @@ void gpuio_core_poll(MPI_Request request);
 /* Behind include/gpuio/gpuio.h. `api` is a literal: "cuda", "hip", "ze", or "" for no tie. */
 int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event);
 int gpuio_core_use_context(void* context, int use);
+int gpuio_core_flush(void);
 
 /* An error code of this class whose string gives the message. */
 int gpuio_core_error(int error_class, const char* message);

@@ -4,6 +4,7 @@
 #include "support/timed.hpp"
 #include "transfer/pointer_claim.hpp"
 #include "transfer/small.hpp"
+#include "transfer/write_behind.hpp"
 
 namespace gpuio {
 namespace {
@@ -34,7 +35,7 @@ Classified classify(const gpuio_access& access) {
 
 // Whether we must run a call on host memory too.
 bool takes_host_call(File& file, const gpuio_access& access) {
-  if (file.substitute().shrinks()) return true;
+  if (file.substitute().shrinks() || file.backlog().in_use()) return true;
   if (access.position == GPUIO_AT_POINTER) {
     const std::lock_guard lock(file.pointer().mutex);
     if (file.pointer().followed && file.pointer().known) return true;
@@ -59,6 +60,8 @@ Started start_alone(File& file, const gpuio_access& access, Classified own) {
   Manner manner;
   manner.nonblocking = access.manner != GPUIO_BLOCKING;
   manner.can_end_later = manner.nonblocking && completion() != Completion::nobody;
+  if (const auto deferred = defer(file, job, manner)) return claim.keep(), *deferred;
+  wait_for_backlog(file, job);
   const Route route = route_for(file, job, manner);
   Started started;
   if (route.background) {
@@ -79,6 +82,7 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
   Classified own = any_driver_loaded() ? classify(access) : Classified();
   last_was_host = !own.staged;
   own.staged = own.staged || takes_host_call(file, access);
+  attempt(own.failure, [&] { file.backlog().check(); });
   if (access.collective == 0)
     return own.staged ? std::optional(start_alone(file, access, std::move(own))) : std::nullopt;
   if (access.manner != GPUIO_NONBLOCKING) return run_collective(file, access, std::move(own));
@@ -95,7 +99,8 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const void* buffer, MPI_Datatype type) {
-  if (File::any_counted() || Pending::any_has_writes() || SubstituteView::any_shrinks())
+  if (File::any_counted() || Pending::any_has_writes() || Backlog::any_in_use() ||
+      SubstituteView::any_shrinks())
     return false;
   if (!any_driver_loaded()) return true;
   return last_was_host && gapless_size(type) > 0 && !may_be_on_device(address_of(buffer));
@@ -112,7 +117,7 @@ void count_host_call(const gpuio_access& access) {
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   if (const Bytes element_size = gapless_size(access.type);
       element_size > 0 && access.collective == 0 && access.manner == GPUIO_BLOCKING &&
-      !last_was_host && !file.tied()) {
+      !last_was_host && !file.tied() && !file.backlog().in_use()) {
     if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
   }
   auto started = start(file, access);

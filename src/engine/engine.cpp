@@ -93,8 +93,9 @@ struct Engine::State {
   }
 
   // A process that exits without MPI_Finalize still gets the writes that it has started.
-  void finish_at_exit() {
-    if (process != getpid()) return;
+  bool finish_at_exit() {
+    if (process != getpid()) return true;
+    if (stopped) return unfinished == 0;
     last_progress = Clock::now();
     for (Backoff backoff; unfinished > 0; backoff.pause_unless(progress())) {
       const std::lock_guard lock(turning);
@@ -106,6 +107,15 @@ struct Engine::State {
       break;
     }
     stop();
+    return unfinished == 0;
+  }
+
+  // Under the mutex.
+  bool start() {
+    if (!thread.joinable() && !stopped) thread = start_thread("gpuio", [this] { work(); });
+    // Registered after the driver's own handler, so it runs while the driver still works.
+    if (std::exchange(process, getpid()) == 0) std::atexit([] { get().finish_at_exit(); });
+    return thread.joinable();
   }
 
   std::atomic<bool> stopped{false};
@@ -139,11 +149,7 @@ void Engine::submit(const Operation::Pointer& operation,
     }
     if (operation->predecessors_ == 0) insist([&] { state.arrived.push_back(operation); });
     ++state.unfinished;
-    if (!state.thread.joinable() && !state.stopped)
-      state.thread = start_thread("gpuio", [&state] { state.work(); });
-    // Registered after the driver's own handler, so it runs while the driver still works.
-    if (std::exchange(state.process, getpid()) == 0)
-      std::atexit([] { State::get().finish_at_exit(); });
+    state.start();
   }
   state.wake.notify_one();
   Doorbell::ring();
@@ -159,6 +165,13 @@ bool Engine::has_thread() {
   const std::lock_guard lock(State::get().mutex);
   return State::get().thread.joinable();
 }
+
+bool Engine::start() {
+  const std::lock_guard lock(State::get().mutex);
+  return State::get().start();
+}
+
+bool Engine::finish_at_exit() { return State::get().finish_at_exit(); }
 
 void Engine::stop() {
   State& state = State::get();

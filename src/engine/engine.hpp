@@ -85,6 +85,10 @@ class Engine {
 
   // False if no thread could be started. Operations then advance only while someone waits.
   static bool has_thread();
+  static bool start();  // The same, after trying to start one.
+
+  // Finishes what is left as far as the GPU and other ranks allow. Returns whether that was all.
+  static bool finish_at_exit();
 
   // Ends the threads, which must have nothing left to do.
   static void stop();

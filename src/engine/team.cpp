@@ -91,7 +91,7 @@ void Team::FreeTag::operator()(void* tag) const noexcept {
 
 void Team::leave_mpi() {
   comm_ = {};
-  if (!one_node()) network_.reset();
+  if (!works_in_background()) network_.reset();
 }
 
 // A file of one rank still shares the node, so the launcher is asked too.

@@ -38,7 +38,7 @@ class Team {
   bool works_in_background() const { return one_node() || threaded_; }
   bool threaded() const { return threaded_; }
 
-  // Frees all that would need MPI later. What runs on within one node may still use the mail.
+  // Frees all that would need MPI later. What works in the background may still use the mail.
   void leave_mpi();
 
  private:

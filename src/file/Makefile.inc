@@ -1,4 +1,6 @@
 src_libinternal_la_SOURCES += \
+  src/file/backlog.cpp \
+  src/file/backlog.hpp \
   src/file/file.cpp \
   src/file/file.hpp \
   src/file/hints.cpp \

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <numeric>
+
 #include "file/summary.hpp"
 #include "support/insist.hpp"
 #include "support/nvtx.hpp"
@@ -104,6 +106,7 @@ void File::changed(MPI_Info info) {
     if (!at_open_) throw;
     lost_hints_ = true;
   }
+  if (settings_.write_behind > 0 || settings_.snapshot > 0) backlog_.use();
   if (!at_open_) return;
   settings_.enable = at_open_->enable;
   settings_.stats = at_open_->stats;
@@ -147,11 +150,33 @@ void File::print_statistics() {
   if (!statistics_) return;
   if (statistics_->traced()) timeline::flush();
   if (at_open_->stats == Report::none) return;
-  print_summary(team(), identity_.name, statistics_->totals(), at_open_->stats);
+  Totals totals = statistics_->totals();
+  constexpr Bytes kNoticeable = 50'000'000;
+  const auto& times = totals.nanoseconds;
+  const Bytes in_storage = times[static_cast<std::size_t>(Phase::file)];
+  if (has_waited_for_a_write && !backlog_.in_use() && volume_.system != FileSystem::other &&
+      in_storage >
+          std::max(kNoticeable, std::accumulate(times.begin(), times.end(), Bytes{0}) / 2)) {
+    totals.add("most of the time went to waiting for storage: try gpuio_write_behind", 1);
+  }
+  print_summary(team(), identity_.name, totals, at_open_->stats);
 }
 
 void File::sync() {
   if (Descriptor* descriptor = opened_descriptor()) descriptor->sync();
+}
+
+void File::fail_late(const Failure& failure) {
+  backlog_.fail(insist([&] {
+    const std::string cause = failure.message();
+    const bool named = cause.find(identity_.name) != std::string::npos;
+    return Failure(failure.error_class(), named ? cause : cause + ", for " + identity_.name);
+  }));
+}
+
+void File::leave_mpi() {
+  team_->leave_mpi();
+  substitute_ = {};
 }
 
 void File::close() {

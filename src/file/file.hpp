@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "file/backlog.hpp"
 #include "file/hints.hpp"
 #include "file/pending.hpp"
 #include "file/substitute_view.hpp"
@@ -45,6 +46,7 @@ class File {
   FileIdentity& identity() { return identity_; }
   const Volume& volume() const { return volume_; }  // The same on all ranks.
   Pending& pending() { return pending_; }
+  Backlog& backlog() { return backlog_; }
   bool has_mode(int flag) const { return (mode_ & flag) != 0; }
   bool atomic() const { return mpi_.get(GPUIO_ATOMICITY) != 0; }
   Settings settings();
@@ -69,6 +71,12 @@ class File {
   // These act on the descriptor, if there is one.
   void sync();
   void close();
+
+  // Tells the backlog of a deferred write that has failed, with this file's name.
+  void fail_late(const Failure& failure);
+
+  // Frees all that needs MPI, so that any thread may destroy it.
+  void leave_mpi();
 
   // Fixes the settings that count only at the open. All ranks must give the same form.
   void start(Report form);
@@ -97,6 +105,9 @@ class File {
 
   // Whether a blocking collective has had to be staged. The next probably will be too.
   bool has_staged = false;
+  // Whether all ranks know of write-behind since the open.
+  bool defers_since_open = false;
+  std::atomic<bool> has_waited_for_a_write{false};
   // A split collective that goes on between its begin and its end.
   Operation::Pointer split;
 
@@ -109,6 +120,7 @@ class File {
   FileIdentity identity_;
   Volume volume_;
   Pending pending_;
+  Backlog backlog_;
   SubstituteView substitute_;
   std::optional<SubstituteView> proposed_;
   Pointer pointer_;

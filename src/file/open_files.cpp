@@ -26,10 +26,10 @@ void remove_open_file(const File& file) {
   open.by_handle.erase(file.mpi().application_handle());
 }
 
-void finish_all_files() {
+void for_each_open_file(FunctionRef<void(File&)> visit) {
   auto& open = immortal<OpenFiles>();
   const std::lock_guard lock(open.mutex);
-  for (const auto& [handle, file] : open.by_handle) file->pending().finish_each();
+  for (const auto& [handle, file] : open.by_handle) visit(*file);
 }
 
 File* find_open_file(MPI_File handle) {

@@ -8,8 +8,8 @@ namespace gpuio {
 void add_open_file(File& file);
 void remove_open_file(const File& file);
 
-// Waits for the pending calls of all of them.
-void finish_all_files();
+// No file is opened or closed meanwhile.
+void for_each_open_file(FunctionRef<void(File&)> visit);
 
 // Null for a file that no door has taken.
 File* find_open_file(MPI_File handle);

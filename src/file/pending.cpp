@@ -44,8 +44,8 @@ Operation::Pointer Pending::newest_collective() {
   return collectives_.empty() || collectives_.back()->finished() ? nullptr : collectives_.back();
 }
 
-void Pending::wait_for(FunctionRef<bool(Kind)> wanted) {
-  const auto unfinished = insist([&] {
+std::vector<Operation::Pointer> Pending::unfinished(FunctionRef<bool(Kind)> wanted) {
+  return insist([&] {
     std::vector<Operation::Pointer> found;
     const std::lock_guard lock(mutex_);
     prune();
@@ -54,7 +54,10 @@ void Pending::wait_for(FunctionRef<bool(Kind)> wanted) {
     }
     return found;
   });
-  for (const Operation::Pointer& operation : unfinished) operation->wait();
+}
+
+void Pending::wait_for(FunctionRef<bool(Kind)> wanted) {
+  for (const Operation::Pointer& operation : unfinished(wanted)) operation->wait();
 }
 
 void Pending::finish_collectives() {
@@ -62,11 +65,6 @@ void Pending::finish_collectives() {
   ++coming_;
   wait_for([](Kind kind) { return kind.collective && !kind.deferred; });
   --coming_;
-}
-
-void Pending::finish_all() {
-  finish_collectives();
-  finish_each();
 }
 
 void Pending::finish_each() {
@@ -77,19 +75,12 @@ void Pending::finish_nonblocking_writes() {
   if (has_writes()) wait_for([](Kind kind) { return kind.writes && !kind.deferred; });
 }
 
-bool Pending::idle() {
-  const std::lock_guard lock(mutex_);
-  return std::all_of(entries_.begin(), entries_.end(),
-                     [](const Entry& entry) { return entry.operation->finished(); });
-}
-
-void Pending::report(bool only_deferred) {
+void Pending::report() {
   Operation::Pointer first;
   std::unique_lock lock(mutex_);
   for (const auto& [operation, kind] : entries_) {
     const bool failed = operation->finished() && operation->outcome().failure;
-    if (failed && (kind.deferred || !only_deferred) && operation->claim_report() && !first)
-      first = operation;
+    if (failed && operation->claim_report() && !first) first = operation;
   }
   prune();
   lock.unlock();

@@ -36,17 +36,17 @@ class Pending {
   Operation::Pointer oldest_collective();
   Operation::Pointer newest_collective();
 
-  // These are for a call that every rank of the file makes, so none is waited for in vain.
+  // For a call that every rank of the file makes, so none is waited for in vain.
   void finish_collectives();
-  void finish_all();
   bool all_ranks_are_coming() const { return coming_ > 0; }
 
   void finish_each();
   void finish_nonblocking_writes();
-  bool idle();
+  std::vector<Operation::Pointer> unfinished(FunctionRef<bool(Kind)> wanted);
+  void wait_for(FunctionRef<bool(Kind)> wanted);
 
   // Throws the first failure that the application has not been told of, and forgets the others.
-  void report(bool only_deferred = false);
+  void report();
 
   // A meeting that this rank has left still has messages to take.
   void keep(std::unique_ptr<Meeting> left);
@@ -66,7 +66,6 @@ class Pending {
     Operation::Pointer operation;
     Kind kind;
   };
-  void wait_for(FunctionRef<bool(Kind)> wanted);
   void prune();
 
   static inline std::atomic<int> all_writes_{0};

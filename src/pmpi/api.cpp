@@ -21,6 +21,8 @@ int gpuio_file_order_after(MPI_File file, gpuio_order kind, void* handle) {
   }
 }
 
+int gpuio_flush() { return gpuio_core_flush(); }
+
 int gpuio_add_ze_context(void* context) {
   return context == nullptr ? gpuio_core_error(MPI_ERR_ARG, "the context is null")
                             : gpuio_core_use_context(context, 1);

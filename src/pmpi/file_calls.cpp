@@ -1,4 +1,5 @@
 // The calls that move no data but change what the core must know.
+#include <algorithm>
 #include <cstdio>
 #include <tuple>
 #include <utility>
@@ -46,6 +47,7 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
          MPI_File* file) {
   thread_local bool inside = false;
   const Nesting nesting(inside);
+  gpuio_core_wait_for_name(name);
   const PlainHints hints(nesting.outermost() ? comm : MPI_COMM_NULL, given);
   MPI_Info info = hints.get();
   // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
@@ -103,6 +105,7 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
 
 int seek(decltype(&MPI_File_seek) next, MPI_File file, MPI_Offset offset, int whence) {
   const Handle* handle = find_handle(file);
+  if (handle != nullptr && whence == MPI_SEEK_END) gpuio_core_drain(handle->core);
   const int code = next(file, offset, whence);
   const bool known = code == MPI_SUCCESS && whence == MPI_SEEK_SET;
   if (handle != nullptr) gpuio_core_moved_pointer(handle->core, known ? offset : -1);
@@ -137,6 +140,26 @@ int get_type_extent(int (*next)(MPI_File, MPI_Datatype, Extent*), MPI_File file,
   return handle->conclude(result);
 }
 
+int get_size(decltype(&MPI_File_get_size) next, MPI_File file, MPI_Offset* size) {
+  const int code = next(file, size);
+  const Handle* handle = find_handle(file);
+  if (code == MPI_SUCCESS && handle != nullptr)
+    *size = std::max(*size, gpuio_core_deferred_end(handle->core));
+  return code;
+}
+
+// A collective call that must find no deferred write beyond `offset`.
+template <class Call>
+int after_drain(MPI_File file, MPI_Offset offset, const Call& next) {
+  thread_local bool inside = false;
+  const Nesting nesting(inside);
+  const Handle* handle = nesting.outermost() ? find_handle(file) : nullptr;
+  if (handle == nullptr) return next();
+  const gpuio_result result = gpuio_core_drain_from(handle->core, offset);
+  const int code = next();
+  return code == MPI_SUCCESS ? handle->conclude(result) : code;
+}
+
 int sync(int (*next)(MPI_File), MPI_File file) {
   const Handle* handle = find_handle(file);
   if (handle == nullptr) return next(file);
@@ -156,6 +179,19 @@ GPUIO_DEFINE(File_close, (MPI_File * file), pmpi::close(next, file))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
 GPUIO_DEFINE(File_seek, (MPI_File file, MPI_Offset offset, int whence),
              pmpi::seek(next, file, offset, whence))
+GPUIO_DEFINE(File_delete, (const char* name, MPI_Info info),
+             (gpuio_core_wait_for_name(name), next(name, info)))
+GPUIO_DEFINE(File_get_size, (MPI_File file, MPI_Offset* size), pmpi::get_size(next, file, size))
+GPUIO_DEFINE(File_set_size, (MPI_File file, MPI_Offset size),
+             pmpi::after_drain(file, size, [&] { return next(file, size); }))
+GPUIO_DEFINE(File_preallocate, (MPI_File file, MPI_Offset size),
+             pmpi::after_drain(file, 0, [&] { return next(file, size); }))
+GPUIO_DEFINE(File_set_atomicity, (MPI_File file, int atomic),
+             pmpi::after_drain(file, atomic != 0 ? 0 : -1, [&] { return next(file, atomic); }))
+GPUIO_DEFINE(File_seek_shared, (MPI_File file, MPI_Offset offset, int whence),
+             whence != MPI_SEEK_END ? next(file, offset, whence) : pmpi::after_drain(file, 0, [&] {
+               return next(file, offset, whence);
+             }))
 GPUIO_DEFINE(File_set_info, (MPI_File file, MPI_Info info), pmpi::set_info(next, file, info))
 GPUIO_DEFINE(File_get_info, (MPI_File file, MPI_Info* info), pmpi::get_info(next, file, info))
 GPUIO_DEFINE(File_set_view,

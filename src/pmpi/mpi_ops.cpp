@@ -49,7 +49,7 @@ int seek(void* handle, MPI_Offset offset) {
 }
 
 int seek_shared(void* handle, MPI_Offset offset) {
-  return PMPI_File_seek_shared(file_of(handle), offset, MPI_SEEK_SET);
+  return GPUIO_NEXT(PMPI_File_seek_shared)(file_of(handle), offset, MPI_SEEK_SET);
 }
 
 int report(void* handle, int error) { return PMPI_File_call_errhandler(file_of(handle), error); }

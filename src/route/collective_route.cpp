@@ -22,6 +22,12 @@ constexpr Bytes kFewRuns = 64;
 
 bool writes(const CollectiveFacts& facts) { return facts.direction == Direction::write; }
 
+// Only in a blocking collective without write-behind is no other write on its way to the holes.
+bool must_spare_holes(const CollectiveFacts& facts) {
+  return facts.nonblocking ||
+         (writes(facts) && facts.survey.defers != 0 && facts.survey.atomic == 0);
+}
+
 // Probably no rank has bytes within another's span. Only speed depends on that.
 bool lie_apart(const CollectiveFacts& facts) {
   return facts.survey.longest_span <= facts.survey.span().size() / facts.ranks;
@@ -91,9 +97,8 @@ twophase::TwoPhase::Terms terms_for(const CollectiveFacts& facts) {
 
   terms.storing.depth = deep ? static_cast<int>(most) : facts.nonblocking ? 1 : 0;
   terms.storing.direct = all.direct != 0;
-  // Runs that are closer than this cost more to write singly than their holes do to read. Only a
-  // blocking collective knows that no other write is on its way to those holes.
-  if (!facts.nonblocking && all.no_sieving == 0)
+  // Runs that are closer than this cost more to write singly than their holes do to read.
+  if (!must_spare_holes(facts) && all.no_sieving == 0)
     terms.storing.fills_holes_below = parallel ? 256 * kKiB : 16 * kKiB;
   return terms;
 }
@@ -110,7 +115,7 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
     return route;
   }
   // A pending call keeps its view while the MPI's may change, except where set_view waits for it.
-  const bool may_delegate = !facts.nonblocking || facts.ground.system == FileSystem::other;
+  const bool may_delegate = !must_spare_holes(facts) || facts.ground.system == FileSystem::other;
   const char* why = why_not_native(facts, may_delegate);
   if (why == nullptr) {
     route.way = CollectiveRoute::Way::native;

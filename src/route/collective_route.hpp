@@ -32,6 +32,12 @@ struct Survey {
   Bytes minus_first_rank = -kNoLimit;
   Bytes file_size = 0;  // For a read.
 
+  Bytes defers = 0;  // The file has write-behind.
+  Bytes cannot_defer = 0;
+  Bytes cannot_hold = 0;  // All of its bytes.
+  Bytes minus_deferred_begin = -kNoLimit;
+  Bytes deferred_end = 0;
+
   Bytes atomic = 0;
   Bytes converted = 0;
   Bytes not_gpu_aware = 0;

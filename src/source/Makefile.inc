@@ -1,4 +1,6 @@
 src_libinternal_la_SOURCES += \
+  src/source/arena.cpp \
+  src/source/arena.hpp \
   src/source/buffer.cpp \
   src/source/buffer.hpp \
   src/source/device_pool.cpp \

@@ -1,5 +1,6 @@
 #include "source/snapshot.hpp"
 
+#include "source/arena.hpp"
 #include "support/immortal.hpp"
 
 namespace gpuio {
@@ -14,23 +15,24 @@ std::unique_ptr<Snapshot> decline(std::string_view reason) {
 
 }  // namespace
 
-std::unique_ptr<Snapshot> Snapshot::take(const Buffer& buffer, Range packed, Mover::Options options,
-                                         Bytes budget) {
-  if (packed.empty()) return nullptr;
+std::unique_ptr<Snapshot> Snapshot::reserve(const Buffer& buffer, Bytes size, Bytes budget) {
+  if (size == 0) return nullptr;
   if (!buffer.on_one_device()) return decline("no snapshot: the buffer is not all on one GPU");
-  if (packed.size() > room(budget)) return decline("no snapshot: the budget has no room for it");
+  if (size > room(budget)) return decline("no snapshot: the budget has no room for it");
   auto snapshot = std::make_unique<Snapshot>();
-  snapshot->block_ = immortal<SnapshotPool>().take(*buffer.device(), packed.size(), budget);
+  snapshot->block_ = immortal<SnapshotPool>().take(*buffer.device(), size, budget);
   if (!snapshot->block_) return decline("no snapshot: the GPU has no memory for it");
+  return snapshot;
+}
 
-  std::byte* copy = pointer_to(snapshot->block_->memory->address());
+void Snapshot::fill(const Buffer& buffer, Range packed, Mover::Options options) {
+  std::byte* copy = pointer_to(block_->memory->address());
   options.pinned = true;
   options.packed_on_device = true;
   Mover mover(buffer, Direction::write, options);
   mover.start(packed, copy);
   mover.finish();
-  snapshot->buffer_ = Buffer(copy, Layout::run(packed.size()));
-  return snapshot;
+  buffer_ = Buffer(copy, Layout::run(packed.size()));
 }
 
 Bytes Snapshot::room(Bytes budget) { return immortal<SnapshotPool>().room(budget); }
@@ -43,6 +45,7 @@ bool Snapshot::intact() {
 }
 
 void release_kept_memory() {
+  ArenaLease::release_kept();
   immortal<Pool>().release();
   immortal<SnapshotPool>().release();
   kernel::KeptTable::release_all();

@@ -9,11 +9,12 @@ namespace gpuio {
 // application may change the buffer. Destroy it after any Mover that reads it.
 class Snapshot {
  public:
-  // Packs the range after the work that `options.sync` names, and returns when that is complete.
   // All snapshots of the process share `budget` bytes. Gives null if that has no room, if the
   // driver refuses the memory, or if the buffer is not wholly on one GPU.
-  static std::unique_ptr<Snapshot> take(const Buffer& buffer, Range packed, Mover::Options options,
-                                        Bytes budget);
+  static std::unique_ptr<Snapshot> reserve(const Buffer& buffer, Bytes size, Bytes budget);
+
+  // Packs the range after the work that `options.sync` names, and returns when that is complete.
+  void fill(const Buffer& buffer, Range packed, Mover::Options options);
 
   // The longest range for which the budget has room now.
   static Bytes room(Bytes budget);

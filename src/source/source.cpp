@@ -55,7 +55,8 @@ void Source::assign(Slot& slot, const Chunk& chunk) {
   const Use& use = uses_.at(slot.index) = {chunk, false, in_place_ && !chunk.packed().empty()};
   slot.range = {chunk.from.stored, chunk.to.stored};
   if (use.in_place) {
-    slot.data = pointer_to(buffer_.base() + buffer_.layout().offset_of(chunk.from.packed));
+    slot.data =
+        pointer_to(buffer_.base() + buffer_.layout().offset_of(chunk.from.packed - options_.first));
   } else if (block_) {
     // Decoding may widen the bytes, so a read puts them at the end of the chunk's room.
     slot.data = room(slot.index) + (writes_ ? 0 : chunk.packed().size() - chunk.stored());
@@ -71,13 +72,14 @@ bool Source::start(Slot& slot) {
   }
   const Range packed{use.chunk.from.packed, std::min(use.chunk.to.packed, valid_.packed)};
   if (use.in_place || packed.empty()) return true;
+  const Range in_buffer{packed.begin - options_.first, packed.end - options_.first};
   use.converted = on_device_ && mover_.start_converted(
-                                    packed, writes_ ? room(slot.index) : slot.data, *on_device_);
+                                    in_buffer, writes_ ? room(slot.index) : slot.data, *on_device_);
   if (!writes_ && conversion != nullptr && !use.converted) {
     const Timed timed(Phase::pack);
     decode(*conversion, packed, slot.data, room(slot.index));
   }
-  if (!use.converted) mover_.start(packed, room(slot.index));
+  if (!use.converted) mover_.start(in_buffer, room(slot.index));
   mover_.set(slot.index);
   return use.copying = true;
 }

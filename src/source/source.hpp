@@ -30,6 +30,7 @@ class Source final : public Stage {
     // is.
     bool in_place = false;
     Mover::Options mover;  // Its `pinned` is set here.
+    Bytes first = 0;       // The packed offset at which the buffer starts, if it is only a part.
   };
 
   Source(const Buffer& buffer, Direction direction, const Options& options);

@@ -29,6 +29,7 @@ struct Range {
   bool empty() const { return end <= begin; }
   bool contains(Bytes at) const { return begin <= at && at < end; }
   bool contains(Range other) const { return begin <= other.begin && other.end <= end; }
+  Range hull(Range other) const { return {std::min(begin, other.begin), std::max(end, other.end)}; }
   bool overlaps(Range other) const {
     return std::max(begin, other.begin) < std::min(end, other.end);
   }

@@ -152,6 +152,7 @@ void apply(const Setting& setting, const std::string& source, std::string_view t
            Settings& settings) {
   if (setting.parse(text, settings)) {
     if (setting.accepts == kSizes) check_size(source, text);
+    if (std::string_view(setting.name) == "max_pinned") settings.max_pinned_given = true;
     return;
   }
   warn_once(source + "=\"" + std::string(text) + "\" is ignored: it accepts " + setting.accepts +
@@ -255,6 +256,11 @@ const std::vector<Setting>& setting_table() {
                                "the file requests that a call keeps in flight; 0 chooses"),
       on_or_off<&Settings::background>("background", "true",
                                        "whether nonblocking calls go on after they return"),
+      size<&Settings::write_behind>("write_behind", "0",
+                                    "host memory of each rank in which written data may wait"),
+      size<&Settings::snapshot>("snapshot", "0", "device memory for the same purpose, used first"),
+      on_or_off<&Settings::wait_at_close>("wait_at_close", "true",
+                                          "whether MPI_File_close waits for that data"),
       on_off_or_auto<&Settings::kernel>("kernel", "auto",
                                         "whether a CUDA kernel gathers and scatters narrow pieces"),
       on_or_off<&Settings::direct>("direct", "false",

@@ -22,11 +22,15 @@ struct Settings {
   bool enable{};
   Sync sync{};
   Bytes max_pinned{};
+  bool max_pinned_given{};  // It is not just the default.
   Strategy collective{};
   Automatic gpu_aware{};
   Bytes hdf5_window{};
   Bytes depth{};
   bool background{};
+  Bytes write_behind{};
+  Bytes snapshot{};
+  bool wait_at_close{};
   Automatic kernel{};
   bool direct{};
   bool cufile{};

@@ -20,14 +20,16 @@ enum class Path {
   background,
   native,
   delegate,
+  deferred,
   // Its bytes may also take these.
   kernel,
   spans,
   direct,
   cufile,
 };
-constexpr std::array kPathNames{"host",     "small",  "pipeline", "whole",  "background", "native",
-                                "delegate", "kernel", "spans",    "direct", "cufile"};
+constexpr std::array kPathNames{"host",       "small",  "pipeline", "whole",
+                                "background", "native", "delegate", "deferred",
+                                "kernel",     "spans",  "direct",   "cufile"};
 
 enum class Phase { classify, device, pack, exchange, file };
 constexpr std::array kPhaseNames{"classify", "device", "pack", "exchange", "file"};

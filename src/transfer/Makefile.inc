@@ -3,12 +3,18 @@ src_libinternal_la_SOURCES += \
   src/transfer/background_collective.hpp \
   src/transfer/collective.cpp \
   src/transfer/collective.hpp \
+  src/transfer/copy.cpp \
+  src/transfer/copy.hpp \
+  src/transfer/deferred_collective.cpp \
+  src/transfer/deferred_collective.hpp \
   src/transfer/delegate.cpp \
   src/transfer/delegate.hpp \
   src/transfer/job.cpp \
   src/transfer/job.hpp \
   src/transfer/lifetime.cpp \
   src/transfer/lifetime.hpp \
+  src/transfer/lingering.cpp \
+  src/transfer/lingering.hpp \
   src/transfer/mpi_store.cpp \
   src/transfer/mpi_store.hpp \
   src/transfer/nonblocking_collective.cpp \
@@ -23,4 +29,6 @@ src_libinternal_la_SOURCES += \
   src/transfer/small.cpp \
   src/transfer/small.hpp \
   src/transfer/transfer.cpp \
-  src/transfer/transfer.hpp
+  src/transfer/transfer.hpp \
+  src/transfer/write_behind.cpp \
+  src/transfer/write_behind.hpp

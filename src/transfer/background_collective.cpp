@@ -25,26 +25,42 @@ Operation::Pointer BackgroundCollective::go_on(std::unique_ptr<Party> party) {
   return submit(party, party->two_phase ? Step::two_phase : Step::own_part);
 }
 
-Operation::Pointer BackgroundCollective::submit(std::unique_ptr<Party>& given, Step first) {
+void BackgroundCollective::defer(std::unique_ptr<Party> party, const Operation::Pointer& filling) {
+  party->job->read_from({});
+  submit(party, Step::survey, filling);
+}
+
+Operation::Pointer BackgroundCollective::submit(std::unique_ptr<Party>& given, Step first,
+                                                const Operation::Pointer& filling) {
   const auto made = insist([&] { return std::make_shared<BackgroundCollective>(given); });
   Party& party = *made->party_;
   made->step_ = first;
-  if (first != Step::two_phase) made->own_->prepare(party, true, true);
+  const bool deferred = party.copy != nullptr;
+  // The survey of a blocking call has covered all ranks' bytes.
+  const Range span = !deferred ? Range() : filling ? party.job->span() : party.survey.span();
+  if (first != Step::two_phase) made->own_->prepare(party, true, !deferred);
   if (first == Step::own_part) made->own_->start(party);
   if (first == Step::survey) party.describe();
   // Only this thread may ask the MPI what one of its codes means.
   if (party.failure)
     party.failure = Failure(party.failure->error_class(), party.failure->message());
   Pending& pending = party.file.pending();
-  const auto after = insist([&] { return std::vector{pending.newest_collective()}; });
-  pending.add(made, {party.direction == Direction::write, true, false});
+  std::vector<Operation::Pointer> after;
+  if (deferred) after = party.file.backlog().enter(made, span);
+  insist([&] { after.insert(after.end(), {pending.newest_collective(), filling}); });
+  pending.add(made, {party.direction == Direction::write, true, deferred});
   Engine::submit(made, after);
   return made;
 }
 
 bool BackgroundCollective::ready() {
   bool passed = true;
-  attempt(party_->failure, [&] { passed = own_->may_copy(); });
+  attempt(party_->failure, [&] {
+    passed = own_->may_copy();
+    if (!party_->copy || party_->bytes() == 0) return;
+    if (!party_->copy->filled()) throw Error(Cause::io, "the copy for write-behind has failed");
+    party_->job->read_from(party_->copy->buffer());
+  });
   return passed;
 }
 
@@ -84,7 +100,7 @@ bool BackgroundCollective::advance() {
     if (declined) party.route().reasons.report();
     party.two_phase.reset();
     if (declined) own_->start(party);
-    if (party.job) count(Path::native, party.bytes());
+    if (party.job && !party.copy) count(Path::native, party.bytes());
     step_ = Step::own_part;
   }
   if (step_ == Step::own_part) {
@@ -102,6 +118,7 @@ bool BackgroundCollective::advance() {
 }
 
 void BackgroundCollective::clean_up() noexcept {
+  if (party_->copy && outcome_.failure && claim_report()) party_->file.fail_late(*outcome_.failure);
   vote_.reset();
   own_.reset();
   party_.reset();

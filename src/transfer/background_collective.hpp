@@ -13,13 +13,16 @@ class BackgroundCollective final : public Operation {
   static Operation::Pointer start(std::unique_ptr<Party> party);
   // What is left of a call that has been surveyed, and whose two-phase I/O, if any, is agreed.
   static Operation::Pointer go_on(std::unique_ptr<Party> party);
+  // A write from the party's copy, which `filling` fills unless it is null.
+  static void defer(std::unique_ptr<Party> party, const Operation::Pointer& filling);
 
   explicit BackgroundCollective(std::unique_ptr<Party>& party);
 
  private:
   enum class Step { survey, two_phase, own_part, last_vote };
 
-  static Operation::Pointer submit(std::unique_ptr<Party>& party, Step first);
+  static Operation::Pointer submit(std::unique_ptr<Party>& party, Step first,
+                                   const Operation::Pointer& filling = nullptr);
   bool ready() override;
   bool advance() override;
   void clean_up() noexcept override;

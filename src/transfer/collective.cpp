@@ -2,8 +2,10 @@
 
 #include "support/insist.hpp"
 #include "transfer/background_collective.hpp"
+#include "transfer/deferred_collective.hpp"
 #include "transfer/delegate.hpp"
 #include "transfer/pointer_claim.hpp"
+#include "transfer/write_behind.hpp"
 
 namespace gpuio {
 namespace {
@@ -15,8 +17,13 @@ void vote_on_survey(Party& party) {
   if (party.survey.staged != 0) vote.check();
 }
 
-void survey_again(Party& party) {
+void describe(Party& party) {
   party.describe();
+  describe_deferral(party);
+}
+
+void survey_again(Party& party) {
+  describe(party);
   party.survey.staged = 1;
   vote_on_survey(party);
 }
@@ -28,10 +35,18 @@ Manner among_peers(File& file) {
 }
 
 Bytes run_surveyed(Party& party, const CollectiveRoute& route) {
-  if (const auto moved = run_together(party, route)) return *moved;
-  Bytes moved = 0;
-  attempt(party.failure,
-          [&] { moved = run_alone(party.file, *party.job, among_peers(party.file)); });
+  Bytes moved = party.bytes();
+  if (route.way == CollectiveRoute::Way::native && can_defer_whole(party))
+    return defer_whole(party), moved;
+  party.copy.reset();
+  if (const auto together = run_together(party, route)) return *together;
+  if (party.survey.defers != 0) party.file.pending().owes_vote = true;
+  attempt(party.failure, [&] {
+    const Manner manner = among_peers(party.file);
+    if (defer(party.file, *party.job, manner)) return;
+    wait_for_backlog(party.file, *party.job);
+    moved = run_alone(party.file, *party.job, manner);
+  });
   party.call.share(party.failure);
   return moved;
 }
@@ -67,6 +82,7 @@ Bytes run_ordered(Party& party) {
   attempt(party.failure, [&, before = before] { party.job->place_at(pointer + before); });
   survey_again(party);
   party.take_in_survey();
+  clear_the_way(party);
   const Bytes moved = run_surveyed(party, party.route());
   if (!mpi.inside_mpi()) mpi.seek_shared(pointer + total);
   return moved;
@@ -77,7 +93,7 @@ Operation::Pointer hand_to_engine(std::unique_ptr<Party>& party, CollectiveRoute
   const Survey& all = party->survey;
   File& file = party->file;
   if (!file.team().works_in_background() || file.volume().system == FileSystem::other ||
-      all.no_background != 0 || all.atomic != 0 || all.vendor_locks != 0 ||
+      all.no_background != 0 || all.defers != 0 || all.atomic != 0 || all.vendor_locks != 0 ||
       route.way == CollectiveRoute::Way::delegate) {
     return nullptr;
   }
@@ -112,7 +128,7 @@ std::optional<Started> run(Party& party, std::unique_ptr<Party>& split, const gp
   const bool expects_staging = own.staged || (access.position == GPUIO_AT_OFFSET &&
                                               (file.has_staged || any_driver_loaded()));
   if (expects_staging) prepare();
-  if (expects_staging && !ordered) party.describe();
+  if (expects_staging && !ordered) describe(party);
   party.survey.staged = own.staged;
   party.survey.unsurveyed = !expects_staging;
   vote_on_survey(party);
@@ -126,6 +142,7 @@ std::optional<Started> run(Party& party, std::unique_ptr<Party>& split, const gp
   }
   if (party.survey.unsurveyed != 0) survey_again(party);
   party.take_in_survey();
+  clear_the_way(party);
   CollectiveRoute route = party.route();
   Started started{party.bytes(), split ? hand_to_engine(split, route) : nullptr};
   if (!started.later) started.moved = run_surveyed(party, route);
@@ -138,10 +155,16 @@ std::optional<Started> run(Party& party, std::unique_ptr<Party>& split, const gp
 std::optional<Bytes> run_together(Party& party, CollectiveRoute route) {
   if (route.way == CollectiveRoute::Way::native) {
     if (!party.two_phase) party.start_two_phase(route);
-    party.wait_for_two_phase(true);
+    party.wait_for_two_phase(false);
     if (party.two_phase->declined() == nullptr) {
-      party.call.share(party.failure);
-      count(Path::native, party.bytes());
+      const bool defers = start_deferring_windows(party);
+      if (party.direction == Direction::write) party.file.has_waited_for_a_write = true;
+      party.wait_for_two_phase(true);
+      std::optional<Failure> failure;
+      attempt(failure, [&] { party.call.share(party.failure); });
+      if (defers) finish_deferring_windows(party);
+      if (failure) throw Failure(*failure);
+      count(defers ? Path::deferred : Path::native, party.bytes());
       return party.bytes();
     }
     route = party.route();
@@ -162,6 +185,7 @@ std::optional<Started> run_collective(File& file, const gpuio_access& access, Cl
   file.pending().finish_collectives();
   // Aggregators read the holes of a write and write them back.
   if (access.direction == GPUIO_WRITE) file.pending().finish_nonblocking_writes();
+  if (access.direction == GPUIO_READ) file.backlog().drain_with_all_ranks();
   std::unique_ptr<Party> split;
   if (access.manner != GPUIO_SPLIT) {
     Party party(file, access);

@@ -4,11 +4,6 @@
 
 namespace gpuio {
 
-struct Started {
-  Bytes moved = 0;
-  Operation::Pointer later = nullptr;  // Null if the transfer is over.
-};
-
 // A blocking or split collective call, which every rank of the file joins whatever its buffer.
 // Returns nothing if no rank needs staging and the original call should follow. A failure on any
 // rank is thrown on all.

@@ -54,6 +54,28 @@ Job::Job(File& file, const gpuio_access& access, Memory memory)
   }
 }
 
+Job Job::of_bytes(const Setup& setup, Range run, const std::byte* data) {
+  Job job;
+  job.setup_ = std::make_shared<const Setup>(Setup{View(), setup.hints, setup.settings});
+  if (data != nullptr) job.memory_.buffer = Buffer(data, Layout::run(run.size()));
+  job.size_ = job.end_ = job.valid_ = {run.size(), run.size()};
+  job.places_ = Layout::run(run.size()).shifted(run.begin);
+  return job;
+}
+
+Job Job::part(const Chunk& chunk) const {
+  Job part = *this;
+  part.from_ = chunk.from;
+  part.end_ = part.valid_ = chunk.to;
+  return part;
+}
+
+void Job::read_from(Buffer copy) {
+  memory_.buffer = std::move(copy);
+  copied_ = true;
+  set_ordered();
+}
+
 void Job::place_at(Bytes etype_offset) {
   if (etype_offset < 0) throw Error(Cause::argument, "the file offset is negative");
   start_ = checked_multiply(etype_offset, view().etype_size);
@@ -63,8 +85,8 @@ void Job::place_at(Bytes etype_offset) {
 Range Job::span() const { return bounds_of(places_, in_view(all())); }
 
 Bytes Job::mean_run() const {
-  if (!has_holes()) return end_.stored;
-  return std::clamp<Bytes>(places_.size() / places_.runs(), 1, end_.stored);
+  if (!has_holes()) return all().stored();
+  return std::clamp<Bytes>(places_.size() / places_.runs(), 1, all().stored());
 }
 
 void Job::stop_at_file_size(Bytes file_size) {

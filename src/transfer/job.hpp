@@ -22,6 +22,16 @@ class Job {
  public:
   Job(File& file, const gpuio_access& access, Memory memory);
 
+  // A write of host memory to one run of the file, whatever its view.
+  static Job of_bytes(const Setup& setup, Range run, const std::byte* data);
+
+  // The same job, for only this chunk of a write.
+  Job part(const Chunk& chunk) const;
+  // From now on its bytes are in this copy, packed, and wait for no GPU work.
+  void read_from(Buffer copy);
+  // The packed offset at which its buffer starts.
+  Bytes buffer_start() const { return copied_ ? from_.packed : 0; }
+
   Direction direction() const { return direction_; }
   const Buffer& buffer() const { return memory_.buffer; }
   const Setup& setup() const { return *setup_; }
@@ -49,7 +59,7 @@ class Job {
   // In the file: from its first byte to its last, and how long its runs are on average.
   Range span() const;
   bool has_holes() const {
-    return end_.stored > 0 && (span().size() != end_.stored || !places_.ascending());
+    return end_.stored > 0 && (span().size() != all().stored() || !places_.ascending());
   }
   Bytes mean_run() const;
 
@@ -59,7 +69,7 @@ class Job {
   bool knows_file_size() const { return knows_file_size_; }
 
   // What to ask the MPI for, in whole etypes, and how much of that is data.
-  Chunk all() const { return {{}, end_}; }
+  Chunk all() const { return {from_, end_}; }
   Point valid() const { return valid_; }
 
   // The last whole scalar within `stored` bytes.
@@ -73,10 +83,14 @@ class Job {
   Chunk chunk_from(Point from, Bytes capacity, Bytes limit = kNoLimit) const;
 
  private:
-  Direction direction_;
+  Job() = default;
+
+  Direction direction_ = Direction::write;
   Memory memory_;
   std::shared_ptr<const Setup> setup_;
-  Sync sync_;
+  Sync sync_ = Sync::none;
+  bool copied_ = false;
+  Point from_;
   Point size_;
   Point end_;
   Point valid_;

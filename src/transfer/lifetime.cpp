@@ -4,6 +4,7 @@
 
 #include "file/open_files.hpp"
 #include "support/parse.hpp"
+#include "transfer/lingering.hpp"
 
 namespace gpuio {
 namespace {
@@ -15,6 +16,7 @@ struct Terms {
 
   Bytes disabled = 0;
   Bytes stats = 0;
+  Bytes defers = 0;
   Bytes system = 0;
   // From the first rank.
   Bytes inode = std::numeric_limits<Bytes>::min();
@@ -44,12 +46,17 @@ void also(std::optional<Failure>& first, FunctionRef<void()> step) {
   if (!first) first = std::move(failure);
 }
 
-std::optional<Failure> settle(File& file) {
+std::optional<Failure> settle(File& file, bool drains, bool votes) {
   Pending& pending = file.pending();
   std::optional<Failure> first;
-  also(first, [&] { pending.finish_all(); });
+  file.backlog().seal();
+  also(first, [&] {
+    pending.finish_collectives();
+    pending.wait_for([&](Pending::Kind kind) { return drains || !kind.deferred; });
+  });
   also(first, [&] { pending.report(); });
-  if (!std::exchange(pending.owes_vote, false)) return first;
+  also(first, [&] { file.backlog().check(); });
+  if (!std::exchange(pending.owes_vote, false) && !votes) return first;
   const std::optional<Failure> own = pending.take_unshared();
   std::optional<Failure> of_any;
   attempt(of_any, [&] { Call(file.team()).share(own); });
@@ -67,6 +74,7 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
     const Settings settings = file->settings();
     terms.disabled = !settings.enable && strncasecmp(file->identity().name.c_str(), "gpu:", 4) != 0;
     terms.stats = static_cast<Bytes>(settings.stats);
+    terms.defers = file->backlog().in_use();
     if (terms.disabled == 0) look_at_storage(*file, team, info, terms);
   });
   Call call(team);
@@ -84,24 +92,52 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
     if (!failure) remove_open_file(*file);
     throw;
   }
+  file->defers_since_open = terms.defers != 0;
+  if (terms.defers != 0) file->backlog().use();
   file->join(std::move(team), {static_cast<FileSystem>(terms.system), terms.components});
   return true;
 }
 
 void sync_file(File& file) {
-  std::optional<Failure> first = settle(file);
+  std::optional<Failure> first = settle(file, true, false);
+  file.backlog().counters().forget();
+  file.backlog().truncate(0);
   also(first, [&] { file.sync(); });
   if (first) throw Failure(*first);
 }
 
-void close_file(File& file) {
-  std::optional<Failure> first = settle(file);
+void close_file(const std::shared_ptr<File>& closed) {
+  File& file = *closed;
+  // The vote keeps every rank here until all have their marks, which a later open looks for.
+  std::unique_ptr<DrainMark> mark;
+  std::optional<Failure> ignored;  // Without a mark, the close waits.
+  attempt(ignored, [&] {
+    if (!file.settings().wait_at_close && !file.backlog().hull().empty() && Engine::has_thread())
+      mark = std::make_unique<DrainMark>(file.identity());
+  });
+  const bool lingers = mark && mark->held();
+  std::optional<Failure> first = settle(file, !lingers, file.defers_since_open);
   remove_open_file(file);
   also(first, [&] { file.pending().clear_meetings(); });
-  also(first, [&] { file.close(); });
-  std::optional<Failure> ignored;
-  attempt(ignored, [&] { file.print_statistics(); });
+  also(first, [&] { file.backlog().counters().close(); });
+  if (!lingers) also(first, [&] { file.close(); });
+  also(ignored, [&] { file.print_statistics(); });
+  if (lingers) {
+    file.leave_mpi();
+    linger(closed, std::move(mark));
+  }
   if (first) throw Failure(*first);
+}
+
+void drain_from(File& file, Bytes offset) {
+  Backlog& backlog = file.backlog();
+  Call call(file.team());
+  if (call.greatest<1>({backlog.hull().end > offset ? 1 : 0})[0] != 0) {
+    file.pending().finish_collectives();
+    backlog.drain_with_all_ranks();
+    call.greatest<1>({0});
+  }
+  backlog.truncate(offset);
 }
 
 }  // namespace gpuio

@@ -1,4 +1,4 @@
-// What the ranks of a file do together when it is opened, synced and closed.
+// What the ranks of a file do together when it is opened, synced, resized and closed.
 #pragma once
 
 #include "file/file.hpp"
@@ -10,6 +10,10 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
 
 // Each waits for the pending calls, and throws a failure that this rank has not been told of.
 void sync_file(File& file);
-void close_file(File& file);
+void close_file(const std::shared_ptr<File>& file);
+
+// Before a collective call that does not keep the bytes from `offset` on as they are. Returns when
+// no rank has any of those deferred.
+void drain_from(File& file, Bytes offset);
 
 }  // namespace gpuio

@@ -3,6 +3,7 @@
 #include "support/insist.hpp"
 #include "transfer/background_collective.hpp"
 #include "transfer/collective.hpp"
+#include "transfer/deferred_collective.hpp"
 #include "transfer/pointer_claim.hpp"
 
 namespace gpuio {
@@ -17,9 +18,13 @@ class AttendedCollective final : public Operation {
  public:
   explicit AttendedCollective(std::unique_ptr<Party>& party)
       : Operation(0), file_(party->file), party_(std::move(party)) {
+    if (party_->is_wide()) own_.defer(*party_, true);
     // Where only the MPI may use the file system, nothing gains by starting now.
     own_.prepare(*party_, true, file_.volume().system != FileSystem::other);
     party_->describe();
+    describe_deferral(*party_);
+    // A rank that has moved its own bytes has no say in what becomes of the others'.
+    if (!party_->job) party_->survey.cannot_defer = party_->direction == Direction::read;
     attempt(party_->failure,
             [&] { party_->survey.lacks_locks = party_->job && lacks_locks(file_, *party_->job); });
     vote_.emplace(party_->call, Vote::Kind::greatest, party_->survey.record(), Survey::size(),
@@ -126,6 +131,7 @@ class SeparateCollective final : public Operation {
  public:
   SeparateCollective(std::unique_ptr<Party>& party, bool can_end_later)
       : Operation(0), party_(std::move(party)) {
+    own_.defer(*party_, can_end_later);
     own_.prepare(*party_, can_end_later, false);
     own_.start(*party_);
   }
@@ -158,8 +164,10 @@ Operation::Pointer start(std::unique_ptr<Party> party, Completion completion) {
   const Team& team = file.team();
   const bool only_mpi = file.volume().system == FileSystem::other;
   const bool together = team.size() > 1 && completion != Completion::nobody;
-  if (together && !only_mpi && team.works_in_background())
-    return BackgroundCollective::start(std::move(party));
+  if (together && !only_mpi && team.works_in_background()) {
+    const Operation::Pointer filling = defer_whole_later(party);
+    return filling ? filling : BackgroundCollective::start(std::move(party));
+  }
 
   Pending& pending = file.pending();
   pending.owes_vote = true;

@@ -1,19 +1,39 @@
 #include "transfer/own_part.hpp"
 
+#include "transfer/write_behind.hpp"
+
 namespace gpuio {
 
 void OwnPart::prepare(Party& party, bool can_end_later, bool at_once) {
   attempt(party.failure, [&] {
+    if (!party.job || party.job->all().stored() == 0) return;
     Job& job = *party.job;
-    if (job.all().stored() == 0) return;
+    if (!party.copy) wait_for_backlog(party.file, job);
     Manner manner;
     manner.nonblocking = manner.among_peers = true;
     manner.can_end_later = can_end_later;
+    manner.deferred = party.copy != nullptr;
     route_ = route_for(party.file, job, manner);
-    fences_ = take_fences(party.file, job);
-    const bool wide = job.mean_run() >= ground_of(party.file, job.span()).wide_run();
-    if (at_once && (!route_.background || wide || !job.places().ascending())) start(party);
+    if (!party.copy) fences_ = take_fences(party.file, job);
+    if (at_once && (!route_.background || party.is_wide() || !job.places().ascending()))
+      start(party);
   });
+}
+
+void OwnPart::defer(Party& party, bool can_end_later) {
+  std::optional<Started> started;
+  attempt(party.failure, [&] {
+    Manner manner;
+    manner.nonblocking = manner.among_peers = true;
+    manner.can_end_later = can_end_later;
+    started = gpuio::defer(party.file, *party.job, manner);
+  });
+  if (!started) return;
+  moved_ = started->moved;
+  transfer_ = started->later;
+  // The collective's own request tells of a failed copy.
+  if (transfer_) transfer_->claim_report();
+  party.job.reset();
 }
 
 void OwnPart::start(Party& party) {

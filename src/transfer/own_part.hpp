@@ -13,6 +13,9 @@ class OwnPart {
   // The party then has no job.
   void prepare(Party& party, bool can_end_later, bool at_once);
 
+  // Before `prepare`: defers the job if it can. The party then has none.
+  void defer(Party& party, bool can_end_later);
+
   // Whether the application's GPU work has ended.
   bool may_copy() { return have_passed(fences_); }
 

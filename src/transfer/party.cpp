@@ -70,6 +70,7 @@ void Party::describe() {
   attempt(failure, [&] {
     describe_settings(job ? job->setup() : *file.setup(), direction, survey);
     survey.atomic = file.atomic();
+    survey.defers = file.backlog().in_use();
     if (job && job->all().stored() > 0) describe_bytes(file, *job, survey);
     // A client may not yet know of what another has written, so the greatest size counts. Where
     // nobody can have written, one answer is enough.

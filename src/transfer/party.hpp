@@ -1,6 +1,7 @@
 #pragma once
 
 #include "route/collective_route.hpp"
+#include "transfer/copy.hpp"
 #include "transfer/transfer.hpp"
 
 namespace gpuio {
@@ -35,12 +36,16 @@ struct Party {
   // Advances the two-phase I/O until the ranks have agreed on it, or until it has finished.
   void wait_for_two_phase(bool to_the_end);
 
+  // Whether this rank's pieces are too wide to gain from aggregation.
+  bool is_wide() const { return job && job->mean_run() >= ground_of(file, job->span()).wide_run(); }
+
   Bytes bytes() const { return job ? job->valid().packed : 0; }
 
   File& file;
   Call call;
   Direction direction;
   bool nonblocking;
+  Copy::Pointer copy;  // For write-behind.
   std::optional<Job> job;
   std::optional<Failure> failure;
   Survey survey;

@@ -15,8 +15,12 @@ Source::Options source_for(const Job& job, const Route& route) {
   // Direct I/O needs aligned memory, and the MPI may overwrite a buffer beyond the end of the file.
   const bool in_place = !route.posix.direct &&
                         (route.store == Route::Store::posix || job.direction() == Direction::write);
-  Source::Options options{route.slots, route.slot_size, job.conversion(), in_place,
-                          job.mover_options(route.scratch)};
+  Source::Options options{route.slots,
+                          route.slot_size,
+                          job.conversion(),
+                          in_place,
+                          job.mover_options(route.scratch),
+                          job.buffer_start()};
   options.mover.one_range = !route.background && route.slots == 1 && route.slot_size <= kMiB &&
                             job.all().to.packed <= route.slot_size;
   return options;
@@ -53,7 +57,7 @@ bool lacks_locks(File& file, const Job& job) {
 Route route_for(File& file, const Job& job, const Manner& manner) {
   Facts facts{job.setup().settings, job.setup().hints, ground_of(file, job.span())};
   facts.direction = job.direction();
-  facts.size = job.all().to.packed;
+  facts.size = job.all().packed().size();
   facts.smallest_chunk = job.smallest_chunk();
   facts.mean_run = job.mean_run();
   facts.holes = job.has_holes() || (manner.at_shared_pointer && !job.view().contiguous());
@@ -71,7 +75,8 @@ Route route_for(File& file, const Job& job, const Manner& manner) {
   facts.inside_mpi = file.mpi().inside_mpi();
   facts.tied = is_tied(file, job);
   facts.threaded = mpi_is_threaded();
-  facts.writes_pending = file.pending().has_writes();
+  // Another rank's deferred write may still be on its way, though that rank has left its call.
+  facts.writes_pending = file.pending().has_writes() || file.backlog().in_use();
 
   Route route = choose(facts);
   if (route.store == Route::Store::mpi && !facts.atomic && lacks_locks(file, job)) {
@@ -89,6 +94,7 @@ Route route_for(File& file, const Job& job, const Manner& manner) {
 Transfer::Transfer(File& file, Job& job, const Route& route)
     : job_(job),
       route_(route),
+      next_(job.all().from),
       source_(job.buffer(), job.direction(), source_for(job, route)),
       flow_(job.direction(), source_, make_store(file), route.slots,
             [this](Slot& slot) { return cut(slot); }) {
@@ -174,13 +180,11 @@ Chunk Transfer::next_chunk() const {
 }
 
 bool Transfer::cut(Slot& slot) {
-  stored_ = ends_.at(slot.index);
   if (!skipped_.empty() && next_.stored == skipped_.begin) next_ = {skipped_.end, skipped_.end};
   if (next_.stored >= source_.valid().stored) return false;
   const Chunk chunk = next_chunk();
   source_.assign(slot, chunk);
   next_ = chunk.to;
-  ends_.at(slot.index) = chunk.to.packed;
   return true;
 }
 
@@ -203,6 +207,7 @@ Bytes Transfer::finish() {
 Bytes run_alone(File& file, Job& job, const Route& route) {
   if (job.all().stored() == 0) return 0;
   route.reasons.report();
+  if (job.direction() == Direction::write) file.has_waited_for_a_write = true;
   std::optional<MpiFile::Lock> lock;
   if (file.mpi().inside_mpi() && !route.whole && file.atomic())
     lock.emplace(file.mpi(), job.direction(), job.span());
@@ -217,6 +222,7 @@ Bytes run_alone(File& file, Job& job, const Route& route) {
 
 Bytes run_shared(File& file, Job& job, bool exclusive) {
   if (job.all().stored() == 0) return 0;
+  file.backlog().wait_for({0, kNoLimit});
   Manner manner;
   manner.at_shared_pointer = !file.mpi().inside_mpi();
   manner.pointer_is_ours = exclusive;
@@ -244,7 +250,7 @@ bool BackgroundTransfer::advance() {
   const bool progress = transfer_->advance();
   if (!transfer_->finished()) return progress;
   outcome_.moved = transfer_->finish();
-  count(Path::background, outcome_.moved);
+  if (path_) count(*path_, outcome_.moved);
   end();
   return true;
 }

@@ -8,6 +8,11 @@
 
 namespace gpuio {
 
+struct Started {
+  Bytes moved = 0;
+  Operation::Pointer later = nullptr;  // Null if the transfer is over.
+};
+
 // What a route depends on beyond the file and the job. Facts explains them.
 struct Manner {
   bool nonblocking = false;
@@ -34,9 +39,6 @@ class Transfer {
   bool advance();
   bool finished() const { return !cufile_ && flow_.finished(); }
 
-  // The packed bytes of a write that have reached the store.
-  Bytes stored() const { return stored_; }
-
   // Runs what is left, and returns the packed bytes moved.
   Bytes finish();
 
@@ -50,8 +52,6 @@ class Transfer {
   Route route_;
   Point next_;
   Range skipped_;  // What cuFile has moved.
-  std::array<Bytes, Slot::kMost> ends_{};
-  Bytes stored_ = 0;
   Source source_;
   // Destroyed before the source: they wait until the file system has left its slots.
   std::optional<PosixStore> posix_;
@@ -80,10 +80,11 @@ class BackgroundTransfer : public Operation {
   void clean_up() noexcept override;
 
   File& file_;
+  std::optional<Job> job_;
   std::optional<Transfer> transfer_;
+  std::optional<Path> path_ = Path::background;  // For the statistics.
 
  private:
-  std::optional<Job> job_;
   Route route_;
   Fences fences_;
   std::optional<Pending::Writing> writing_;

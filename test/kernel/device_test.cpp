@@ -14,6 +14,13 @@
 namespace gpuio {
 namespace {
 
+std::unique_ptr<Snapshot> take_snapshot(const Buffer& buffer, Range packed,
+                                        const Mover::Options& options, Bytes budget) {
+  auto snapshot = Snapshot::reserve(buffer, packed.size(), budget);
+  if (snapshot) snapshot->fill(buffer, packed, options);
+  return snapshot;
+}
+
 using suite::gpu;
 using suite::Memory;
 using suite::Stream;
@@ -175,7 +182,7 @@ TEST_F(OnDevice, ASnapshotHoldsARangeAsItWas) {
         const Range range{12, shape.layout.size() - 20};
         const Bytes before = static_cast<Bytes>(counters().bytes_to_host);
         const auto snapshot =
-            Snapshot::take(data.buffer, range, options(Sync::default_stream, kernel), kBudget);
+            take_snapshot(data.buffer, range, options(Sync::default_stream, kernel), kBudget);
         ASSERT_TRUE(snapshot);
         EXPECT_EQ(counters().bytes_to_host, before);
         const Data zeros(data.image.size());
@@ -191,14 +198,14 @@ TEST_F(OnDevice, ASnapshotHoldsARangeAsItWas) {
 TEST_F(OnDevice, ASnapshotFollowsTheApplicationsWork) {
   const OnGpu data(Shape::run(kKiB));
   gpu().fill_later(Stream::kUnordered, *data.memory, 7, 20'000);
-  const auto snapshot = Snapshot::take(data.buffer, {0, kKiB}, options(Sync::device), kBudget);
+  const auto snapshot = take_snapshot(data.buffer, {0, kKiB}, options(Sync::device), kBudget);
   EXPECT_TRUE(fetch(snapshot->buffer()) == Data(kKiB, std::byte{7}));
 }
 
 TEST_F(OnDevice, SnapshotsShareOneBudgetAndReuseItsMemory) {
   const OnGpu data(Shape::run(6 * kMiB));
   const auto take = [&](Bytes size) {
-    return Snapshot::take(data.buffer, {0, size}, options(), kBudget);
+    return take_snapshot(data.buffer, {0, size}, options(), kBudget);
   };
   auto first = take(5 * kMiB);
   const Address address = first->buffer().origin();
@@ -217,11 +224,11 @@ TEST_F(OnDevice, ThereIsNoSnapshotWithoutDeviceMemory) {
   const OnGpu data(Shape::run(kKiB));
   for (const char* call : {"cuMemCreate", "cuMemAlloc", "hipMalloc", "zeMemAllocDevice"})
     gpu().control()->inject_fault(call, 1, SOFTGPU_FAIL_FOREVER, 2);
-  EXPECT_FALSE(Snapshot::take(data.buffer, {0, kKiB}, options(), kBudget));
+  EXPECT_FALSE(take_snapshot(data.buffer, {0, kKiB}, options(), kBudget));
   gpu().control()->clear_faults();
   EXPECT_EQ(Snapshot::room(kBudget), kBudget);
   const OnGpu on_host(Shape::run(kKiB), Memory::kHost);
-  EXPECT_FALSE(Snapshot::take(on_host.buffer, {0, kKiB}, options(), kBudget));
+  EXPECT_FALSE(take_snapshot(on_host.buffer, {0, kKiB}, options(), kBudget));
 }
 
 TEST_F(OnDevice, TheKernelConvertsBothWays) {
@@ -274,7 +281,7 @@ TEST_F(OnDevice, ASnapshotSurvivesAResetOrSaysSo) {
   const bool cuda = gpu().vendor() == "cuda";
   const auto snapshot = [] {
     const OnGpu data(Shape::run(kKiB));
-    return Snapshot::take(data.buffer, {0, kKiB}, options(), kBudget);
+    return take_snapshot(data.buffer, {0, kKiB}, options(), kBudget);
   }();
   void* library = dlopen(cuda ? "libcuda.so.1" : "libamdhip64.so", RTLD_NOW);
   void* reset = dlsym(library, cuda ? "cuDevicePrimaryCtxReset_v2" : "hipDeviceReset");

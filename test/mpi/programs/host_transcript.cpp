@@ -63,7 +63,11 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   // A wait copies into the status whatever the request happened to hold.
   if (call.completion == Completion::kBlocking)
     out << " status.MPI_ERROR " << outcome.status.MPI_ERROR;
-  if (outcome.error == MPI_SUCCESS && input.count > 0) out << " bytes " << outcome.bytes();
+  // gpuio runs a nonblocking collective itself, and does not count what lies beyond the file.
+  const bool overcounts =
+      call.collective && call.nonblocking() && !call.writes && input.file_bytes < kBytes * ranks();
+  if (outcome.error == MPI_SUCCESS && input.count > 0 && !overcounts)
+    out << " bytes " << outcome.bytes();
   out << " pointer " << (call.shared() ? file.shared_position() : file.position());
   file.close();
   // Past the end of the file ROMIO may deliver uninitialised bytes.

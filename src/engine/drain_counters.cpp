@@ -1,0 +1,46 @@
+#include "engine/drain_counters.hpp"
+
+#include "support/insist.hpp"
+#include "support/threads.hpp"
+
+namespace gpuio {
+
+bool DrainCounters::open(Call& call) {
+  if (opened_) return *opened_;
+  const int code = PMPI_Win_create(&drained_, sizeof drained_, sizeof drained_, MPI_INFO_NULL,
+                                   call.team().network()->comm(), &window_);
+  opened_ = call.greatest<1>({code == MPI_SUCCESS ? 0 : 1})[0] == 0;
+  if (*opened_) PMPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
+  return *opened_;
+}
+
+void DrainCounters::close() {
+  forget();
+  if (std::exchange(opened_, false).value_or(false)) check_mpi(PMPI_Win_free(&window_));
+}
+
+void DrainCounters::note(Bytes call, Range span, const std::vector<int>& ranks) {
+  if (ranks.empty()) return;
+  span_ = holders_.empty() ? span : span.hull(span_);
+  awaited_ = call;
+  insist([&] { holders_.insert(ranks.begin(), ranks.end()); });
+}
+
+void DrainCounters::wait_for(Range range) {
+  if (holders_.empty() || !range.overlaps(span_)) return;
+  for (const int rank : holders_) {
+    for (Backoff backoff;; backoff.pause()) {
+      Bytes drained = 0;
+      check_mpi(PMPI_Win_lock(MPI_LOCK_SHARED, rank, 0, window_));
+      check_mpi(PMPI_Get(&drained, 1, MPI_INT64_T, rank, 0, 1, MPI_INT64_T, window_));
+      check_mpi(PMPI_Win_unlock(rank, window_));
+      if (drained >= awaited_) break;
+      poke_mpi();
+    }
+  }
+  forget();
+}
+
+void DrainCounters::forget() { holders_.clear(); }
+
+}  // namespace gpuio
