@@ -208,6 +208,15 @@ int open(const char* path, int flags, ...) {
   return operation_fails("open", kInterrupt, CALLER) ? -1 : next(path, flags, mode);
 }
 
+int close(int descriptor) {
+  PRELOAD_NEXT(close);
+  const bool fails = armed == NthFault::kCloseError && is_the_file(descriptor) &&
+                     is_due("close", !for_gpuio(CALLER));
+  const int result = next(descriptor);
+  if (fails) errno = EIO;
+  return fails ? -1 : result;
+}
+
 int flock(int descriptor, int operation) {
   PRELOAD_NEXT(flock);
   if (operation != LOCK_UN && operation_fails("flock", kInterrupt, CALLER)) return -1;

@@ -5,11 +5,12 @@
 
 #include <cstdint>
 
-// Calls that give something back (close, munmap, an unlock) never fail.
+// Calls that give something back (munmap, an unlock) never fail, except with kCloseError.
 enum class NthFault {
   kNone,
   kAllocation,      // operator new, mmap, shm_open, posix_fallocate and pthread_create.
   kAllAllocations,  // And every later one.
+  kCloseError,      // EIO from closing a descriptor of the file, which is closed all the same.
   kFileError,       // ENOSPC from a write, and EIO from the rest.
   kInterruption,    // EINTR, from the calls that a signal can interrupt.
   kShortTransfer,   // A read or a write moves a third of its bytes.

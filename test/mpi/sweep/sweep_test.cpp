@@ -35,6 +35,7 @@ struct Blow {
 struct Hit {
   bool fired = false;
   bool harmless = false;  // The call has no excuse to fail.
+  bool fatal = false;     // It has none to succeed.
 };
 
 Hit strike(const Blow& blow, const RepeatedTransfer& transfer, const std::function<void()>& calls) {
@@ -50,8 +51,10 @@ Hit strike(const Blow& blow, const RepeatedTransfer& transfer, const std::functi
   injector.nth_fault_arm(fault, blow.nth, transfer.path().c_str());
   calls();
   const NthFaultReport report = injector.nth_fault_disarm();
-  return {report.failed != nullptr, !report.in_mpi && (fault == NthFault::kInterruption ||
-                                                       fault == NthFault::kShortTransfer)};
+  const bool fired = report.failed != nullptr;
+  return {fired,
+          !report.in_mpi && (fault == NthFault::kInterruption || fault == NthFault::kShortTransfer),
+          fired && fault == NthFault::kCloseError && transfer.call().writes};
 }
 
 void expect_clear(int code, const Fault& fault) {
@@ -74,6 +77,7 @@ Ending judge(const RepeatedTransfer& transfer, const Fault& fault, Hit hit, int 
   const bool fired = on_any_rank(hit.fired);
   if (code != MPI_SUCCESS) expect_clear(code, fault);
   if (!on_any_rank(code != MPI_SUCCESS)) {
+    EXPECT_FALSE(hit.fatal) << "the failure was not reported";
     transfer.expect_done();
     return fired ? Ending::kSurvived : Ending::kNoFault;
   }
@@ -167,10 +171,10 @@ Ending run_without_leak(RepeatedTransfer& transfer, const Blow& blow, Run run) {
   }
 }
 
-// Returns how many faults have fired.
-uint64_t sweep(const TransferKind& kind, bool writes, Fault fault, Run run) {
+// Returns how many faults have fired, or nothing if the transfer cannot take its path here.
+std::optional<uint64_t> sweep(const TransferKind& kind, bool writes, Fault fault, Run run) {
   RepeatedTransfer transfer(kind, writes);
-  if (!takes_its_path(transfer, kind)) return 1;
+  if (!takes_its_path(transfer, kind)) return std::nullopt;
   uint64_t fired = 0;
   for (int guilty = 0; guilty < ranks(); ++guilty) {
     for (Blow blow{fault, 1, guilty};; ++blow.nth, ++fired) {
@@ -185,10 +189,13 @@ uint64_t sweep(const TransferKind& kind, bool writes, Fault fault, Run run) {
 void sweep_kinds(const std::vector<TransferKind>& kinds, Fault fault, Run run = in_the_call) {
   uint64_t total = 0;
   for (const TransferKind& kind : kinds) {
-    const uint64_t fired = sweep(kind, true, fault, run) + sweep(kind, false, fault, run);
+    const std::optional<uint64_t> in_writes = sweep(kind, true, fault, run);
+    if (!in_writes) continue;
+    const uint64_t fired = *in_writes + sweep(kind, false, fault, run).value_or(0);
     EXPECT_GT(fired, 0U) << kind.name;
     total += fired;
   }
+  EXPECT_GT(total, 0U);
   if (rank() == 0) std::printf("%llu faults\n", static_cast<unsigned long long>(total));
 }
 
@@ -258,6 +265,13 @@ TEST_F(SweepProcess, OpenSetViewSyncAndCloseFailToo) {
                                NthFault::kFileError, NthFault::kInterruption}) {
     sweep_kinds(kinds, fault, from_open_to_close);
   }
+}
+
+// A file system may report a lost write at the close of any of the file's descriptors.
+TEST_F(SweepProcess, EachCloseFails) {
+  sweep_kinds(ranks() > 1 ? kinds_named({"native", "nonblocking"})
+                          : kinds_named({"pipelined", "background", "direct"}),
+              NthFault::kCloseError, from_open_to_close);
 }
 
 // Each run has a process of its own, forked before any driver or file was used. It finds the
