@@ -65,9 +65,13 @@ test_mpi_suite_SOURCES = \
   test/mpi/harness/failing_call.cpp \
   test/mpi/harness/failing_call.h \
   test/mpi/harness/file_spy.h \
+  test/mpi/harness/history.cpp \
+  test/mpi/harness/history.h \
   test/mpi/harness/main.cpp \
   test/mpi/harness/pattern.cpp \
   test/mpi/harness/pattern.h \
+  test/mpi/harness/random_history.cpp \
+  test/mpi/harness/random_history.h \
   test/mpi/harness/random_scenario.cpp \
   test/mpi/harness/random_scenario.h \
   test/mpi/harness/resident.h \
@@ -82,6 +86,8 @@ test_mpi_suite_SOURCES = \
   test/mpi/model/dice.h \
   test/mpi/model/random_type.cpp \
   test/mpi/model/random_type.h \
+  test/mpi/model/random_views.cpp \
+  test/mpi/model/random_views.h \
   test/mpi/tests/aggregators_test.cpp \
   test/mpi/tests/bad_input_test.cpp \
   test/mpi/tests/calls_test.cpp \

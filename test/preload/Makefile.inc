@@ -73,3 +73,8 @@ test_preload_libstriped_fs_la_SOURCES = \
   test/preload/striped_fs/servers.cpp test/preload/striped_fs/servers.h
 test_preload_libstriped_fs_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libstriped_fs_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+
+test_preloads += test/preload/libcollective_spy.la
+test_preload_libcollective_spy_la_SOURCES = test/preload/collective_spy.cpp test/preload/collective_spy.h
+test_preload_libcollective_spy_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_libcollective_spy_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)

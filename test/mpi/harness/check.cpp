@@ -22,15 +22,6 @@ struct Image {
   Bytes bytes;
 };
 
-Pieces before_end(const Pieces& pieces, int64_t end) {
-  Pieces kept;
-  for (const Piece& piece : pieces) {
-    if (piece.offset < end)
-      kept.push_back({piece.offset, std::min(piece.bytes, end - piece.offset)});
-  }
-  return kept;
-}
-
 class Run {
  public:
   explicit Run(const Scenario& scenario)

@@ -7,6 +7,15 @@
 
 namespace suite {
 
+Pieces before_end(const Pieces& pieces, int64_t end) {
+  Pieces kept;
+  for (const Piece& piece : pieces) {
+    if (piece.offset < end)
+      kept.push_back({piece.offset, std::min(piece.bytes, end - piece.offset)});
+  }
+  return kept;
+}
+
 void Scenario::place_in_rank_order() {
   for (size_t i = 1; i < parts.size(); ++i)
     parts[i].offset = parts[i - 1].offset + parts[i - 1].etypes();

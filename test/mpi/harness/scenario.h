@@ -10,6 +10,9 @@
 
 namespace suite {
 
+// What a file that ends there holds of these pieces.
+Pieces before_end(const Pieces& pieces, int64_t end);
+
 // What one rank passes.
 struct Part {
   Type type = MPI_BYTE;

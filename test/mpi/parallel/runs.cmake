@@ -1,8 +1,33 @@
 # Included by gpuio_add_mpi_suite, whose variables it uses. These tests mount the model of a striped
 # file system, which comes last so that the spies still see who is calling.
-set(striped PRELOAD ${preloads} test/preload/.libs/libstriped_fs.so)
-list(APPEND claimed "StripedModel.*")
+set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
+  test/preload/.libs/libstriped_fs.so)
+list(APPEND claimed "StripedModel.*:Safety*:Resources.*:Depth.*:Domains.*:Nonblocking.*")
+
+_gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
+
+# No vendor's code sees the file system.
+if(suite_DRIVER STREQUAL cuda)
+  _gpuio_mpi_run(parallel.safety 2 "Safety.*" NODES 2 ${striped})
+  _gpuio_mpi_run(random.histories.2_nodes 2 "RandomHistories.*" NODES 2 ${striped}
+    ENV TEST_SEED=2000 TEST_CASES=100)
+  _gpuio_mpi_run(random.histories.4_ranks 4 "RandomHistories.*" SLOW NODES 2 ${striped}
+    ENV TEST_SEED=4000 TEST_CASES=150)
+  _gpuio_mpi_run(random.histories.threads 3 "RandomHistories.*" SLOW NODES 2 ${striped}
+    ENV TEST_SEED=3000 TEST_CASES=150 OPTIONS --threads)
+  _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped})
+  _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.domains.3_ranks 3 "Domains.O*" SLOW ${striped})
+  _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" ${striped})
+  _gpuio_mpi_run(parallel.nonblocking.2_nodes 2 "Nonblocking.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.threads 2 "Nonblocking.*:SafetyWithThreads.*" SLOW NODES 2 ${striped}
+    OPTIONS --threads)
+endif()
 
 if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
   _gpuio_mpi_run(parallel.model 2 "StripedModel.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.file_size_limit 2 "Resources.ALimit*")
+  _gpuio_mpi_run(parallel.no_names 2 "Resources.SharedMemory*")
+  _gpuio_mpi_run(parallel.communicators 2 "Resources.Collectives*")
+  _gpuio_mpi_run(parallel.growth 2 "Resources.Memory*" SLOW)
 endif()

@@ -2,7 +2,9 @@
 #include <cstdlib>
 
 #include "mpi/harness/expect.h"
+#include "mpi/harness/random_history.h"
 #include "mpi/harness/random_scenario.h"
+#include "mpi/harness/striped_mount.h"
 #include "mpi/model/random_type.h"
 
 namespace suite {
@@ -42,6 +44,38 @@ TEST(Random, CallsMatchTheModel) { check_random(all_calls()); }
 TEST(RandomCollectives, MatchTheModel) {
   check_random(
       calls_where([](const Call& call) { return call.collective && !call.nonblocking(); }));
+}
+
+// TEST_CLIENT_LOCKS=global or node says that each rank's $TMPDIR is on a client of its own of a
+// real file system. Otherwise each history chooses a model.
+TEST(RandomHistories, MatchTheModel) {
+  std::optional<StripedFs::Locks> clients;
+  std::optional<StripedMount> mount;
+  if (const char* locks = std::getenv("TEST_CLIENT_LOCKS")) {
+    clients = locks == std::string("global") ? StripedFs::kGlobal : StripedFs::kOfEachNode;
+  } else {
+    mount.emplace();
+  }
+  const testing::TestResult& result =
+      *testing::UnitTest::GetInstance()->current_test_info()->result();
+  int histories = 0;
+  int failed = 0;
+  int64_t calls = 0;
+  for_each_seed([&](uint64_t seed) {
+    const History history = random_history(seed, clients);
+    const bool verbose = std::getenv("TEST_VERBOSE") != nullptr;
+    if (rank() == 0 && verbose) std::puts(history.text().c_str());
+    if (mount) mount->change_to(history.file_system);
+    const int earlier = result.total_part_count();
+    check(history);
+    ++histories;
+    for (const Step& step : history.steps) calls += step.kind == Step::kAccess ? 1 : 0;
+    if (!on_any_rank(result.total_part_count() > earlier)) return;
+    ++failed;
+    if (rank() == 0 && !verbose) std::puts(history.text().c_str());
+  });
+  if (rank() == 0)
+    std::printf("%d histories of %ld data-access calls; %d failed\n", histories, calls, failed);
 }
 
 TEST(Random, ModelMatchesMpiPack) {
