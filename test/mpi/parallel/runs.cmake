@@ -2,13 +2,13 @@
 # file system, which comes last so that the spies still see who is calling.
 set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
   test/preload/.libs/libstriped_fs.so)
-list(APPEND claimed "StripedModel.*:Safety*:Resources.*:Depth.*:Domains.*:Nonblocking.*")
+list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*")
 
 _gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
 
 # No vendor's code sees the file system.
 if(suite_DRIVER STREQUAL cuda)
-  _gpuio_mpi_run(parallel.safety 2 "Safety.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.safety 2 "Safety.*:AnyFileSystem.*" NODES 2 ${striped})
   _gpuio_mpi_run(random.histories.2_nodes 2 "RandomHistories.*" NODES 2 ${striped}
     ENV TEST_SEED=2000 TEST_CASES=100)
   _gpuio_mpi_run(random.histories.4_ranks 4 "RandomHistories.*" SLOW NODES 2 ${striped}

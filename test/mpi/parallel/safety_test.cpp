@@ -75,8 +75,13 @@ TEST(Safety, CollectivesNeedNoLocks) {
   }
 }
 
-// This means most on two clients with caches of their own, where each has seen an empty file.
-TEST(Safety, ARankReadsItsOwnBlocksBackWithNoSync) {
+// These two mean most on two clients of a real file system, which have caches of their own.
+TEST(AnyFileSystem, InterleavedWritesAllArrive) {
+  for (const Call& call : calls_named({"iwrite_at_all", "write_at_all_begin", "write_at_all"}))
+    check(interleaved(call, {opaque_block(512 * kKiB), 1}, 4 * kKiB));
+}
+
+TEST(AnyFileSystem, ARankReadsItsOwnBlocksBackWithNoSync) {
   constexpr int kBytes = 512 * kKiB;
   const Bytes data = noise(kBytes, 1 + rank());
   for (const char* write : {"write_at_all", "iwrite_at_all"}) {
