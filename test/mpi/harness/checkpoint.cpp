@@ -33,8 +33,7 @@ Checkpoint::Checkpoint(int bytes, const Views& views, Memory memory)
 
 void Checkpoint::open(const Hints& hints, int mode, const std::string& name) {
   file_.emplace(scratch_.comm(), name.empty() ? scratch_.path() : name, hints, mode);
-  SUITE_MPI(MPI_File_set_view(*file_, view_.displacement, MPI_BYTE, view_.filetype.handle(),
-                              "native", MPI_INFO_NULL));
+  file_->set_view(view_);
 }
 
 Outcome Checkpoint::perform(const Call& call) {

@@ -84,6 +84,11 @@ File::~File() {
   if (handle_ != MPI_FILE_NULL) close();
 }
 
+void File::set_view(const View& view) const {
+  SUITE_MPI(MPI_File_set_view(handle_, view.displacement, view.etype.handle(),
+                              view.filetype.handle(), "native", MPI_INFO_NULL));
+}
+
 void File::set_info(const Hints& hints) { SUITE_MPI(MPI_File_set_info(handle_, Info(hints))); }
 
 MPI_Offset File::position() const {
@@ -98,9 +103,13 @@ MPI_Offset File::shared_position() const {
   return offset;
 }
 
-void File::close() {
-  SUITE_MPI(MPI_File_close(&handle_));
+void File::close() { check_mpi(try_to_close(), "MPI_File_close"); }
+
+int File::try_to_close() {
+  const int code = MPI_File_close(&handle_);
+  handle_ = MPI_FILE_NULL;
   MPI_Barrier(comm_);
+  return code;
 }
 
 }  // namespace suite

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "mpi/harness/bytes.h"
+#include "mpi/model/view.h"
 
 namespace suite {
 
@@ -52,12 +53,15 @@ class File {
 
   operator MPI_File() const { return handle_; }
 
+  void set_view(const View& view) const;
   void set_info(const Hints& hints);
   MPI_Offset position() const;
   MPI_Offset shared_position() const;
 
   // Afterwards every rank's writes can be read through POSIX.
   void close();
+  // Returns the MPI's code.
+  int try_to_close();
 
  private:
   MPI_Comm comm_;

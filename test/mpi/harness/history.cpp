@@ -71,7 +71,7 @@ class Run {
     if (history_.atomic) SUITE_MPI(MPI_File_set_atomicity(file(), 1));
   }
 
-  MPI_File file() const { return file_.value(); }
+  const File& file() const { return file_.value(); }
 
   static void be_late(const Step& step) {
     if (step.late_rank == rank())
@@ -83,7 +83,7 @@ class Run {
     be_late(step);
     switch (step.kind) {
       case Step::kSetView:
-        return set_view(step.parts[rank()].view);
+        return file().set_view(step.parts[rank()].view);
       case Step::kAccess:
         return start(number);
       case Step::kWait:
@@ -103,11 +103,6 @@ class Run {
       case Step::kAskSize:
         return check_size(step.least_sizes[rank()]);
     }
-  }
-
-  void set_view(const View& view) const {
-    SUITE_MPI(MPI_File_set_view(file(), view.displacement, view.etype.handle(),
-                                view.filetype.handle(), "native", MPI_INFO_NULL));
   }
 
   void sync() const {

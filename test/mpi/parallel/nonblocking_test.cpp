@@ -276,18 +276,15 @@ TEST_F(Nonblocking, EveryRankHearsOfAFailure) {
                        << call.name << " of " << block << "-byte blocks fails at " << bad_byte
                        << (syncs ? ", then a sync" : ""));
           const Scratch scratch(Bytes(call.writes ? 0 : size_t{kBytes} * ranks()));
-          MPI_File file = MPI_FILE_NULL;
-          SUITE_MPI(MPI_File_open(MPI_COMM_WORLD, scratch.path().c_str(), MPI_MODE_RDWR,
-                                  MPI_INFO_NULL, &file));
+          File file(scratch);
           const View view = interleaved_view(rank(), block);
-          SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(),
-                                      "native", MPI_INFO_NULL));
+          file.set_view(view);
           mount.trap(bad_byte, bad_byte + 1, EIO);
           const int waited = perform(call, {file, 0, buffer->data(), kBytes, MPI_BYTE}).error;
-          const int later = syncs ? MPI_File_sync(file) : MPI_File_close(&file);
+          const int later = syncs ? MPI_File_sync(file) : file.try_to_close();
           const std::string text = error_string(waited != MPI_SUCCESS ? waited : later);
           EXPECT_NE(text.find(std::strerror(EIO)), std::string::npos) << text;
-          if (syncs) MPI_File_close(&file);
+          if (syncs) file.try_to_close();
         }
       }
     }

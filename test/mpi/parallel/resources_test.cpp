@@ -66,8 +66,7 @@ TEST(Resources, MemoryDoesNotGrowWithOpenFiles) {
   uint64_t pinned = 0;
   for (int opened = 0; opened < kMany && !on_any_rank(testing::Test::HasFailure()); ++opened) {
     const File& file = files.emplace_back(scratch);
-    SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(), "native",
-                                MPI_INFO_NULL));
+    file.set_view(view);
     buffer->upload(0, &opened, sizeof opened);
     EXPECT_MPI_SUCCESS(
         MPI_File_write_at_all(file, 0, buffer->data(), kBytes, MPI_BYTE, MPI_STATUS_IGNORE));

@@ -90,8 +90,7 @@ TEST(AnyFileSystem, ARankReadsItsOwnBlocksBackWithNoSync) {
       const Scratch scratch;
       const File file(scratch);
       const View view = pages_in_turn(rank());
-      SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(),
-                                  "native", MPI_INFO_NULL));
+      file.set_view(view);
       const auto source = buffer_holding(data);
       const auto target = buffer_holding(Bytes(kBytes));
       EXPECT_MPI_SUCCESS(
@@ -117,16 +116,13 @@ TEST(Safety, ALostWriteFailsTheClose) {
       model.fails_first_close = true;
       mount.change_to(model);
       const Scratch scratch;
-      MPI_File file = MPI_FILE_NULL;
-      SUITE_MPI(MPI_File_open(MPI_COMM_WORLD, scratch.path().c_str(), MPI_MODE_RDWR, MPI_INFO_NULL,
-                              &file));
+      File file(scratch);
       const View view = call.collective ? pages_in_turn(rank()) : View{int64_t{kBytes} * rank()};
-      SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(),
-                                  "native", MPI_INFO_NULL));
+      file.set_view(view);
       const StripedFsReport report = mount.count([&] {
         EXPECT_MPI_SUCCESS(perform(call, {file, 0, buffer->data(), kBytes, MPI_BYTE}).error);
       });
-      EXPECT_GE(count_ranks(MPI_File_close(&file) != MPI_SUCCESS), report.writers);
+      EXPECT_GE(count_ranks(file.try_to_close() != MPI_SUCCESS), report.writers);
       EXPECT_GT(report.writers, 0);
     }
   }
@@ -213,8 +209,7 @@ TEST(Safety, ThePointerMayBeFarIntoANarrowView) {
     SCOPED_TRACE(call.name);
     const Scratch scratch;
     File file(scratch);
-    SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(), "native",
-                                MPI_INFO_NULL));
+    file.set_view(view);
     seek_for(call, file, kFar);
     for (const int done : {0, kBytes})
       EXPECT_MPI_SUCCESS(perform(call, {file, 0, buffer->data() + done, kBytes, MPI_BYTE}).error);

@@ -54,8 +54,7 @@ void check_growth(const char* write, const char* read, bool interleave, int64_t 
       const File file(scratch);
       const View view = interleave ? interleaved_view(rank(), kPage)
                                    : View{call.shared() ? 0 : int64_t{kBytes} * rank()};
-      SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(),
-                                  "native", MPI_INFO_NULL));
+      file.set_view(view);
       EXPECT_MPI_SUCCESS(perform(call, {file, 0, buffer->data(), kBytes, MPI_BYTE}).error);
     });
     EXPECT_LE(peak - baseline, limit);

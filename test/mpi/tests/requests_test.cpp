@@ -25,8 +25,7 @@ void check_completion(Completer complete) {
     const Scratch scratch(call.writes ? noise(whole.size(), 2) : whole,
                           call.collective ? MPI_COMM_WORLD : MPI_COMM_SELF);
     File file(scratch, chunks_of(1000));
-    SUITE_MPI(MPI_File_set_view(file, view.displacement, MPI_BYTE, view.filetype.handle(), "native",
-                                MPI_INFO_NULL));
+    file.set_view(view);
     MPI_Request requests[kPending];
     MPI_Status statuses[kPending] = {};
     for (int i = 0; i < kPending; ++i) {
