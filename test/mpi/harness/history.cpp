@@ -152,6 +152,8 @@ class Run {
                                                     Contents(image), part.bytes()})
                            .first->second;
     call.writes ? expect_written(number) : expect_read(part, pending);
+    // ROMIO's seek does not wait for the other ranks to have used the shared pointer.
+    if (call.shared()) barrier();
     seek_for(call, file(), call.shared() ? step.parts.front().offset : part.offset);
     pending.transfer.emplace(call, Arguments{file(), part.offset, pending.buffer->data(),
                                              part.count, part.type.handle()});
