@@ -117,14 +117,12 @@ using striped_fs::mount_of;
                              [&] { return next(descriptor, __VA_ARGS__); });                   \
   }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define STRIPED_FS_DESCRIPTION(name, describe, File, Facts)                      \
   int name(File file, struct Facts* facts) {                                     \
     static const auto next =                                                     \
         reinterpret_cast<int (*)(File, struct Facts*)>(dlsym(RTLD_NEXT, #name)); \
     return striped_fs::describe(mount_of(file), facts, next(file, facts));       \
   }
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define STRIPED_FS_CONTROL(name)                                     \
   int name(int descriptor, int command, ...) {                       \
