@@ -6,13 +6,13 @@ src_tools_libappgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(ZE_CPPFLAGS)
 src_tools_libappgpu_la_SOURCES = \
   src/tools/gpu/app_gpu.cpp src/tools/gpu/app_gpu.hpp src/tools/gpu/vendors.hpp
 if HAVE_CUDA
-src_tools_libappgpu_la_SOURCES += src/tools/gpu/cuda.cpp
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/cuda.cpp src/tools/gpu/cuda_driver.hpp
 endif
 if HAVE_HIP
-src_tools_libappgpu_la_SOURCES += src/tools/gpu/hip.cpp
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/hip.cpp src/tools/gpu/hip_runtime.hpp
 endif
 if HAVE_ZE
-src_tools_libappgpu_la_SOURCES += src/tools/gpu/level_zero.cpp
+src_tools_libappgpu_la_SOURCES += src/tools/gpu/level_zero.cpp src/tools/gpu/level_zero_loader.hpp
 endif
 
 src_tools_libcli_la_SOURCES = src/tools/cli/command_line.cpp src/tools/cli/command_line.hpp

@@ -25,6 +25,8 @@ class Library {
   // Finds symbols as the program's own calls do, preloads first.
   static Library global_scope() { return {"the program", RTLD_DEFAULT}; }
 
+  void* handle() const { return handle_; }
+
   // Of the file itself, whose name may give the version.
   std::string path() const {
     const link_map* loaded = nullptr;

@@ -10,6 +10,7 @@ test_mpi_libapplication_la_SOURCES = \
   test/mpi/gpu/gpu.h \
   test/mpi/gpu/hsa.h \
   test/mpi/gpu/library.h \
+  test/mpi/gpu/loads.h \
   test/mpi/gpu/mappings.h \
   test/mpi/harness/bytes.cpp \
   test/mpi/harness/bytes.h \

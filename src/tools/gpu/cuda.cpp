@@ -1,33 +1,11 @@
-#include <cuda.h>
-
 #include <array>
 #include <stdexcept>
 
+#include "tools/gpu/cuda_driver.hpp"
 #include "tools/gpu/vendors.hpp"
-#include "tools/library.hpp"
 
 namespace gpuio::tools {
 namespace {
-
-struct Driver {
-  Library library{"libcuda.so.1"};
-  GPUIO_TOOL_SYMBOL(cuCtxSetCurrent);
-  GPUIO_TOOL_SYMBOL(cuCtxSynchronize);
-  GPUIO_TOOL_SYMBOL(cuDeviceGet);
-  GPUIO_TOOL_SYMBOL(cuDeviceGetCount);
-  GPUIO_TOOL_SYMBOL(cuDeviceGetName);
-  GPUIO_TOOL_SYMBOL(cuDevicePrimaryCtxRetain);
-  GPUIO_TOOL_SYMBOL(cuGetErrorName);
-  GPUIO_TOOL_SYMBOL(cuInit);
-  GPUIO_TOOL_SYMBOL(cuMemAlloc);
-  GPUIO_TOOL_SYMBOL(cuMemFree);
-  GPUIO_TOOL_SYMBOL(cuMemFreeHost);
-  GPUIO_TOOL_SYMBOL(cuMemHostAlloc);
-  GPUIO_TOOL_SYMBOL(cuMemcpy3D);
-  GPUIO_TOOL_SYMBOL(cuMemcpyDtoD);
-  GPUIO_TOOL_SYMBOL(cuMemcpyDtoH);
-  GPUIO_TOOL_SYMBOL(cuMemcpyHtoD);
-};
 
 CUdeviceptr address_of(std::byte* device) { return reinterpret_cast<CUdeviceptr>(device); }
 
@@ -125,7 +103,7 @@ class CudaGpu final : public AppGpu {
                              (name != nullptr ? name : std::to_string(result)));
   }
 
-  Driver driver_;
+  CudaDriver driver_;
   int count_ = 0;
   CUdevice device_ = 0;
 };

@@ -1,41 +1,11 @@
-#include <hip/hip_runtime_api.h>
-
 #include <array>
 #include <stdexcept>
 
+#include "tools/gpu/hip_runtime.hpp"
 #include "tools/gpu/vendors.hpp"
-#include "tools/library.hpp"
 
 namespace gpuio::tools {
 namespace {
-
-// The bare name comes first, so that LD_LIBRARY_PATH decides and not the version.
-Library open_runtime() {
-  std::string first_reason;
-  for (const char* suffix : {"", ".7", ".6", ".5"}) {
-    try {
-      return Library(std::string("libamdhip64.so") + suffix);
-    } catch (const std::runtime_error& error) {
-      if (first_reason.empty()) first_reason = error.what();
-    }
-  }
-  throw LibraryNotLoaded(first_reason);
-}
-
-struct Runtime {
-  Library library = open_runtime();
-  GPUIO_TOOL_SYMBOL(hipDeviceGetName);
-  GPUIO_TOOL_SYMBOL(hipDeviceSynchronize);
-  GPUIO_TOOL_SYMBOL(hipFree);
-  GPUIO_TOOL_SYMBOL(hipGetDeviceCount);
-  GPUIO_TOOL_SYMBOL(hipGetErrorName);
-  GPUIO_TOOL_SYMBOL(hipHostFree);
-  GPUIO_TOOL_SYMBOL(hipHostMalloc);
-  GPUIO_TOOL_SYMBOL(hipMalloc);
-  GPUIO_TOOL_SYMBOL(hipMemcpy);
-  GPUIO_TOOL_SYMBOL(hipMemcpy3D);
-  GPUIO_TOOL_SYMBOL(hipSetDevice);
-};
 
 class HipGpu final : public AppGpu {
  public:
@@ -107,7 +77,7 @@ class HipGpu final : public AppGpu {
       throw std::runtime_error(std::string(call) + " failed with " + hip_.hipGetErrorName(result));
   }
 
-  Runtime hip_;
+  HipRuntime hip_;
   int count_ = 0;
   int device_ = 0;
 };

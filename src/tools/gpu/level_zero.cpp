@@ -1,12 +1,10 @@
-#include <level_zero/ze_api.h>
-
 #include <cstdint>
 #include <sstream>
 #include <stdexcept>
 #include <vector>
 
+#include "tools/gpu/level_zero_loader.hpp"
 #include "tools/gpu/vendors.hpp"
-#include "tools/library.hpp"
 #include "tools/narrow.hpp"
 
 namespace gpuio::tools {
@@ -14,33 +12,11 @@ namespace {
 
 constexpr std::size_t kAlignment = 4096;
 
-struct Loader {
-  Library library{"libze_loader.so.1"};
-  GPUIO_TOOL_SYMBOL(zeCommandListAppendMemoryCopy);
-  GPUIO_TOOL_SYMBOL(zeCommandListAppendMemoryCopyRegion);
-  GPUIO_TOOL_SYMBOL(zeCommandListCreateImmediate);
-  GPUIO_TOOL_SYMBOL(zeContextCreate);
-  GPUIO_TOOL_SYMBOL(zeDeviceGet);
-  GPUIO_TOOL_SYMBOL(zeDeviceGetProperties);
-  GPUIO_TOOL_SYMBOL(zeDriverGet);
-  GPUIO_TOOL_SYMBOL(zeInit);
-  GPUIO_TOOL_SYMBOL(zeMemAllocDevice);
-  GPUIO_TOOL_SYMBOL(zeMemAllocHost);
-  GPUIO_TOOL_SYMBOL(zeMemFree);
-};
-
 void check(ze_result_t result, const char* call) {
   if (result == ZE_RESULT_SUCCESS) return;
   std::ostringstream message;
   message << call << " failed with 0x" << std::hex << result;
   throw std::runtime_error(message.str());
-}
-
-template <class Struct>
-Struct described(ze_structure_type_t type) {
-  Struct value{};
-  value.stype = type;
-  return value;
 }
 
 // One side of a region copy.
@@ -145,7 +121,7 @@ class LevelZeroGpu final : public AppGpu {
             [this](std::byte* memory) { loader_.zeMemFree(context_, memory); }};
   }
 
-  Loader loader_;
+  ZeLoader loader_;
   std::vector<ze_device_handle_t> devices_;
   ze_device_handle_t device_ = nullptr;
   ze_context_handle_t context_ = nullptr;

@@ -6,11 +6,10 @@
 
 #include "mpi/gpu/cuda_api.h"
 #include "mpi/gpu/gpu.h"
+#include "mpi/gpu/loads.h"
 
 namespace suite {
 namespace {
-
-constexpr const char* kLibrary = "libcuda.so.1";
 
 struct Context {
   CUcontext handle = nullptr;
@@ -169,7 +168,7 @@ class Cuda final : public Gpu {
 
   void* order_handle() override { return context(Memory::kDevice).kernels; }
 
-  const SoftgpuControl* control() const override { return control_of(cuda().library); }
+  const SoftgpuControl* control() const override { return control_of(cuda().library.handle()); }
   DriverError crash_error() const override {
     return {CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"};
   }
@@ -201,12 +200,10 @@ class Cuda final : public Gpu {
 }  // namespace
 
 const CudaApi& cuda() {
-  static const CudaApi api{dlopen(kLibrary, RTLD_NOW)};
+  static const CudaApi api;
   return api;
 }
 
-std::unique_ptr<Gpu> load_cuda() {
-  return dlopen(kLibrary, RTLD_NOW) ? std::make_unique<Cuda>() : nullptr;
-}
+std::unique_ptr<Gpu> load_cuda() { return loads(cuda) ? std::make_unique<Cuda>() : nullptr; }
 
 }  // namespace suite

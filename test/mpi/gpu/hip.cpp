@@ -5,19 +5,11 @@
 
 #include "mpi/gpu/gpu.h"
 #include "mpi/gpu/hip_api.h"
+#include "mpi/gpu/loads.h"
 #include "mpi/gpu/mappings.h"
 
 namespace suite {
 namespace {
-
-void* open_runtime() {
-  // The bare name comes first, so that LD_LIBRARY_PATH decides and not the version.
-  for (const char* name :
-       {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"}) {
-    if (void* library = dlopen(name, RTLD_NOW)) return library;
-  }
-  return nullptr;
-}
 
 struct Device {
   int ordinal = 0;
@@ -141,7 +133,7 @@ class Hip final : public Gpu {
 
   void* order_handle() override { return device(0).kernels; }
 
-  const SoftgpuControl* control() const override { return control_of(hip().library); }
+  const SoftgpuControl* control() const override { return control_of(hip().library.handle()); }
   DriverError crash_error() const override {
     return {hipErrorIllegalAddress, "hipErrorIllegalAddress"};
   }
@@ -167,10 +159,10 @@ class Hip final : public Gpu {
 }  // namespace
 
 const HipApi& hip() {
-  static const HipApi api{open_runtime()};
+  static const HipApi api;
   return api;
 }
 
-std::unique_ptr<Gpu> load_hip() { return open_runtime() ? std::make_unique<Hip>() : nullptr; }
+std::unique_ptr<Gpu> load_hip() { return loads(hip) ? std::make_unique<Hip>() : nullptr; }
 
 }  // namespace suite

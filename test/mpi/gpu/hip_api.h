@@ -2,47 +2,38 @@
 #ifndef GPUIO_TEST_MPI_GPU_HIP_API_H_
 #define GPUIO_TEST_MPI_GPU_HIP_API_H_
 
-#include <hip/hip_runtime_api.h>
-
 #include "mpi/gpu/library.h"
+#include "tools/gpu/hip_runtime.hpp"
 
 namespace suite {
 
-struct HipApi {
-  void* library;
-  SUITE_SYMBOL(hipGetDeviceCount);
-  SUITE_SYMBOL(hipGetDevice);
-  SUITE_SYMBOL(hipSetDevice);
-  SUITE_SYMBOL(hipDeviceReset);
-  SUITE_SYMBOL(hipGetLastError);
-  SUITE_SYMBOL(hipStreamCreateWithFlags);
-  SUITE_SYMBOL(hipStreamSynchronize);
-  SUITE_SYMBOL(hipStreamAddCallback);
-  SUITE_SYMBOL(hipMemcpy);
-  SUITE_SYMBOL(hipMemcpyAsync);
-  SUITE_SYMBOL(hipMemsetAsync);
-  SUITE_SYMBOL(hipMemGetAddressRange);
-  SUITE_SYMBOL(hipMalloc);
-  SUITE_SYMBOL(hipRuntimeGetVersion);
-  SUITE_SYMBOL(hipMallocManaged);
-  SUITE_SYMBOL(hipMemAddressReserve);
-  SUITE_SYMBOL(hipMemAddressFree);
-  SUITE_SYMBOL(hipMemCreate);
-  SUITE_SYMBOL(hipMemRelease);
-  SUITE_SYMBOL(hipMemMap);
-  SUITE_SYMBOL(hipMemUnmap);
-  SUITE_SYMBOL(hipMemSetAccess);
-  SUITE_SYMBOL(hipHostMalloc);
-  SUITE_SYMBOL(hipFree);
-  SUITE_SYMBOL(hipHostFree);
+struct HipApi : gpuio::tools::HipRuntime {
+  GPUIO_TOOL_SYMBOL(hipGetDevice);
+  GPUIO_TOOL_SYMBOL(hipDeviceReset);
+  GPUIO_TOOL_SYMBOL(hipGetLastError);
+  GPUIO_TOOL_SYMBOL(hipStreamCreateWithFlags);
+  GPUIO_TOOL_SYMBOL(hipStreamSynchronize);
+  GPUIO_TOOL_SYMBOL(hipStreamAddCallback);
+  GPUIO_TOOL_SYMBOL(hipMemcpyAsync);
+  GPUIO_TOOL_SYMBOL(hipMemsetAsync);
+  GPUIO_TOOL_SYMBOL(hipMemGetAddressRange);
+  GPUIO_TOOL_SYMBOL(hipRuntimeGetVersion);
+  GPUIO_TOOL_SYMBOL(hipMallocManaged);
+  GPUIO_TOOL_SYMBOL(hipMemAddressReserve);
+  GPUIO_TOOL_SYMBOL(hipMemAddressFree);
+  GPUIO_TOOL_SYMBOL(hipMemCreate);
+  GPUIO_TOOL_SYMBOL(hipMemRelease);
+  GPUIO_TOOL_SYMBOL(hipMemMap);
+  GPUIO_TOOL_SYMBOL(hipMemUnmap);
+  GPUIO_TOOL_SYMBOL(hipMemSetAccess);
 
   // The header overloads it.
   using MallocAsync = hipError_t (*)(void**, size_t, hipStream_t);
-  MallocAsync hipMallocAsync = reinterpret_cast<MallocAsync>(require(library, "hipMallocAsync"));
+  MallocAsync hipMallocAsync = library.require<MallocAsync>("hipMallocAsync");
 
   // Fails until the runtime has started, and unlike HIP's calls does not start it.
   using SystemInfo = int (*)(int, void*);
-  SystemInfo system_info = reinterpret_cast<SystemInfo>(require(library, "hsa_system_get_info"));
+  SystemInfo system_info = library.require<SystemInfo>("hsa_system_get_info");
 };
 
 // Usable once load_hip() has succeeded.

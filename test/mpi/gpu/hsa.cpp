@@ -103,7 +103,7 @@ class Hsa final : public Gpu {
 }  // namespace
 
 std::unique_ptr<Gpu> load_hsa(bool beside_hip) {
-  if (beside_hip) return load_hip() ? std::make_unique<Hsa>(hip().library) : nullptr;
+  if (beside_hip) return load_hip() ? std::make_unique<Hsa>(hip().library.handle()) : nullptr;
   void* library = dlopen("libhsa-runtime64.so.1", RTLD_NOW);
   return library ? std::make_unique<Hsa>(library) : nullptr;
 }

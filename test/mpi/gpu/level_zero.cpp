@@ -1,5 +1,3 @@
-#include <level_zero/ze_api.h>
-
 #include <chrono>
 #include <cstdlib>
 #include <deque>
@@ -8,51 +6,36 @@
 
 #include "mpi/gpu/gpu.h"
 #include "mpi/gpu/library.h"
+#include "mpi/gpu/loads.h"
 #include "mpi/gpu/mappings.h"
+#include "tools/gpu/level_zero_loader.hpp"
 
 namespace suite {
 namespace {
 
-constexpr const char* kLoader = "libze_loader.so.1";
+using gpuio::tools::described;
 
-struct ZeApi {
-  void* library;
-  SUITE_SYMBOL(zeInit);
-  SUITE_SYMBOL(zeDriverGet);
-  SUITE_SYMBOL(zeDeviceGet);
-  SUITE_SYMBOL(zeDeviceGetSubDevices);
-  SUITE_SYMBOL(zeContextCreate);
-  SUITE_SYMBOL(zeMemAllocDevice);
-  SUITE_SYMBOL(zeMemAllocShared);
-  SUITE_SYMBOL(zeMemAllocHost);
-  SUITE_SYMBOL(zeMemFree);
-  SUITE_SYMBOL(zeVirtualMemReserve);
-  SUITE_SYMBOL(zeVirtualMemFree);
-  SUITE_SYMBOL(zeVirtualMemMap);
-  SUITE_SYMBOL(zeVirtualMemUnmap);
-  SUITE_SYMBOL(zePhysicalMemCreate);
-  SUITE_SYMBOL(zePhysicalMemDestroy);
-  SUITE_SYMBOL(zeCommandListCreateImmediate);
-  SUITE_SYMBOL(zeCommandListAppendMemoryCopy);
-  SUITE_SYMBOL(zeCommandListAppendMemoryFill);
-  SUITE_SYMBOL(zeCommandListAppendBarrier);
-  SUITE_SYMBOL(zeCommandListDestroy);
-  SUITE_SYMBOL(zeEventPoolCreate);
-  SUITE_SYMBOL(zeEventCreate);
-  SUITE_SYMBOL(zeEventHostSignal);
-  SUITE_SYMBOL(zeEventHostSynchronize);
+struct ZeApi : gpuio::tools::ZeLoader {
+  GPUIO_TOOL_SYMBOL(zeDeviceGetSubDevices);
+  GPUIO_TOOL_SYMBOL(zeMemAllocShared);
+  GPUIO_TOOL_SYMBOL(zeVirtualMemReserve);
+  GPUIO_TOOL_SYMBOL(zeVirtualMemFree);
+  GPUIO_TOOL_SYMBOL(zeVirtualMemMap);
+  GPUIO_TOOL_SYMBOL(zeVirtualMemUnmap);
+  GPUIO_TOOL_SYMBOL(zePhysicalMemCreate);
+  GPUIO_TOOL_SYMBOL(zePhysicalMemDestroy);
+  GPUIO_TOOL_SYMBOL(zeCommandListAppendMemoryFill);
+  GPUIO_TOOL_SYMBOL(zeCommandListAppendBarrier);
+  GPUIO_TOOL_SYMBOL(zeCommandListDestroy);
+  GPUIO_TOOL_SYMBOL(zeEventPoolCreate);
+  GPUIO_TOOL_SYMBOL(zeEventCreate);
+  GPUIO_TOOL_SYMBOL(zeEventHostSignal);
+  GPUIO_TOOL_SYMBOL(zeEventHostSynchronize);
 };
 
 const ZeApi& ze() {
-  static const ZeApi api{dlopen(kLoader, RTLD_NOW)};
+  static const ZeApi api;
   return api;
-}
-
-template <class Description>
-Description described(ze_structure_type_t type) {
-  Description description{};
-  description.stype = type;
-  return description;
 }
 
 class ZeBuffer final : public Buffer {
@@ -268,7 +251,7 @@ class LevelZero final : public Gpu {
 }  // namespace
 
 std::unique_ptr<Gpu> load_level_zero() {
-  return dlopen(kLoader, RTLD_NOW) ? std::make_unique<LevelZero>() : nullptr;
+  return loads(ze) ? std::make_unique<LevelZero>() : nullptr;
 }
 
 }  // namespace suite

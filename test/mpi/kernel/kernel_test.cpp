@@ -298,8 +298,6 @@ TEST(FreshKernel, CopiesTakeOverOnAnotherAmdChip) {
 #ifdef GPUIO_HAVE_CUDA
 TEST(FreshKernel, IsLoadedAgainAfterAReset) {
   SKIP_IF(gpu().vendor() != "cuda", "needs CUDA");
-  const auto reset = reinterpret_cast<CUresult (*)(CUdevice)>(
-      require(cuda().library, "cuDevicePrimaryCtxReset_v2"));
   const Type type = irregular(MPI_INT, 1, 3000);
   for (int life = 0; life < 2; ++life) {
     CUcontext context = nullptr;
@@ -317,7 +315,7 @@ TEST(FreshKernel, IsLoadedAgainAfterAReset) {
     }
     EXPECT_EQ(Summary([&] { file.close(); }, MPI_COMM_SELF).bytes("kernel"), 2 * type.size());
     EXPECT_BYTES(scratch.read(data.size(), data.size()), data);
-    SUITE_DRIVER(reset(0));
+    SUITE_DRIVER(cuda().cuDevicePrimaryCtxReset(0));
   }
   expect_driver_calls(names().load, 2);
 }

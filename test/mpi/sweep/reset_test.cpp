@@ -22,11 +22,7 @@ void* buffer_in_new_context(const Bytes& data) {
   return reinterpret_cast<void*>(buffer);
 }
 
-void reset_device() {
-  const auto reset = reinterpret_cast<CUresult (*)(CUdevice)>(
-      require(cuda().library, "cuDevicePrimaryCtxReset_v2"));
-  SUITE_DRIVER(reset(0));
-}
+void reset_device() { SUITE_DRIVER(cuda().cuDevicePrimaryCtxReset(0)); }
 
 TEST(Reset, EachKindOfWriteWorksOnTheSameFileAfterACrashAndAReset) {
   SKIP_IF(gpu().vendor() != "cuda", "needs CUDA");
