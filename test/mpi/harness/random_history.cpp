@@ -235,6 +235,8 @@ class Generator {
       const Piece reach = hull(part.in_file());
       const auto meets = [&](const Piece& other) { return overlap({reach}, {other}); };
       if (!has_locks() || (alone && std::any_of(taken.begin(), taken.end(), meets))) part.count = 0;
+      // ROMIO asks for a lock even with nothing to write.
+      if (!has_locks()) part.memory = Memory::kDevice;
       if (part.count > 0) taken.push_back(reach);
     }
   }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <set>
 
 #include "mpi/harness/summary.h"
 #include "mpi/sweep/holdings.h"
@@ -205,10 +206,10 @@ std::vector<TransferKind> kinds_named(std::initializer_list<const char*> names) 
   return kinds;
 }
 
-std::vector<TransferKind> kinds_but(const std::string& name) {
+std::vector<TransferKind> kinds_but(const std::set<std::string>& names) {
   std::vector<TransferKind> kinds;
   for (const TransferKind& kind : transfer_kinds()) {
-    if (kind.name != name) kinds.push_back(kind);
+    if (names.count(kind.name) == 0) kinds.push_back(kind);
   }
   return kinds;
 }
@@ -224,7 +225,7 @@ class SweepDriver : public testing::Test {
 };
 
 TEST_F(SweepDriver, EachCallFails) { sweep_kinds(transfer_kinds(), SOFTGPU_FAIL_ONCE); }
-TEST_F(SweepDriver, EachCopyFailsLate) { sweep_kinds(kinds_but("kernel"), SOFTGPU_FAIL_LATE); }
+TEST_F(SweepDriver, EachCopyFailsLate) { sweep_kinds(kinds_but({"kernel"}), SOFTGPU_FAIL_LATE); }
 TEST_F(SweepDriver, EachCallFailsForGood) { sweep_kinds(transfer_kinds(), SOFTGPU_FAIL_STICKY); }
 
 class SweepProcess : public testing::Test {
@@ -236,12 +237,12 @@ class SweepProcess : public testing::Test {
 
 // A small call allocates nothing.
 TEST_F(SweepProcess, EachAllocationFails) {
-  sweep_kinds(kinds_but("small"), NthFault::kAllocation);
+  sweep_kinds(kinds_but({"small"}), NthFault::kAllocation);
 }
 
 // Peers cannot do without a rank's part in the other collectives, so there the job ends.
 TEST_F(SweepProcess, MemoryRunsOutAtEachAllocation) {
-  sweep_kinds(ranks() > 1 ? kinds_named({"delegate", "ordered"}) : kinds_but("small"),
+  sweep_kinds(ranks() > 1 ? kinds_named({"delegate", "ordered"}) : kinds_but({"small"}),
               NthFault::kAllAllocations);
 }
 
@@ -255,7 +256,7 @@ TEST_F(SweepProcess, EachFileOperationIsInterrupted) {
 
 // The tests of direct I/O cut its requests short.
 TEST_F(SweepProcess, EachReadAndWriteIsShort) {
-  sweep_kinds(kinds_but("direct"), NthFault::kShortTransfer);
+  sweep_kinds(kinds_but({"direct"}), NthFault::kShortTransfer);
 }
 
 TEST_F(SweepProcess, OpenSetViewSyncAndCloseFailToo) {
