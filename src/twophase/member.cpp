@@ -74,7 +74,7 @@ bool Member::cut(Slot& slot) {
   return true;
 }
 
-Member::Way Member::way_for(Visit& visit) const {
+Member::Way Member::way_for(Visit& visit) {
   const Plan::Aggregator& aggregator = exchange_.plan.aggregators[visit.step.aggregator];
   const bool remote = aggregator.leader != exchange_.leader;
   if (remote && exchange_.gpu_aware) return sends_own_ ? Way::own_message : Way::message;
@@ -93,8 +93,13 @@ Member::Way Member::way_for(Visit& visit) const {
     if (commands > 1 + packed.size() / kLongRun) return Way::bounced;
   }
   bool reachable = device == nullptr;
-  attempt(exchange_.failure,
-          [&] { reachable = reachable || visit.block->pin_for(device, part_.mover.max_pinned); });
+  attempt(exchange_.failure, [&] {
+    if (reachable) return;
+    // Asking again could unpin the block under this call's own copies.
+    const auto [known, is_new] = pinned_.try_emplace(visit.block, false);
+    if (is_new) known->second = visit.block->pin_for(device, part_.mover.max_pinned);
+    reachable = known->second;
+  });
   return reachable ? Way::in_place : Way::bounced;
 }
 

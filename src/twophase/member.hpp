@@ -52,7 +52,7 @@ class Member {
   };
 
   bool cut(Slot& slot);
-  Way way_for(Visit& visit) const;
+  Way way_for(Visit& visit);
   bool start_copy(Slot& slot);
   bool copied(Slot& slot);
   bool start_exchange(Slot& slot);
@@ -67,6 +67,7 @@ class Member {
   Share share_;
   bool plain_;      // The buffer is one run in one allocation.
   bool sends_own_;  // Messages go from and to the buffer itself.
+  std::map<const SharedMemory*, bool> pinned_;
   Schedule schedule_;
   Invitations invitations_;
   std::array<Visit, kSlots> visits_;

@@ -101,9 +101,9 @@ Ending in_the_call(RepeatedTransfer& transfer, const Blow& blow) {
   SUITE_MPI(transfer.set_view());
   int code = MPI_SUCCESS;
   const Hit hit = strike(blow, transfer, [&] { code = transfer.perform(); });
-  if (!transfer.call().nonblocking()) {
-    EXPECT_EQ(count_ranks(code != MPI_SUCCESS) % ranks(), 0) << "only some ranks have failed";
-  }
+  // The peers of a nonblocking collective may hear of its failure only at the next sync.
+  const bool late = transfer.call().nonblocking() && ranks() > 1 && transfer.sync() != MPI_SUCCESS;
+  EXPECT_EQ(count_ranks(code != MPI_SUCCESS || late) % ranks(), 0) << "only some ranks have failed";
   const Ending ending = judge(transfer, blow.fault, hit, code);
   expect_works(transfer);
   EXPECT_MPI_SUCCESS(transfer.close());
@@ -240,10 +240,12 @@ TEST_F(SweepProcess, EachAllocationFails) {
   sweep_kinds(kinds_but({"small"}), NthFault::kAllocation);
 }
 
-// Peers cannot do without a rank's part in the other collectives, so there the job ends.
+// Peers cannot do without a rank's part in the other collectives, nor a started transfer without
+// its request, so there the job ends.
 TEST_F(SweepProcess, MemoryRunsOutAtEachAllocation) {
-  sweep_kinds(ranks() > 1 ? kinds_named({"delegate", "ordered"}) : kinds_but({"small"}),
-              NthFault::kAllAllocations);
+  sweep_kinds(
+      ranks() > 1 ? kinds_named({"delegate", "ordered"}) : kinds_but({"small", "background"}),
+      NthFault::kAllAllocations);
 }
 
 TEST_F(SweepProcess, EachFileOperationFails) {
@@ -264,7 +266,8 @@ TEST_F(SweepProcess, OpenSetViewSyncAndCloseFailToo) {
       ranks() > 1 ? kinds_named({"ordered"}) : kinds_named({"nested_view", "background"});
   for (const NthFault fault : {NthFault::kAllocation, NthFault::kAllAllocations,
                                NthFault::kFileError, NthFault::kInterruption}) {
-    sweep_kinds(kinds, fault, from_open_to_close);
+    const bool ends_the_job = fault == NthFault::kAllAllocations && ranks() == 1;
+    sweep_kinds(ends_the_job ? kinds_named({"nested_view"}) : kinds, fault, from_open_to_close);
   }
 }
 
