@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "layout/contents.hpp"
-#include "layout/external32.hpp"
+#include "layout/representation.hpp"
 #include "layout/walk.hpp"
 
 namespace gpuio {
@@ -140,14 +140,14 @@ TEST(External32, MixedScalarsConvertInPlace) {
   std::memcpy(&bytes[0], &integer, 8);
   std::memcpy(&bytes[8], &small, 2);
   std::memcpy(&bytes[10], &real, 16);
-  encode_external32(signature, {0, 26}, bytes.data(), bytes.data());
+  encode(signature, {0, 26}, bytes.data(), bytes.data());
   const std::array<unsigned char, 22> expected{0xff, 0xff, 0xff, 0xfe, 0x12,
                                                0x34, 0xbf, 0xff, 0x80};
   ASSERT_EQ(signature.size().stored, 22);
   EXPECT_EQ(std::memcmp(bytes.data(), expected.data(), expected.size()), 0);
 
   std::memcpy(&bytes[4], expected.data(), expected.size());
-  decode_external32(signature, {0, 26}, &bytes[4], bytes.data());
+  decode(signature, {0, 26}, &bytes[4], bytes.data());
   long double real_back = 0;
   std::memcpy(&real_back, &bytes[10], 16);
   EXPECT_EQ(std::memcmp(&bytes[0], &integer, 8), 0);
@@ -158,7 +158,7 @@ TEST(External32, MixedScalarsConvertInPlace) {
 TEST(External32, ALongThatDoesNotFitIsRefused) {
   for (long value : {INT_MAX + 1L, INT_MIN - 1L}) {
     auto* bytes = reinterpret_cast<std::byte*>(&value);
-    EXPECT_THROW(encode_external32(memory_type(MPI_LONG).signature, {0, 8}, bytes, bytes), Error);
+    EXPECT_THROW(encode(memory_type(MPI_LONG).signature, {0, 8}, bytes, bytes), Error);
   }
 }
 
