@@ -60,7 +60,8 @@ CLEANFILES += folders.stamp
 
 # What scripts/demo needs: a fraction of the time that the tests take to build.
 .PHONY: demo-programs
-demo-programs: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(example_programs) $(demo_drivers)
+demo-programs: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(example_programs) $(demo_drivers) \
+  test/preload/libstriped_fs.la
 demo_drivers =
 if HAVE_CUDA
 demo_drivers += test/drivers/cuda/libcuda.la

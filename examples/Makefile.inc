@@ -14,6 +14,10 @@ examples_reproducer_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
 examples_checkpoint_cuda_SOURCES = examples/checkpoint.c
 examples_checkpoint_cuda_CPPFLAGS = $(example_cuda_cppflags)
 examples_checkpoint_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
+example_programs += examples/solver-cuda
+examples_solver_cuda_SOURCES = examples/solver.c
+examples_solver_cuda_CPPFLAGS = $(example_cuda_cppflags)
+examples_solver_cuda_LDADD = $(MPI_LIBS) $(CUDA_LIBS)
 
 # This one calls gpuio.
 example_programs += examples/time_steps-cuda
@@ -31,6 +35,10 @@ examples_reproducer_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
 examples_checkpoint_ze_SOURCES = examples/checkpoint.c
 examples_checkpoint_ze_CPPFLAGS = $(example_ze_cppflags)
 examples_checkpoint_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
+example_programs += examples/solver-ze
+examples_solver_ze_SOURCES = examples/solver.c
+examples_solver_ze_CPPFLAGS = $(example_ze_cppflags)
+examples_solver_ze_LDADD = $(MPI_LIBS) $(ZE_LIBS)
 endif
 
 if HAVE_HIP_LIBS

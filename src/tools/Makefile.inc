@@ -26,7 +26,8 @@ src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp \
   src/tools/run/dependencies.cpp src/tools/run/dependencies.hpp \
   src/tools/run/mpi_check.cpp src/tools/run/mpi_check.hpp \
   src/tools/run/python.cpp src/tools/run/python.hpp
-src_tools_gpuio_run_LDADD = src/tools/libcli.la src/tools/libpreload.la
+# Of the core, the linker takes only what reads a size.
+src_tools_gpuio_run_LDADD = src/tools/libcli.la src/tools/libpreload.la src/libinternal.la
 
 include src/tools/bench/Makefile.inc
 include src/tools/info/Makefile.inc

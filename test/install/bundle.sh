@@ -34,4 +34,5 @@ mapfile -t mpi < <(realpath "$(command -v mpiexec)" "$(command -v hydra_pmi_prox
   "$(command -v ctest)" "$(ldd test/mpi/suite | awk '$1 ~ /^libmpich\.so/ { print $3 }')")
 unshare --map-root-user --mount "$0" --inside "$scratch" "${mpi[@]}"
 grep -q '^100% tests passed' "$scratch/gpuio-report.txt"
+grep -q ' x one copy to pinned' "$scratch/gpuio-report.txt"
 grep -q ' x pinned' "$scratch/gpuio-report.txt"

@@ -113,6 +113,7 @@ case_tune() {
   expect_in_output 'times as fast'
   expect_in_output 'cb_buffer_size '
   expect 0 env ROMIO_HINTS="$scratch/hints" gpuio-info
+  [[ $output != *ignored* ]] || fail "gpuio refuses a line of its own"
   [[ -z $(ls files) ]] || fail "a scratch file was left behind"
 
   expect 0 bench 2 -- --tune "$scratch/files" --scale 0.0002 --direction read

@@ -27,6 +27,11 @@ case_usage() {
 }
 
 case_exec() {
+  expect 0 gpuio-run --write-behind '2 GiB' printenv GPUIO_WRITE_BEHIND
+  expect_output '2 GiB'
+  expect 125 gpuio-run --write-behind ./app true
+  expect_in_output "--write-behind takes a size such as 512M or 2G, not './app'"
+
   expect 0 gpuio-run printf '[%s]' 'a b' '' --help
   expect_output '[a b][][--help]'
   expect 42 gpuio-run -- sh -c 'exit 42'

@@ -58,6 +58,10 @@ foreach(case advice file_systems)
   gpuio_add_test(NAME tools.info.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
     COMMAND "${here}/info.sh" ${case})
 endforeach()
+foreach(case finalize_drains hdf5 late_failure)
+  gpuio_add_test(NAME examples.solver.${case} DRIVER ${driver} PROCESSORS 2 LABELS examples
+    COMMAND "${here}/solver.sh" ${case})
+endforeach()
 foreach(case tune parallel)
   gpuio_add_test(NAME tools.bench.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
     COMMAND "${here}/bench.sh" ${case})

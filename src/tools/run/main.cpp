@@ -3,10 +3,12 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <string>
 
+#include "support/parse.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/run/mpi_check.hpp"
 #include "tools/run/preload.hpp"
@@ -42,8 +44,15 @@ int fail(int status, const std::string& message) {
 int main(int argc, char** argv) {
   namespace tools = gpuio::tools;
   bool check = true;
-  const std::vector<tools::Option> options{{"--no-mpi-check", "", "run PROGRAM whatever its MPI",
-                                            [&](const std::string&) { check = false; }}};
+  const std::vector<tools::Option> options{
+      {"--write-behind", "SIZE",
+       "let each rank's writes return once they are in this much host memory",
+       [](const std::string& size) {
+         if (!gpuio::parse_size(size)) throw tools::Accepts("a size such as 512M or 2G");
+         setenv("GPUIO_WRITE_BEHIND", size.c_str(), 1);
+       }},
+      {"--no-mpi-check", "", "run PROGRAM whatever its MPI",
+       [&](const std::string&) { check = false; }}};
   int program = 0;
   try {
     const auto rest =

@@ -91,6 +91,12 @@ class Generator {
     maybe("gpuio_depth", 4, {"1", "2", "7"});
     maybe("gpuio_max_pinned", 16, {"0", "64K"});
     maybe("gpuio_collective", 2, {"native", "native", "delegate"});
+    // Its own dice, so that a seed gives the same calls with and without these.
+    Dice budgets(span_);
+    for (const char* key : {"gpuio_write_behind", "gpuio_snapshot"}) {
+      if (budgets.one_in(3)) history_.hints[key] = budgets.pick<std::string>({"64K", "256K", "4M"});
+    }
+    if (!clients_ && budgets.one_in(4)) history_.hints["gpuio_wait_at_close"] = "false";
     sieves_ = history_.hints.count("romio_ds_write") == 0;
   }
 

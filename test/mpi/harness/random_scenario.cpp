@@ -24,6 +24,8 @@ class Generator {
     choose_views();
     if (short_file) cut_file();
     choose_hints();
+    if (dice_.one_in(6)) scenario_.hints["gpuio_write_behind"] = "64K";
+    if (dice_.one_in(6)) scenario_.hints["gpuio_snapshot"] = "64K";
     return scenario_;
   }
 

@@ -5,4 +5,5 @@ test_mpi_suite_SOURCES += \
   test/mpi/parallel/model_test.cpp \
   test/mpi/parallel/nonblocking_test.cpp \
   test/mpi/parallel/resources_test.cpp \
-  test/mpi/parallel/safety_test.cpp
+  test/mpi/parallel/safety_test.cpp \
+  test/mpi/parallel/write_behind_test.cpp

@@ -2,9 +2,11 @@
 # file system, which comes last so that the spies still see who is calling.
 set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
   test/preload/.libs/libstriped_fs.so)
-list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*")
+list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
+  "WriteBehind*")
 
 _gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
+_gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
 
 # No vendor's code sees the file system.
 if(suite_DRIVER STREQUAL cuda)
@@ -20,6 +22,9 @@ if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.domains.3_ranks 3 "Domains.O*" SLOW ${striped})
   _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" ${striped})
   _gpuio_mpi_run(parallel.nonblocking.2_nodes 2 "Nonblocking.*" NODES 2 ${striped})
+  _gpuio_mpi_run(write_behind 2 "WriteBehind.*" ${striped})
+  _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 ${striped})
+  _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*" ${striped})
   _gpuio_mpi_run(parallel.threads 2 "Nonblocking.*:SafetyWithThreads.*" SLOW NODES 2 ${striped}
     OPTIONS --threads)
 endif()

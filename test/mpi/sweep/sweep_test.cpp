@@ -192,7 +192,8 @@ void sweep_kinds(const std::vector<TransferKind>& kinds, Fault fault, Run run = 
   for (const TransferKind& kind : kinds) {
     const std::optional<uint64_t> in_writes = sweep(kind, true, fault, run);
     if (!in_writes) continue;
-    const uint64_t fired = *in_writes + sweep(kind, false, fault, run).value_or(0);
+    const uint64_t fired =
+        *in_writes + (kind.defers() ? 0 : sweep(kind, false, fault, run).value_or(0));
     EXPECT_GT(fired, 0U) << kind.name;
     total += fired;
   }
@@ -217,7 +218,8 @@ std::vector<TransferKind> kinds_but(const std::set<std::string>& names) {
 // An aggregator of ROMIO's whose read fails leaves the collective: its peers wait for it, or their
 // messages turn up in the next one. The FullDisk tests fail its writes.
 std::vector<TransferKind> kinds_not_delegated() {
-  return ranks() > 1 ? kinds_named({"native", "ordered", "nonblocking"}) : transfer_kinds();
+  return ranks() > 1 ? kinds_named({"native", "behind", "ordered", "nonblocking"})
+                     : transfer_kinds();
 }
 
 class SweepDriver : public testing::Test {
@@ -274,7 +276,7 @@ TEST_F(SweepProcess, OpenSetViewSyncAndCloseFailToo) {
 // A file system may report a lost write at the close of any of the file's descriptors.
 TEST_F(SweepProcess, EachCloseFails) {
   sweep_kinds(ranks() > 1 ? kinds_named({"native", "nonblocking"})
-                          : kinds_named({"pipelined", "background", "direct"}),
+                          : kinds_named({"pipelined", "background", "direct", "behind"}),
               NthFault::kCloseError, from_open_to_close);
 }
 

@@ -39,6 +39,8 @@ std::vector<Kind> independent_kinds() {
        Kind::kPlain,
        Kind::kNative,
        kMiB + kRow},
+      {"behind", "*_at", "", in_chunks({{"gpuio_write_behind", "1M"}}), Kind::kStrided},
+      {"snapshot", "*_at", "", in_chunks({{"gpuio_snapshot", "1M"}}), Kind::kStrided},
       {"nested_view", "*_at", "pipeline", {}, Kind::kPlain, Kind::kScattered},
   };
   if (gpu().vendor() == "cuda")
@@ -54,6 +56,8 @@ std::vector<Kind> collective_kinds() {
       {"delegate", "*_all", "delegate", delegate, Kind::kPlain, Kind::kStrided},
       {"external32", "*_at_all", "delegate", delegate, Kind::kPlain, Kind::kStrided,
        Kind::kExternal32},
+      {"behind", "*_at_all", "", native_with({{"gpuio_write_behind", "1M"}}), Kind::kPlain,
+       Kind::kStrided},
       {"ordered", "*_ordered", "pipeline"},
       {"nonblocking", "i*_at_all", "background", {}, Kind::kPlain, Kind::kStrided},
   };
@@ -168,7 +172,9 @@ int RepeatedTransfer::perform() {
       call_,
       {file_, 0, buffer_->data(), plain ? kind_.bytes / 4 : 1, plain ? MPI_INT : type_.handle()});
   moved_ = outcome.error == MPI_SUCCESS ? outcome.bytes() : 0;
-  return outcome.error;
+  // A deferred write is over, and its failure known, only after a sync.
+  const int drained = call_.writes && kind_.defers() ? sync() : MPI_SUCCESS;
+  return outcome.error != MPI_SUCCESS ? outcome.error : drained;
 }
 
 void RepeatedTransfer::restore() {

@@ -20,6 +20,10 @@ struct TransferKind {
   Shape file = kPlain;
   Mode mode = kNative;
   int bytes = 16 * kKiB;  // More only with plain shapes.
+
+  bool defers() const {
+    return hints.count("gpuio_write_behind") + hints.count("gpuio_snapshot") > 0;
+  }
 };
 
 // Those that this GPU and this number of ranks can run: collectives need several, the rest one.
@@ -32,6 +36,7 @@ class RepeatedTransfer {
   RepeatedTransfer(const TransferKind& kind, bool writes);
 
   const Call& call() const { return call_; }
+  bool defers() const { return kind_.defers(); }
   const std::string& path() const { return scratch_.path(); }
 
   // These return the MPI's code.

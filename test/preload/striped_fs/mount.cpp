@@ -61,6 +61,8 @@ StripedFs model_from_environment() {
   if (folder == nullptr) return;
   const StripedFs model = model_from_environment();
   striped_fs_mount(folder, &model);
+  const StripedFsTrap full{number("TEST_FS_FULL_AT", INT64_MAX), INT64_MAX, ENOSPC};
+  striped_fs_trap(&full);
 }
 
 [[gnu::destructor]] void print_report() {
