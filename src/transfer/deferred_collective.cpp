@@ -38,6 +38,24 @@ class WindowsDrained final : public Operation {
   std::optional<Vote> vote_;
 };
 
+// Holds the drain back while the ranks exchange their data, which needs the same cores.
+class Gate final : public Operation {
+ public:
+  Gate() : Operation(0) {}
+  void open() {
+    if (!finished()) finish();
+  }
+
+ private:
+  bool advance() override { return false; }
+  void clean_up() noexcept override {}
+};
+
+struct Gatekeeper {
+  std::shared_ptr<Gate> gate = std::make_shared<Gate>();
+  ~Gatekeeper() { gate->open(); }
+};
+
 bool reaches(const Job& job, Range range) {
   if (!job.span().overlaps(range)) return false;
   if (!job.places().ascending()) return true;
@@ -124,14 +142,20 @@ bool start_deferring_windows(Party& party) {
     return false;
   }
   file.pending().owes_vote = true;
-  party.two_phase->storing().defer = [&file](Range run, const std::byte* data) {
-    return Engine::start() && defer_window(file, Job::of_bytes(*file.setup(), run, data));
-  };
+  insist([&] {
+    party.two_phase->storing().defer = [&file, keeper = std::make_shared<Gatekeeper>()](
+                                           Range run, const std::byte* data) {
+      // Windows that find no room are written in the call, and have the link to themselves.
+      return Engine::start() &&
+             defer_window(file, Job::of_bytes(*file.setup(), run, data), keeper->gate);
+    };
+  });
   return true;
 }
 
 void finish_deferring_windows(Party& party) {
   Backlog& backlog = party.file.backlog();
+  party.two_phase->storing().defer = nullptr;
   const Range span = party.survey.span();
   const Operation::Pointer drained =
       insist([&] { return std::make_shared<WindowsDrained>(party.call, backlog.counters()); });

@@ -137,10 +137,10 @@ class MergedWrite final : public DeferredWrite, public Appendable {
 };
 
 void submit(File& file, const Operation::Pointer& write, Range span,
-            const Operation::Pointer& filling = nullptr) {
+            const Operation::Pointer& first) {
   watch_exit();
   std::vector<Operation::Pointer> after = file.backlog().enter(write, span);
-  if (filling) insist([&] { after.push_back(filling); });
+  if (first) insist([&] { after.push_back(first); });
   file.pending().add(write, {true, false, true});
   Engine::submit(write, after);
 }
@@ -155,7 +155,7 @@ std::optional<Route> deferred_route(File& file, const Job& part, Manner manner) 
   return std::nullopt;
 }
 
-bool merge(File& file, const Job& job, const Manner& manner) {
+bool merge(File& file, const Job& job, const Manner& manner, const Operation::Pointer& gate) {
   Backlog& backlog = file.backlog();
   const auto open = std::static_pointer_cast<MergedWrite>(backlog.open_write());
   if (open && open->append(job)) return true;
@@ -169,7 +169,7 @@ bool merge(File& file, const Job& job, const Manner& manner) {
   if (!route) return false;
   const auto write = std::make_shared<MergedWrite>(file, room, *route, copy, manner.among_peers);
   write->append(job);
-  submit(file, write, room.span());
+  submit(file, write, room.span(), gate);
   backlog.keep_open(write);
   return true;
 }
@@ -205,10 +205,12 @@ std::optional<Started> defer_nonblocking(File& file, Job& job, const Manner& man
 
 // The end of the job goes to the budgets, and its start to the file. The drain begins after that,
 // since it would take its share of the link.
-std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner, bool whole) {
+std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner,
+                                    const Operation::Pointer& gate = nullptr) {
+  const bool whole = gate != nullptr;
   const Bytes size = job.all().to.packed;
   if (size < kMergedBelow && !job.has_holes() && job.conversion() == nullptr &&
-      merge(file, job, manner)) {
+      merge(file, job, manner, gate)) {
     return size;
   }
   std::vector<Part> parts;
@@ -235,7 +237,7 @@ std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner, 
     run_alone(file, first, manner);
   }
   for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-    submit(file, part->write, part->span);
+    submit(file, part->write, part->span, gate);
   return size - head.packed;
 }
 
@@ -278,7 +280,7 @@ std::optional<Started> defer(File& file, Job& job, Manner manner) {
   Bytes deferred = job.all().to.packed;
   if (!manner.nonblocking || !manner.can_end_later) {
     follow_tie(file, job);
-    const auto bytes = defer_blocking(file, job, manner, false);
+    const auto bytes = defer_blocking(file, job, manner);
     if (bytes) started = Started{std::exchange(deferred, *bytes)};
   }
   if (!started) return std::nullopt;
@@ -288,11 +290,11 @@ std::optional<Started> defer(File& file, Job& job, Manner manner) {
   return started;
 }
 
-bool defer_window(File& file, const Job& run) {
+bool defer_window(File& file, const Job& run, const Operation::Pointer& gate) {
   Manner manner;
   manner.among_peers = true;
   Job job = run;
-  return defer_blocking(file, job, manner, true).has_value();
+  return defer_blocking(file, job, manner, gate).has_value();
 }
 
 }  // namespace gpuio

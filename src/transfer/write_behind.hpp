@@ -20,7 +20,7 @@ void wait_for_backlog(File& file, const Job& job);
 // is made.
 std::optional<Started> defer(File& file, Job& job, Manner manner);
 
-// Defers a run of an aggregator's window, whole or not at all.
-bool defer_window(File& file, const Job& run);
+// Defers a run of an aggregator's window, whole or not at all. It drains after `gate` has finished.
+bool defer_window(File& file, const Job& run, const Operation::Pointer& gate);
 
 }  // namespace gpuio
