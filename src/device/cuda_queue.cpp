@@ -110,6 +110,7 @@ void CudaQueue::begin(Sync sync) {
 }
 
 void CudaQueue::copy(Direction direction, Bases bases, const Box& box) {
+  context_.require_alive();  // A snapshot's drain may meet a reset.
   const CudaScope scope(driver_, context_.handle);
   busy_ = true;
   newest_mark_ = -1;
@@ -197,6 +198,7 @@ void CudaQueue::wait(int mark) {
 
 bool CudaQueue::reached(int mark) {
   if (events_.at(mark) == nullptr) return true;
+  context_.require_alive();
   const CudaScope scope(driver_, context_.handle);
   const CUresult result = driver_.cuEventQuery(event(mark));
   if (result == CUDA_ERROR_NOT_READY) return false;

@@ -7,16 +7,31 @@ namespace gpuio {
 
 bool DrainCounters::open(Call& call) {
   if (opened_) return *opened_;
-  const int code = PMPI_Win_create(&drained_, sizeof drained_, sizeof drained_, MPI_INFO_NULL,
-                                   call.team().network()->comm(), &window_);
+  // MPICH 4.0 on UCX reads the wrong bytes of a window over memory that is not its own.
+  void* memory = nullptr;
+  const int code = PMPI_Win_allocate(sizeof *drained_, sizeof *drained_, MPI_INFO_NULL,
+                                     call.team().network()->comm(), &memory, &window_);
+  if (code == MPI_SUCCESS) {
+    const std::lock_guard lock(publishing_);
+    drained_ = new (memory) std::atomic<Bytes>(0);
+    PMPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
+  }
   opened_ = call.greatest<1>({code == MPI_SUCCESS ? 0 : 1})[0] == 0;
-  if (*opened_) PMPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
   return *opened_;
 }
 
 void DrainCounters::close() {
   forget();
+  {
+    const std::lock_guard lock(publishing_);
+    drained_ = nullptr;
+  }
   if (std::exchange(opened_, false).value_or(false)) check_mpi(PMPI_Win_free(&window_));
+}
+
+void DrainCounters::publish(Bytes call) {
+  const std::lock_guard lock(publishing_);
+  if (drained_ != nullptr) *drained_ = call;
 }
 
 void DrainCounters::note(Bytes call, Range span, const std::vector<int>& ranks) {

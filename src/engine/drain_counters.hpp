@@ -13,9 +13,9 @@ class DrainCounters {
  public:
   // Collective, in a call that all ranks stay in. Returns whether all have the window.
   bool open(Call& call);
-  void close();  // Collective. `publish` still works afterwards.
+  void close();  // Collective. `publish` does nothing afterwards.
 
-  void publish(Bytes call) { drained_ = call; }
+  void publish(Bytes call);
 
   // Some of this rank's bytes in `span` are with those ranks until they have drained this call.
   void note(Bytes call, Range span, const std::vector<int>& ranks);
@@ -24,7 +24,8 @@ class DrainCounters {
   void forget();
 
  private:
-  std::atomic<Bytes> drained_{0};
+  std::mutex publishing_;
+  std::atomic<Bytes>* drained_ = nullptr;  // The window's memory.
   MPI_Win window_ = MPI_WIN_NULL;
   std::optional<bool> opened_;
   Bytes awaited_ = 0;

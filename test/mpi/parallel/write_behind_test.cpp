@@ -264,6 +264,8 @@ TEST(WriteBehindAlone, ASnapshotSurvivesADeviceReset) {
   mount.trap();
   EXPECT_MPI_SUCCESS(MPI_File_write_at(file, 0, buffer_holding(data)->data(), kLarge, MPI_BYTE,
                                        MPI_STATUS_IGNORE));
+  // CUDA allows no reset while another thread is in one of its calls.
+  EXPECT_TRUE(mount.await([](const StripedFsReport& now) { return now.in_flight >= 8; }));
   SUITE_DRIVER(cuda().cuDevicePrimaryCtxReset(0));
   EXPECT_EQ(mount.report().held_too_long, 0);
   mount.release();
