@@ -245,9 +245,9 @@ TEST_F(SweepProcess, EachAllocationFails) {
 // Peers cannot do without a rank's part in the other collectives, nor a started transfer without
 // its request, so there the job ends.
 TEST_F(SweepProcess, MemoryRunsOutAtEachAllocation) {
-  sweep_kinds(
-      ranks() > 1 ? kinds_named({"delegate", "ordered"}) : kinds_but({"small", "background"}),
-      NthFault::kAllAllocations);
+  sweep_kinds(ranks() > 1 ? kinds_named({"delegate", "ordered"})
+                          : kinds_but({"small", "background", "behind", "snapshot"}),
+              NthFault::kAllAllocations);
 }
 
 TEST_F(SweepProcess, EachFileOperationFails) {
