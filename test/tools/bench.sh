@@ -80,6 +80,9 @@ case_fast_paths() {
     == [["gpuio", "blocking"], ["gpuio", "off", "auto"], ["gpuio", "off", "auto"]]'
   expect_in_output "% of the blocking call's time"
 
+  expect 0 bench 2 -- --json "$scratch/results.json" --repeat 1 --only float32
+  expect_json '[.results[].methods | keys_unsorted] | unique == [["gpuio", "no-kernel", "pinned"]]'
+
   # fio takes a third of a second to start, so it runs in one case only.
   mkdir failing && ln -s "$(type -P false)" failing/fio
   expect 0 bench 2 "PATH=$scratch/failing:$PATH" -- --json "$scratch/results.json" --repeat 1 \

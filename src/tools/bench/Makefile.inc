@@ -14,6 +14,7 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/experiment.hpp \
   src/tools/bench/fast_paths.cpp src/tools/bench/fast_paths.hpp \
   src/tools/bench/fio.cpp src/tools/bench/fio.hpp \
+  src/tools/bench/float32.cpp src/tools/bench/float32.hpp \
   src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \

@@ -133,6 +133,11 @@ void File::set_view(std::size_t displacement, MPI_Datatype filetype) {
   collective_ = true;
 }
 
+void File::set_representation(const char* name) {
+  check(calls_.MPI_File_set_view(file_, 0, MPI_BYTE, MPI_BYTE, name, MPI_INFO_NULL),
+        "MPI_File_set_view");
+}
+
 void File::transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                     MPI_Datatype type) {
   const auto at = static_cast<MPI_Offset>(offset);

@@ -61,6 +61,9 @@ class File {
   // Collective, and so is every transfer after it.
   void set_view(std::size_t displacement, MPI_Datatype filetype);
 
+  // Collective. Offsets are still bytes of the file.
+  void set_representation(const char* name);
+
   void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                 MPI_Datatype type);
 

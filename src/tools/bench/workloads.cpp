@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tools/bench/fast_paths.hpp"
+#include "tools/bench/float32.hpp"
 #include "tools/bench/hdf5.hpp"
 #include "tools/bench/overlap.hpp"
 #include "tools/bench/write_behind.hpp"
@@ -205,6 +206,7 @@ const std::vector<Workload>& workloads() {
                  on_job<kernel_experiment, struct_field>),
       when_named("kernel-scattered", "scattered with gpuio_kernel on, off and auto",
                  on_job<kernel_experiment, scattered>),
+      when_named("float32", "256^3 doubles with ghost cells, stored as floats", float32_experiment),
       hdf5("hdf5-checkpoint",
            "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
       hdf5("hdf5-slabs", "the same, split along the slowest axis"),
