@@ -262,7 +262,7 @@ const std::vector<Setting>& setting_table() {
       on_or_off<&Settings::wait_at_close>("wait_at_close", "true",
                                           "whether MPI_File_close waits for that data"),
       on_off_or_auto<&Settings::kernel>("kernel", "auto",
-                                        "whether a CUDA kernel gathers and scatters narrow pieces"),
+                                        "whether a GPU kernel gathers and scatters narrow pieces"),
       on_or_off<&Settings::direct>("direct", "false",
                                    "whether large transfers bypass the page cache"),
       on_or_off<&Settings::cufile>("cufile", "false",
