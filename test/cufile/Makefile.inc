@@ -18,3 +18,9 @@ test_cufile_abi_check_CXXFLAGS = $(TEST_CXXFLAGS)
 test_cufile_abi_check_LDFLAGS = $(TEST_LDFLAGS)
 test_cufile_abi_check_LDADD = test/cufile/libcufile.la
 endif
+
+EXTRA_DIST += test/cufile/real
+noinst_LTLIBRARIES += test/cufile/libplain_machine.la
+test_cufile_libplain_machine_la_SOURCES = test/cufile/plain_machine.cpp
+test_cufile_libplain_machine_la_LDFLAGS = $(AM_LDFLAGS) -shared -avoid-version -rpath /nowhere
+test_cufile_libplain_machine_la_LIBADD = -ldl

@@ -67,7 +67,8 @@ test_drivers_libcudabase_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
 test_drivers_libcudabase_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_libcudabase_la_LIBADD = test/drivers/libengine.la -ldl
 
-test_drivers_cuda_libcuda_la_SOURCES = test/drivers/cuda/batch.cc test/drivers/cuda/since_12.cc
+test_drivers_cuda_libcuda_la_SOURCES = test/drivers/cuda/batch.cc test/drivers/cuda/since_12.cc \
+  test/drivers/cuda/unmodelled.cc
 test_drivers_cuda_libcuda_la_CPPFLAGS = $(SOFTGPU_CPPFLAGS) $(CUDA_CPPFLAGS)
 test_drivers_cuda_libcuda_la_CXXFLAGS = $(SOFTGPU_CXXFLAGS)
 test_drivers_cuda_libcuda_la_LDFLAGS = $(SOFTGPU_LDFLAGS) -version-info 1

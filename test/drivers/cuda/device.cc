@@ -102,6 +102,10 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   return query(__func__, [&] { output(value) = attribute_of(attribute, checked_device(device)); });
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return query(__func__, [&] { output(uuid) = {{static_cast<char>(checked_device(device) + 1)}}; });
+}
+
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   return query(__func__, [&] {
     checked_device(device);

@@ -106,6 +106,16 @@ CUresult cuPointerGetAttribute(void* result, CUpointer_attribute attribute, CUde
   });
 }
 
+// The one attribute that can be set changes nothing here.
+CUresult cuPointerSetAttribute(const void* value, CUpointer_attribute attribute,
+                               CUdeviceptr address) {
+  return call(__func__, CallType::kHostOnly, [&] {
+    require_value(value != nullptr && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+                  "not a settable attribute");
+    return engine().memory.find(address) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** results,
                                 CUdeviceptr address) {
   return call(__func__, CallType::kHostOnly, [&] {

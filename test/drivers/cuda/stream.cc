@@ -81,6 +81,15 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int /*prio
   return call(__func__, [&] { create_stream(stream, flags); });
 }
 
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return call(__func__, [&] {
+    current_context();
+    for (int* bound : {least, greatest}) {
+      if (bound != nullptr) *bound = 0;
+    }
+  });
+}
+
 CUresult cuStreamDestroy(CUstream handle) {
   return call(__func__, [&] {
     const StreamPtr stream = state().streams.find(handle);

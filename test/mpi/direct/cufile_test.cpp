@@ -6,6 +6,7 @@
 #include "mpi/gpu/library.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
+#include "mpi/harness/software_driver.h"
 
 namespace suite {
 namespace {
@@ -43,6 +44,8 @@ struct Software {
 std::string why_no_real_cufile() {
   static const std::string why = []() -> std::string {
     const Summary summary = cufile("write_at").run();
+    // As it starts, the real library frees an address that is no allocation.
+    if (software_driver() != nullptr) software_driver()->reset_counters();
     const bool declines = summary.says("libcufile.so.0") || summary.says("cuFileDriverOpen gave") ||
                           summary.says("cuFileHandleRegister gave");
     return declines ? "cuFile does not serve this machine: " + summary.text() : "";
