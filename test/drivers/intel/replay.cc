@@ -74,6 +74,7 @@ struct Arguments {
 
 struct State {
   std::mutex mutex;
+  decltype(&zeEventHostSignal) signal = nullptr;
   Shadows shadows;
   std::map<ze_kernel_handle_t, Arguments> kernels;
 };
@@ -130,6 +131,12 @@ void replay(State& state, const ze_command_list_append_launch_kernel_params_t& c
       state.shadows);
 }
 
+// Without a GPU, a wait for an event returns at once, but a query would never find it signalled.
+void replay(State& state, const ze_command_list_append_barrier_params_t& call) {
+  if (*call.phSignalEvent != nullptr)
+    require(state.signal(*call.phSignalEvent) == ZE_RESULT_SUCCESS, "cannot signal an event");
+}
+
 template <class Parameters>
 void epilogue(Parameters* call, ze_result_t result, void* data, void** /*instance*/) {
   // Without a GPU, the driver makes a mapping and then fails to make it resident.
@@ -183,9 +190,12 @@ __attribute__((constructor)) void start() {
   after.CommandList.pfnAppendMemoryCopyCb = epilogue;
   after.CommandList.pfnAppendMemoryCopyRegionCb = epilogue;
   after.CommandList.pfnAppendLaunchKernelCb = epilogue;
+  after.CommandList.pfnAppendBarrierCb = epilogue;
   after.Kernel.pfnSetArgumentValueCb = epilogue;
 
-  const zel_tracer_desc_t description{ZEL_STRUCTURE_TYPE_TRACER_DESC, nullptr, new State};
+  auto* state = new State;
+  state->signal = find<decltype(zeEventHostSignal)>(loader, "zeEventHostSignal");
+  const zel_tracer_desc_t description{ZEL_STRUCTURE_TYPE_TRACER_DESC, nullptr, state};
   zel_tracer_handle_t tracer = nullptr;
   require(find<decltype(zelTracerCreate)>(loader, "zelTracerCreate")(&description, &tracer) == 0 &&
               find<decltype(zelTracerSetEpilogues)>(loader, "zelTracerSetEpilogues")(tracer,
