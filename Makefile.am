@@ -35,6 +35,7 @@ include python/Makefile.inc
 include examples/Makefile.inc
 include examples/hdf5.inc
 include examples/languages.inc
+include examples/patterns/Makefile.inc
 include test/unit/Makefile.inc
 include test/planning/Makefile.inc
 include test/fuzz/Makefile.inc

@@ -32,4 +32,5 @@ AC_DEFUN([GPUIO_LEVEL_ZERO], [
   AC_SUBST([gpuio_have_ze])
   AM_CONDITIONAL([HAVE_ZE], [test "$gpuio_have_ze" = yes])
   AM_CONDITIONAL([HAVE_ZE_LIBS], [test "$gpuio_have_ze_libs" = yes])
+  AM_CONDITIONAL([HAVE_CUDA_OR_ZE_LIBS], [test "$gpuio_have_cuda_libs$gpuio_have_ze_libs" != nono])
 ])

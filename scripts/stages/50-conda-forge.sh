@@ -26,14 +26,14 @@ if grep -q '^have_cuda=yes' "$builds/mpich5/test/ctest/configured.sh"; then
 fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
   test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
-  test/pnetcdf/suite test/pnetcdf/late_module.la
+  examples/patterns/many_variables test/pnetcdf/suite test/pnetcdf/late_module.la
 
 # add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {
   add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" \
     ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
 }
-add_selection pnetcdf '^pnetcdf\.|^install\.symbols\.libgpuio-pnetcdf'
+add_selection pnetcdf '^pnetcdf\.|^patterns\.many|^install\.symbols\.libgpuio-pnetcdf'
 add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$"
 add_selection python '^languages\.python\.'
 
