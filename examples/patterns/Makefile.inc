@@ -49,6 +49,7 @@ if HAVE_HDF5
 pattern_programs += examples/patterns/deflated_hdf5
 examples_patterns_deflated_hdf5_SOURCES = examples/patterns/deflated_hdf5.cpp
 examples_patterns_deflated_hdf5_CPPFLAGS = $(MPI_CPPFLAGS) $(HDF5_CPPFLAGS)
+examples_patterns_deflated_hdf5_CXXFLAGS = $(pattern_cxxflags)
 examples_patterns_deflated_hdf5_LDADD = $(HDF5_LIBS) examples/patterns/libpattern.la
 
 pattern_programs += examples/patterns/serial_hdf5

@@ -1,6 +1,7 @@
 // Mesh blocks in allocations of their own, in one collective dataset of deflated floats.
 #include <hdf5.h>
 
+#include <algorithm>
 #include <array>
 
 #include "pattern.h"
@@ -28,21 +29,26 @@ int main(int argc, char** argv) {
     const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, parallel);
     const hid_t dataset =
         H5Dcreate2(file, "density", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, deflated, H5P_DEFAULT);
-    const auto write_blocks = [&](hsize_t first, hsize_t count, const double* data) {
+    const auto write_blocks = [&](hsize_t first, hsize_t count, hid_t type, const void* data) {
       const std::array<hsize_t, 4> corner{kBlocks * this_rank() + first, 0, 0, 0};
       const std::array<hsize_t, 4> shape{count, n, n, n};
       const hid_t memory = H5Screate_simple(4, shape.data(), nullptr);
       H5Sselect_hyperslab(space, H5S_SELECT_SET, corner.data(), nullptr, shape.data(), nullptr);
-      if (H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, space, collective, data) < 0)
+      if (H5Dwrite(dataset, type, memory, space, collective, data) < 0)
         MPI_Abort(MPI_COMM_WORLD, 1);
       H5Sclose(memory);
     };
     if (through_host) {
-      auto* host = static_cast<double*>(pinned_buffer(kBlocks * values * sizeof(double)));
-      for (size_t i = 0; i < kBlocks; ++i) copy_to_host(host + i * values, blocks[i], values);
-      write_blocks(0, kBlocks, host);
+      auto* host =
+          static_cast<double*>(pinned_buffer(values * (sizeof(double) + kBlocks * sizeof(float))));
+      auto* floats = reinterpret_cast<float*>(host + values);
+      for (size_t i = 0; i < kBlocks; ++i) {
+        copy_to_host(host, blocks[i], values);
+        std::copy_n(host, values, floats + i * values);
+      }
+      write_blocks(0, kBlocks, H5T_NATIVE_FLOAT, floats);
     } else {
-      for (size_t i = 0; i < kBlocks; ++i) write_blocks(i, 1, blocks[i]);
+      for (size_t i = 0; i < kBlocks; ++i) write_blocks(i, 1, H5T_NATIVE_DOUBLE, blocks[i]);
     }
     if ((H5Dclose(dataset) | H5Fclose(file)) < 0) MPI_Abort(MPI_COMM_WORLD, 1);
   }
