@@ -9,15 +9,19 @@ source:
 build:
   number: 0
   script:
-    - autoreconf --install
-    # The GPU packages give only headers: gpuio loads whichever driver the application has loaded.
-    - >-
-      ./configure --prefix="$PREFIX" --disable-dependency-tracking --without-gtest
-      MPICXX="$PREFIX/bin/mpicxx" MPIFC=no SYCLCXX=no
-      --with-cuda="$PREFIX" --with-level-zero="$PREFIX" --with-hip="$PREFIX"
-      --with-hdf5="$PREFIX" --with-pnetcdf="$PREFIX"
-    - make -j"$CPU_COUNT" install-exec install-data pythondir="$SP_DIR"
-    - rm "$PREFIX"/lib/*gpuio*.la
+    # gpuio needs only each vendor's headers. These folders hold Intel's and AMD's, under include/.
+    env:
+      LEVEL_ZERO: ${{ env.get("LEVEL_ZERO_PATH", default="no") }}
+      HIP: ${{ env.get("ROCM_PATH", default="no") }}
+    content:
+      - autoreconf --install
+      - >-
+        ./configure --prefix="$PREFIX" --disable-dependency-tracking --without-gtest
+        MPICXX="$PREFIX/bin/mpicxx" MPIFC=no SYCLCXX=no
+        --with-cuda="$PREFIX" --with-level-zero="$LEVEL_ZERO" --with-hip="$HIP"
+        --with-hdf5="$PREFIX" --with-pnetcdf="$PREFIX" --with-netcdf="$PREFIX"
+      - make -j"$CPU_COUNT" install-exec install-data pythondir="$SP_DIR"
+      - rm "$PREFIX"/lib/*gpuio*.la
 
 requirements:
   build:
@@ -31,8 +35,7 @@ requirements:
     - cli11
     - cuda-cudart-dev
     - hdf5 * mpi_mpich_*
-    - hip-runtime-amd
-    - level-zero
+    - libnetcdf * mpi_mpich_*
     - libpnetcdf * mpi_mpich_*
     - mpich
     - nlohmann_json
@@ -43,8 +46,6 @@ requirements:
   ignore_run_exports:
     from_package:
       - cuda-cudart-dev
-      - hip-runtime-amd
-      - level-zero
 
 tests:
   - script:

@@ -18,6 +18,7 @@ OPTIONS = [
     ("level_zero", "level-zero", "oneapi-level-zero"),
     ("hdf5", "hdf5", "hdf5"),
     ("pnetcdf", "pnetcdf", "parallel-netcdf"),
+    ("netcdf", "netcdf", "netcdf-c"),
 ]
 
 
@@ -33,6 +34,7 @@ class Gpuio(AutotoolsPackage):  # type: ignore[misc]
     variant("level_zero", default=True, description="Serve Intel's GPUs")
     variant("hdf5", default=True, description="Build the wrapper for HDF5")
     variant("pnetcdf", default=False, description="Build the wrapper for PnetCDF")
+    variant("netcdf", default=False, description="Build the wrapper for netCDF")
 
     for tool in ("c", "cxx", "autoconf", "automake", "libtool", "m4"):
         depends_on(tool, type="build")
@@ -45,6 +47,7 @@ class Gpuio(AutotoolsPackage):  # type: ignore[misc]
     depends_on("oneapi-level-zero", when="+level_zero", type="build")
     depends_on("hdf5@1.10.3: +mpi +hl", when="+hdf5")
     depends_on("parallel-netcdf", when="+pnetcdf")
+    depends_on("netcdf-c +mpi", when="+netcdf")
 
     def configure_args(self) -> list[str]:
         spec = self.spec
