@@ -1,5 +1,7 @@
 #include "file/substitute_view.hpp"
 
+#include <array>
+#include <string_view>
 #include <utility>
 
 #include "device/device.hpp"
@@ -9,11 +11,22 @@
 namespace gpuio {
 namespace {
 
-#ifdef ROMIO_VERSION
-constexpr bool kRomio = true;
+bool has_romio() {
+#if defined(ROMIO_VERSION)
+  return true;
+#elif defined(MPI_ABI_VERSION)
+  // The standard ABI's header is the same for every MPI.
+  static const bool is_mpich = [] {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> name{};
+    int length = 0;
+    PMPI_Get_library_version(name.data(), &length);
+    return std::string_view(name.data()).rfind("Open MPI", 0) != 0;
+  }();
+  return is_mpich;
 #else
-constexpr bool kRomio = false;
+  return false;
 #endif
+}
 
 static_assert(static_cast<int>(Representation::float32_be) == GPUIO_FLOAT32_BE);
 
@@ -28,7 +41,7 @@ void SubstituteView::apply(gpuio_view& view) {
   if (view.etype == MPI_DATATYPE_NULL || view.filetype == MPI_DATATYPE_NULL) return;
   const auto representation = static_cast<Representation>(view.representation);
   if (is_float32(representation)) return take_over(view, representation);
-  if (!kRomio || view.displacement < 0 || !any_driver_loaded()) return;
+  if (!has_romio() || view.displacement < 0 || !any_driver_loaded()) return;
 
   const Point etype = memory_type(view.etype).signature.size();
   const bool shrinking =
