@@ -19,9 +19,10 @@ int note_site(void* state, MPI_Status* /*status*/) {
 template <class Complete>
 const void* site_of(Complete complete) {
   Probe probe;
-  const int code = start_polled()(
-      [](void*, MPI_Status*) { return MPI_SUCCESS; }, [](void*) { return MPI_SUCCESS; },
-      [](void*, int) { return MPI_SUCCESS; }, note_site, nullptr, &probe, &probe.request);
+  const int code = start_polled()([](void*, MPI_Status*) -> int { return MPI_SUCCESS; },
+                                  [](void*) -> int { return MPI_SUCCESS; },
+                                  [](void*, int) -> int { return MPI_SUCCESS; }, note_site, nullptr,
+                                  &probe, &probe.request);
   if (code == MPI_SUCCESS) complete(probe.request);
   return probe.site;
 }
