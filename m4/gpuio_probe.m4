@@ -5,7 +5,8 @@ AC_DEFUN([GPUIO_PROBE], [
   gpuio_saved_CPPFLAGS=$CPPFLAGS
   gpuio_saved_LIBS=$LIBS
   CPPFLAGS="$2 $CPPFLAGS"
-  LIBS="$3 $LIBS"
+  # -R is libtool's way to say -rpath, and newer compilers refuse it.
+  LIBS="`echo " $3" | sed 's/ -R/ -Wl,-rpath,/g'` $LIBS"
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <$4>]], [[$5]])], [$6=yes], [$6=no])
   CPPFLAGS=$gpuio_saved_CPPFLAGS
   LIBS=$gpuio_saved_LIBS
