@@ -162,7 +162,8 @@ def open_file(comm: Any, path: str, reading: bool) -> Any:
         path = "ufs:" + path
     info = MPI.Info.Create()
     try:
-        info.update({"gpuio_enable": "true"})
+        # A checkpoint is renamed after the close, so that must wait for the data.
+        info.update({"gpuio_enable": "true", "gpuio_wait_at_close": "true"})
         # ROMIO's sieving takes time in the square of a host array's size, and needs file locks.
         info.update({"romio_ds_read": "disable", "romio_ds_write": "disable"})
         with _as_os_error():

@@ -191,6 +191,17 @@ class Checkpoints(Case):
                         assert_array_equal(file[key][()], value)
                 self.expect_loaded(model, WORLD, [kind])
 
+    def test_with_write_behind_the_arrays_are_free_before_the_wait(self):
+        values = noise(self.random, (RANKS, 100_000), "f8")
+        mine = OwnArray(values[RANK : RANK + 1])
+        with mock.patch.dict(os.environ, GPUIO_WRITE_BEHIND="8M", GPUIO_WAIT_AT_CLOSE="false"):
+            saving = gpuio.save(self.path, {"a": gpuio.Shard(mine)}, WORLD, wait=False)
+        control.poke(mine.base, bytes(mine.initial.nbytes), mine.initial.nbytes)
+        self.assertFalse(self.path.exists())
+        saving.wait()
+        with h5py.File(self.path) as file:
+            assert_array_equal(file["a"], values)
+
     def test_it_loads_what_h5py_has_written(self):
         model = self.model()
         model["last"][...] = 0
