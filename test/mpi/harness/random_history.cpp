@@ -29,6 +29,8 @@ struct Touch {
   Pieces pieces;  // With the holes, if the stock MPI would rewrite those.
   bool pending;
   bool by_the_mpi;  // An independent call on host memory, which gpuio only passes on.
+  // Among clients, even the stock MPI hides from a rank what an aggregator has stored for it.
+  bool elsewhere;
 
   bool conflicts_with(const Touch& other) const {
     return (writes || other.writes) && overlap(pieces, other.pieces);
@@ -149,7 +151,7 @@ class Generator {
   int64_t size_for(std::optional<int> rank) const {
     int64_t size = synced_size_;
     for (const Touch& touch : touches_) {
-      if (touch.writes && (!rank || (touch.rank == *rank && !touch.pending)))
+      if (touch.writes && (!rank || (touch.rank == *rank && !touch.pending && !touch.elsewhere)))
         size = std::max(size, end_of(touch.pieces));
     }
     return size;
@@ -271,17 +273,22 @@ class Generator {
       const Part& part = step.parts[owner];
       Pieces pieces = part.in_file();
       if (may_sieve(step) && !pieces.empty()) pieces = {hull(pieces)};
+      // The MPI's aggregators rewrite the holes of the whole call, from caches that may be stale.
+      if (clients_ && call.writes && call.collective && !pieces.empty())
+        pieces = {{0, end_of(pieces)}};
       // A short read depends on where the file ends, so on every byte beyond that.
       if (const int64_t size = size_for(owner); !call.writes && end_of(pieces) > size) {
         pieces = before_end(pieces, size);
         pieces.push_back({size, int64_t{1} << 40});
       }
       added.push_back({owner, 0, call.writes, pieces, call.nonblocking(),
-                       !call.collective && part.memory == Memory::kHost});
+                       !call.collective && part.memory == Memory::kHost,
+                       clients_ && call.collective});
     }
     const auto meets = [&](const Touch& old, bool of_its_rank) {
       return std::any_of(added.begin(), added.end(), [&](const Touch& touch) {
-        return (touch.rank == old.rank) == of_its_rank && touch.conflicts_with(old);
+        return (touch.rank == old.rank && !touch.elsewhere && !old.elsewhere) == of_its_rank &&
+               touch.conflicts_with(old);
       });
     };
     if (std::any_of(touches_.begin(), touches_.end(),

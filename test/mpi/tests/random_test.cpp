@@ -30,9 +30,21 @@ void for_each_seed(Case run) {
   }
 }
 
+// TEST_CLIENT_LOCKS=global or node says that each rank's $TMPDIR is on a client of its own of a
+// real file system.
+std::optional<StripedFs::Locks> locks_of_clients() {
+  const char* locks = std::getenv("TEST_CLIENT_LOCKS");
+  if (locks == nullptr) return std::nullopt;
+  return locks == std::string("global") ? StripedFs::kGlobal : StripedFs::kOfEachNode;
+}
+
 void check_random(const std::vector<Call>& calls) {
   for_each_seed([&](uint64_t seed) {
     const Scenario scenario = random_scenario(calls[seed % calls.size()], seed);
+    // The MPI builds these on locks that all clients see.
+    const bool needs_locks = scenario.atomic || scenario.call.shared() ||
+                             (scenario.call.writes && !scenario.call.collective);
+    if (needs_locks && locks_of_clients() == StripedFs::kOfEachNode) return;
     if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(scenario.text().c_str());
     check(scenario);
   });
@@ -46,16 +58,11 @@ TEST(RandomCollectives, MatchTheModel) {
       calls_where([](const Call& call) { return call.collective && !call.nonblocking(); }));
 }
 
-// TEST_CLIENT_LOCKS=global or node says that each rank's $TMPDIR is on a client of its own of a
-// real file system. Otherwise each history chooses a model.
+// Except on real clients, each history chooses a model of a file system.
 TEST(RandomHistories, MatchTheModel) {
-  std::optional<StripedFs::Locks> clients;
+  const std::optional<StripedFs::Locks> clients = locks_of_clients();
   std::optional<StripedMount> mount;
-  if (const char* locks = std::getenv("TEST_CLIENT_LOCKS")) {
-    clients = locks == std::string("global") ? StripedFs::kGlobal : StripedFs::kOfEachNode;
-  } else {
-    mount.emplace();
-  }
+  if (!clients) mount.emplace();
   const testing::TestResult& result =
       *testing::UnitTest::GetInstance()->current_test_info()->result();
   int histories = 0;
