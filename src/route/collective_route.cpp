@@ -95,7 +95,9 @@ twophase::TwoPhase::Terms terms_for(const CollectiveFacts& facts) {
   demand.slots = static_cast<int>(
       std::clamp<Bytes>(budget / demand.window, 1, deep ? most + 2 : twophase::kSlots));
 
-  terms.storing.depth = deep ? static_cast<int>(most) : facts.nonblocking ? 1 : 0;
+  terms.storing.depth = deep ? static_cast<int>(most)
+                        : facts.nonblocking && demand.span.size() > kNativeFrom ? 1
+                                                                                : 0;
   terms.storing.direct = all.direct != 0;
   // Runs that are closer than this cost more to write singly than their holes do to read.
   if (!must_spare_holes(facts) && all.no_sieving == 0)

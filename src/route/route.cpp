@@ -19,6 +19,8 @@ constexpr int kMostRequestsOfNode = 64;
 // Below this, the wait for the disk costs more than the copy into the page cache.
 constexpr Bytes kSmallestDirect = kMiB;
 
+constexpr Bytes kSoonerThanAThread = 64 * kKiB;
+
 constexpr const char* kAtomic = "the file is in atomic mode";
 constexpr const char* kOnlyMpi = "only the MPI may use this file system";
 
@@ -50,6 +52,10 @@ const char* why_not_background(const Facts& facts) {
   if (facts.at_shared_pointer) return "only the MPI can move the shared pointer";
   if (!facts.can_end_later && !facts.deferred) return "this MPI needs MPI_THREAD_MULTIPLE for that";
   if (facts.atomic) return kAtomic;
+  if (facts.on_host && facts.ground.system == FileSystem::local && !facts.holes &&
+      facts.size <= kSoonerThanAThread) {
+    return "the page cache takes so few bytes sooner than a thread wakes";
+  }
   if (in_tiny_pieces(facts) && !facts.tied && !must_spare_holes(facts))
     return "the view has many tiny pieces";
   return may_use_descriptor(facts) ? nullptr : kOnlyMpi;
@@ -107,6 +113,8 @@ Locks locks_for(const Facts& facts) {
 void cut_for_one_request(const Facts& facts, Bytes budget, Route& route) {
   const Bytes stripe = facts.ground.stripes_or({facts.hints.striping_unit, 0}).size;
   Bytes size = facts.holes ? kLargeSlot : kCachedSlot;
+  // These bytes need no slot, and so gain nothing from the cache.
+  if (facts.on_host && !facts.scattered && !facts.converted) size = kLargeSlot;
   if (stripe > 0) size = round_up(kLargeSlot, stripe);
   // Overlap takes two slots, unless that would split a stripe that fits whole.
   if (facts.size > std::min(size, budget) && size > budget / 2)

@@ -33,6 +33,7 @@ struct Ground {
 
   // Runs at least this long are worth a request each.
   Bytes wide_run() const;
+  bool is_wide(Bytes run, bool holes) const { return run >= wide_run() || (!holes && !parallel()); }
 
   // A rank's share of the requests that its node may have in flight.
   int most_requests() const;
@@ -51,6 +52,7 @@ struct Facts {
   bool holes = false;        // In the file.
   bool etype_has_holes = false;
   bool scattered = false;  // In memory.
+  bool on_host = false;
   bool converted = false;
   bool misplaced = false;
 

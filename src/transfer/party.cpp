@@ -115,7 +115,7 @@ void Party::start_two_phase(const CollectiveRoute& route) {
 }
 
 void Party::wait_for_two_phase(bool to_the_end) {
-  call.wait([&] { return two_phase->advance(); },
+  call.wait([&] { return two_phase->advance() || two_phase->wait_for_copy(); },
             [&] { return to_the_end ? two_phase->finished() : two_phase->agreed(); });
 }
 

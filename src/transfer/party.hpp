@@ -37,7 +37,9 @@ struct Party {
   void wait_for_two_phase(bool to_the_end);
 
   // Whether this rank's pieces are too wide to gain from aggregation.
-  bool is_wide() const { return job && job->mean_run() >= ground_of(file, job->span()).wide_run(); }
+  bool is_wide() const {
+    return job && ground_of(file, job->span()).is_wide(job->mean_run(), job->has_holes());
+  }
 
   Bytes bytes() const { return job ? job->valid().packed : 0; }
 

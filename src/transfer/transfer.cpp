@@ -63,6 +63,7 @@ Route route_for(File& file, const Job& job, const Manner& manner) {
   facts.holes = job.has_holes() || (manner.at_shared_pointer && !job.view().contiguous());
   facts.etype_has_holes = job.view().etype_has_holes;
   facts.scattered = !job.buffer().layout().contiguous();
+  facts.on_host = job.buffer().device() == nullptr && !manner.deferred;
   facts.converted = job.conversion() != nullptr;
   facts.misplaced = job.view().misplaced;
   facts.nonblocking = manner.nonblocking;

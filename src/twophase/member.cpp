@@ -126,12 +126,19 @@ bool Member::copied(Slot& slot) {
   attempt(exchange_.failure, [&] {
     done = visit.way == Way::in_place ? source_.mover().reached(slot.index) : source_.done(slot);
   });
+  running_copy_ = done ? std::nullopt : std::optional(slot.index);
   if (!done) return false;
   // A copy that was queued before the failure must not land in the slot once it is another's.
   if (exchange_.failure) source_.mover().abandon();
   if (visit.way == Way::in_place)
     invitations_.leave(*visit.invitation, exchange_.writing() && exchange_.failure);
   return true;
+}
+
+bool Member::wait_for_copy() {
+  const std::optional<int> mark = std::exchange(running_copy_, std::nullopt);
+  if (mark) attempt(exchange_.failure, [&] { source_.mover().wait(*mark); });
+  return mark.has_value();
 }
 
 bool Member::start_exchange(Slot& slot) {
@@ -155,8 +162,6 @@ bool Member::exchanged(Slot& slot) {
   Visit& visit = visits_.at(slot.index);
   if (!visit.message.arrived(exchange_)) return false;
   visit.lost = visit.lost || visit.message.lost();
-  const Range packed = visit.portion().packed;
-  unwatched_ -= std::max<Bytes>(std::min(packed.end, watched_) - packed.begin, 0);
   return true;
 }
 

@@ -27,9 +27,8 @@ class Member {
   Flow& flow() { return flow_; }
   void finish() { source_.finish(); }
 
-  // Counts down the first `size` bytes of a write as they leave the buffer.
-  void watch(Bytes size) { unwatched_ = watched_ = size; }
-  bool watched_have_left() const { return unwatched_ == 0; }
+  // Waits for the copy that the flow has last found running. Returns whether there was one.
+  bool wait_for_copy();
 
  private:
   enum class Way {
@@ -71,8 +70,7 @@ class Member {
   Schedule schedule_;
   Invitations invitations_;
   std::array<Visit, kSlots> visits_;
-  Bytes watched_ = 0;
-  Bytes unwatched_ = 0;
+  std::optional<int> running_copy_;  // Its mark.
   Source source_;
   StageOf<Member> buffer_{*this, &Member::start_copy, &Member::copied};
   StageOf<Member> windows_{*this, &Member::start_exchange, &Member::exchanged, true};

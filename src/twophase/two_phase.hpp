@@ -33,9 +33,12 @@ class TwoPhase {
   const char* declined() const { return declined_; }  // Why, or null.
   bool finished() const { return finished_; }
 
-  // Between the agreement and the next advance these may still be changed.
+  // For a caller that may block, when `advance` has found nothing to do. Asking the driver again
+  // and again would take the core from its own threads. Returns whether it has waited.
+  bool wait_for_copy() { return member_ && member_->wait_for_copy(); }
+
+  // Between the agreement and the next advance this may still be changed.
   Storing& storing() { return storing_; }
-  Member* member() { return member_ ? &*member_ : nullptr; }
 
   // Once agreed: the bytes of all ranks, and the ranks that aggregate this one's.
   Bytes total_bytes() const { return record_[kBytes]; }
