@@ -137,6 +137,10 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
   }
   route.way = CollectiveRoute::Way::delegate;
   route.one_round = all.atomic != 0;
+  // On several clients that are not coherent, it could read them from a stale cache.
+  const bool stale = facts.ground.system == FileSystem::other && facts.nodes > 1;
+  route.only_without_holes = writes(facts) && all.holes != 0 && all.atomic == 0 &&
+                             (facts.nonblocking || all.no_sieving != 0 || stale);
   // Ranks that lie apart all move in each round, and the MPI lets each write its own.
   route.round =
       route.one_round || (lie_apart(facts) && all.forced == 0) ? kNoLimit : -all.minus_mpi_round;

@@ -79,6 +79,8 @@ struct CollectiveRoute {
   // ROMIO aggregator whose write fails leaves while its peers wait.
   Bytes round = 0;
   bool one_round = false;
+  // ROMIO rewrites holes whatever the hints say, so the ranks move alone if they leave any.
+  bool only_without_holes = false;
 
   Reasons reasons;
 };

@@ -172,6 +172,14 @@ std::optional<Bytes> run_together(Party& party, CollectiveRoute route) {
   }
   route.reasons.report();
   if (route.way == CollectiveRoute::Way::alone) return std::nullopt;
+  if (route.only_without_holes) {
+    Bytes all = party.job->all().stored();
+    Vote(party.call, Vote::Kind::sum, &all, 1).wait();
+    if (all < party.survey.span().size()) {
+      because("not two-phase: the MPI would rewrite the holes");
+      return std::nullopt;
+    }
+  }
   count(Path::delegate, party.bytes());
   return run_delegated(party, route);
 }

@@ -82,9 +82,6 @@ class AttendedCollective final : public Operation {
       if (!all_meet()) {
         because("not two-phase: a rank did not wait for the call at the same time");
         route = {};
-      } else if (route.way == CollectiveRoute::Way::delegate && has_holes()) {
-        because("not two-phase: the MPI would rewrite the holes");
-        route = {};
       }
     }
     settled_ = shared_ = true;
@@ -109,11 +106,6 @@ class AttendedCollective final : public Operation {
                                                              : Clock::now() + patience);
     if (!met) file_.pending().keep(std::move(meeting));
     return met;
-  }
-
-  bool has_holes() {
-    if (party_->direction == Direction::read) return false;
-    return party_->call.sums(party_->job->all().stored()).all < party_->survey.span().size();
   }
 
   File& file_;
