@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # Each build has a name, which is its folder in $builds.
 
+# Where Debian's ccache is installed, a second checkout or build costs little.
+if [[ -d /usr/lib/ccache && $PATH != */usr/lib/ccache* ]]; then
+  export PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=${root:?} CCACHE_NOHASHDIR=1
+fi
+
 # Once is enough for a script and those that it starts, which may run at the same time.
 reconfigure() {
   quietly "${builds:?}/autoreconf.log" autoreconf --install "${root:?}"
