@@ -168,6 +168,14 @@ Chunk Transfer::next_chunk() const {
     const Bytes end = job_.chunk_from(next_, capacity).to.stored;
     if (end < job_.all().to.stored) limit = end - place(end) % route_.alignment;
   }
+  // Converted bytes may fill only half of a slot, and then end on a fraction of the alignment.
+  if (!native && route_.alignment > 0 && !job_.has_holes()) {
+    const Chunk full = job_.chunk_from(next_, capacity);
+    Bytes unit = route_.alignment;
+    while (unit > full.stored() && unit % 2 == 0) unit /= 2;
+    if (full.to.stored < job_.all().to.stored)
+      limit = full.to.stored - place(full.to.stored) % unit;
+  }
   if (limit <= next_.stored) limit = kNoLimit;
   if (!posix_ || !native) {
     const Chunk preferred = job_.chunk_from(next_, capacity, limit);
