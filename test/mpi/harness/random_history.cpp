@@ -273,9 +273,6 @@ class Generator {
       const Part& part = step.parts[owner];
       Pieces pieces = part.in_file();
       if (may_sieve(step) && !pieces.empty()) pieces = {hull(pieces)};
-      // The MPI's aggregators rewrite the holes of the whole call, from caches that may be stale.
-      if (clients_ && call.writes && call.collective && !pieces.empty())
-        pieces = {{0, end_of(pieces)}};
       // A short read depends on where the file ends, so on every byte beyond that.
       if (const int64_t size = size_for(owner); !call.writes && end_of(pieces) > size) {
         pieces = before_end(pieces, size);
