@@ -15,6 +15,15 @@ function(gpuio_add_open_mpi_tests)
   _gpuio_mpi_run(native 2 "Aggregators.*:Faults.OneRankAfter*:RandomCollectives.*" NODES 2
     ENV ${native} TEST_CASES=60)
 
+  # Open MPI lets nothing complete a request later without threads.
+  set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
+    test/preload/.libs/libstriped_fs.so)
+  _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped} OPTIONS --threads)
+  _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" NODES 2 ${striped} OPTIONS --threads)
+  _gpuio_mpi_run(write_behind 2 "WriteBehind.*" ${striped} OPTIONS --threads)
+  _gpuio_mpi_run(histories 2 "RandomHistories.*" NODES 2 ${striped} ENV TEST_CASES=60)
+
   set(suite_NAME cuda_aware)
   set(suite_ENV ${transport} OMPI_MCA_opal_cuda_support=1)
   set(extras test/preload/.libs/libcuda_extras.so)
