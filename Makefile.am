@@ -27,8 +27,10 @@ EXTRA_DIST =
 SONAME_VERSION = -version-info 0:0:0
 
 include src/Makefile.inc
+include src/wrapper/Makefile.inc
 include src/hdf5/Makefile.inc
 include src/pnetcdf/Makefile.inc
+include src/netcdf/Makefile.inc
 include src/tools/Makefile.inc
 include packaging/Makefile.inc
 include python/Makefile.inc
@@ -52,6 +54,7 @@ include test/languages/Makefile.inc
 include test/romio/Makefile.inc
 include test/adio/Makefile.inc
 include test/pnetcdf/Makefile.inc
+include test/netcdf/Makefile.inc
 
 # These remember where they will be installed, so configuring another prefix must remake them.
 $(lib_LTLIBRARIES) $(src_tools_libpreload_la_OBJECTS): folders.stamp

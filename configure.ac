@@ -20,6 +20,7 @@ GPUIO_CUFILE
 GPUIO_LEVEL_ZERO
 GPUIO_HIP
 GPUIO_PNETCDF
+GPUIO_NETCDF
 GPUIO_TOOL_HEADERS
 GPUIO_GTEST
 GPUIO_HDF5
@@ -50,6 +51,7 @@ $PACKAGE_STRING
   Level Zero   $gpuio_ze_summary
   HIP          $gpuio_hip_summary
   PnetCDF      $gpuio_pnetcdf_summary
+  netCDF       $gpuio_netcdf_summary
   GoogleTest   $gpuio_gtest_summary
   HDF5         $gpuio_hdf5_summary
   Fortran      $gpuio_fortran_summary

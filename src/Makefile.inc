@@ -27,7 +27,7 @@ include src/twophase/Makefile.inc
 lib_LTLIBRARIES += src/libgpuio-core.la
 src_libgpuio_core_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libgpuio_core_la_SOURCES = src/core/core.cpp src/core/core.h \
-  src/core/staging.cpp src/core/staging.h
+  src/core/site.cpp src/core/site.hpp src/core/staging.cpp src/core/staging.h
 src_libgpuio_core_la_LIBADD = src/libinternal.la
 src_libgpuio_core_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/core/exports.map
 src_libgpuio_core_la_LDFLAGS += $(SONAME_VERSION)

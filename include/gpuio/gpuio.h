@@ -22,6 +22,10 @@ enum gpuio_order {
  * do not reset or destroy an event before the transfers that follow it are complete. */
 int gpuio_file_order_after(MPI_File file, enum gpuio_order kind, void* handle);
 
+/* The same for all transfers that this thread calls for, those of HDF5, PnetCDF and netCDF too. A
+ * file's own order comes first. It needs no MPI_Init. */
+int gpuio_order_after(enum gpuio_order kind, void* handle);
+
 /* Waits until all that this process has written behind has reached its files, closed ones too.
  * Returns the first failure among those writes that the program has not been told of. */
 int gpuio_flush(void);

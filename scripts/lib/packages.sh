@@ -33,6 +33,8 @@ is_present() {
     nlohmann-json3-dev) has_header nlohmann/json_fwd.hpp ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
+    libnetcdf-dev) has_header netcdf.h ;;
+    libnetcdff-dev) has_command nf-config ;;
     libmpich-dev) [[ -n ${MPI_LIBS-}${PE_ENV-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
     xz-utils) has_command xz ;;

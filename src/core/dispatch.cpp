@@ -1,6 +1,7 @@
 #include "core/dispatch.hpp"
 
 #include "core/request.hpp"
+#include "file/thread_tie.hpp"
 #include "support/timed.hpp"
 #include "transfer/pointer_claim.hpp"
 #include "transfer/small.hpp"
@@ -117,7 +118,7 @@ void count_host_call(const gpuio_access& access) {
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   if (const Bytes element_size = gapless_size(access.type);
       element_size > 0 && access.collective == 0 && access.manner == GPUIO_BLOCKING &&
-      !last_was_host && !file.tied() && !file.backlog().in_use()) {
+      !last_was_host && tie_of(&file).api.empty() && !file.backlog().in_use()) {
     if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
   }
   auto started = start(file, access);

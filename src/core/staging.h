@@ -1,5 +1,5 @@
 /* Staging for the doors of libraries that touch the buffer above MPI-IO. Private to gpuio.
- * Only gpuio_core_buffer_of_type calls MPI, so the rest works before MPI_Init too. */
+ * Only what takes an MPI handle or a site calls MPI, so the rest works before MPI_Init too. */
 #ifndef GPUIO_CORE_STAGING_H_
 #define GPUIO_CORE_STAGING_H_
 
@@ -34,15 +34,19 @@ int gpuio_core_on_device(const void* address);
 /* Whether a door to MPI-IO has taken this file. */
 int gpuio_core_serves(MPI_File file);
 
-/* GPUIO_HDF5_WINDOW, in bytes. Zero leaves the size to the door. */
-size_t gpuio_core_hdf5_window(void);
-
 /* Some of the application's bytes, in packed order, checked against their allocations. */
 struct gpuio_buffer;
 int gpuio_core_buffer_of_boxes(const void* base, const struct gpuio_box* boxes, size_t count,
                                struct gpuio_buffer** buffer, struct gpuio_reason* reason);
 int gpuio_core_buffer_of_type(const void* base, MPI_Count count, MPI_Datatype type,
                               struct gpuio_buffer** buffer, struct gpuio_reason* reason);
+/* A box of a buffer's packed bytes. The new buffer needs none of the old ones. */
+struct gpuio_part {
+  const struct gpuio_buffer* buffer;
+  struct gpuio_box packed;
+};
+int gpuio_core_buffer_of_parts(const struct gpuio_part* parts, size_t count,
+                               struct gpuio_buffer** buffer, struct gpuio_reason* reason);
 int gpuio_core_buffer_on_device(const struct gpuio_buffer* buffer);
 void gpuio_core_buffer_free(struct gpuio_buffer* buffer);
 
@@ -57,6 +61,61 @@ void gpuio_core_window_give_back(struct gpuio_window* window);
 int gpuio_core_copy(enum gpuio_direction direction, const struct gpuio_buffer* buffer, int64_t from,
                     int64_t size, struct gpuio_window* window, size_t at,
                     struct gpuio_reason* reason);
+
+/* A library's file: its settings, its statistics and the ranks that opened it. Null stands for any
+ * file that one process has opened alone. */
+struct gpuio_site;
+
+/* Null unless a door to MPI-IO has taken this file. */
+struct gpuio_site* gpuio_core_site_of(MPI_File file);
+
+/* Collective, after the library's own open, before which gpuio_core_opens was `earlier_opens`. If
+ * the library has opened an MPI file on all ranks, the site is that file's. Without a name it has
+ * the settings and statistics of a null site. */
+int gpuio_core_site_open(MPI_Comm comm, unsigned earlier_opens, const char* name, MPI_Info info,
+                         struct gpuio_site** site, struct gpuio_reason* reason);
+
+/* Collective if the site came from gpuio_core_site_open. Its MPI file may be closed already. */
+void gpuio_core_site_close(struct gpuio_site* site);
+
+/* Leaves the greatest of the ranks' values. If a rank gives a failure, with a nonzero `code` of the
+ * caller's choice, all return the code and the text of one that does. */
+int gpuio_core_vote(struct gpuio_site* site, int64_t* value, int code, const char* failure,
+                    struct gpuio_reason* reason);
+
+/* The bytes that suit one call of a library. */
+enum gpuio_round {
+  GPUIO_ROUND_ALONE,
+  GPUIO_ROUND_OF_ALL,
+  GPUIO_ROUND_OF_CHUNKS, /* Of all ranks, on a chunked dataset. */
+  GPUIO_ROUND_OF_BATCH   /* On many datasets or variables. */
+};
+size_t gpuio_core_window_size(struct gpuio_site* site, enum gpuio_round kind);
+
+/* A buffer's packed bytes, cut into windows. */
+struct gpuio_windows {
+  enum gpuio_direction direction;
+  const struct gpuio_buffer* buffer;
+  const int64_t* ends;
+  size_t count;
+  int preload; /* Whether a read's windows start as copies of the buffer. */
+  /* Has the library write or read the next window, and may change it. Nonzero ends the transfer. */
+  int (*call)(void* self, void* window);
+  void* self;
+};
+
+/* Makes the calls in order on this thread, and meanwhile copies other windows from or to the
+ * device. A call that ends the transfer is no failure of this function's. */
+int gpuio_core_stage(struct gpuio_site* site, const struct gpuio_windows* windows,
+                     struct gpuio_reason* reason);
+
+/* Behind gpuio_order_after. See gpuio_core_tie. */
+void gpuio_core_tie_thread(const char* api, void* stream_or_event);
+
+/* layout/convert.hpp, for arrays in the CPU's byte order. */
+void gpuio_core_swap(void* words, size_t width, size_t count);
+void gpuio_core_narrow(const void* doubles, void* floats, size_t count);
+void gpuio_core_widen(const void* floats, void* doubles, size_t count);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -17,6 +17,7 @@ src_libinternal_la_SOURCES += \
   src/file/substitute_view.hpp \
   src/file/summary.cpp \
   src/file/summary.hpp \
+  src/file/thread_tie.hpp \
   src/file/tie.hpp \
   src/file/view.cpp \
   src/file/view.hpp

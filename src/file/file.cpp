@@ -1,12 +1,9 @@
 #include "file/file.hpp"
 
-#include <unistd.h>
-
 #include <numeric>
 
 #include "file/summary.hpp"
 #include "support/insist.hpp"
-#include "support/nvtx.hpp"
 #include "support/timed.hpp"
 #include "support/timeline.hpp"
 
@@ -29,15 +26,6 @@ Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& gi
     return found == given.end() ? std::nullopt : std::optional(found->second);
   });
   return hints;
-}
-
-// A program that uses only sessions has no ranks in common.
-int rank_in_job() {
-  int initialized = 0;
-  int rank = getpid();
-  PMPI_Initialized(&initialized);
-  if (initialized != 0) PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
 }
 
 }  // namespace
@@ -139,9 +127,7 @@ void File::set_tie(Tie tie) {
 void File::start(Report form) {
   settings_.enable = true;
   settings_.stats = form;
-  const bool traced = !settings_.trace.empty() || nvtx::profiler_attached();
-  if (!settings_.trace.empty()) timeline::open(settings_.trace, rank_in_job());
-  if (traced || form != Report::none) statistics_ = std::make_unique<Statistics>(traced);
+  statistics_ = start_statistics(settings_);
   at_open_ = settings_;
   if (form != Report::none) ++counted_;
 }

@@ -12,13 +12,18 @@ struct OpenFiles {
   std::unordered_map<MPI_File, File*> by_handle;
 };
 
+thread_local MPI_File last = MPI_FILE_NULL;
+
 }  // namespace
 
 void add_open_file(File& file) {
   auto& open = immortal<OpenFiles>();
   const std::lock_guard lock(open.mutex);
   open.by_handle[file.mpi().application_handle()] = &file;
+  last = file.mpi().application_handle();
 }
+
+MPI_File last_opened() { return last; }
 
 void remove_open_file(const File& file) {
   auto& open = immortal<OpenFiles>();

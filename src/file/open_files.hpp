@@ -14,4 +14,7 @@ void for_each_open_file(FunctionRef<void(File&)> visit);
 // Null for a file that no door has taken.
 File* find_open_file(MPI_File handle);
 
+// The last that this thread has added. It may have been closed since.
+MPI_File last_opened();
+
 }  // namespace gpuio

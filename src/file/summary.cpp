@@ -1,5 +1,7 @@
 #include "file/summary.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstring>
 #include <iomanip>
@@ -7,6 +9,8 @@
 #include <sstream>
 
 #include "engine/vote.hpp"
+#include "support/nvtx.hpp"
+#include "support/timeline.hpp"
 
 namespace gpuio {
 namespace {
@@ -112,14 +116,34 @@ void write_text(std::ostream& out, const std::string& name, int ranks, const Tot
   }
 }
 
+// A program that uses only sessions has no ranks in common.
+int rank_in_job() {
+  int initialized = 0;
+  int rank = getpid();
+  PMPI_Initialized(&initialized);
+  int finalized = 0;
+  PMPI_Finalized(&finalized);
+  if (initialized != 0 && finalized == 0) PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 }  // namespace
+
+std::unique_ptr<Statistics> start_statistics(const Settings& settings) {
+  const bool traced = !settings.trace.empty() || nvtx::profiler_attached();
+  if (!settings.trace.empty()) timeline::open(settings.trace, rank_in_job());
+  return traced || settings.stats != Report::none ? std::make_unique<Statistics>(traced) : nullptr;
+}
 
 void print_summary(Team& team, const std::string& name, const Totals& own, Report form) {
   const Totals totals = sum_over(team, own);
-  if (team.rank() != 0) return;
+  if (team.rank() == 0) print_totals(name, team.size(), totals, form);
+}
+
+void print_totals(const std::string& name, int ranks, const Totals& totals, Report form) {
   std::ostringstream out;
   out.imbue(std::locale::classic());
-  (form == Report::json ? write_json : write_text)(out, name, team.size(), totals);
+  (form == Report::json ? write_json : write_text)(out, name, ranks, totals);
   std::fputs(out.str().c_str(), stderr);
 }
 

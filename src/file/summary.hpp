@@ -9,6 +9,11 @@
 
 namespace gpuio {
 
+// Null unless the settings ask for statistics or a trace, or a profiler is attached.
+std::unique_ptr<Statistics> start_statistics(const Settings& settings);
+
+void print_totals(const std::string& name, int ranks, const Totals& totals, Report form);
+
 // Collective. The first rank prints the sum over all.
 void print_summary(Team& team, const std::string& name, const Totals& own, Report form);
 

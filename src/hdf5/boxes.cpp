@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "hdf5/staged.hpp"
-
 namespace gpuio::hdf5 {
 namespace {
 
@@ -28,48 +26,27 @@ class Flattener {
   }
 
  private:
-  struct Loop {
-    int64_t count;
-    int64_t step;
-  };
   // A block is its lowest corner followed by its highest.
   using Blocks = std::vector<const hsize_t*>;
 
   void add_regular() {
-    std::vector<Loop> loops{{static_cast<int64_t>(element_), 1}};  // Innermost first.
-    const auto enclose = [&](hsize_t times, hsize_t distance) {
-      const Loop loop{static_cast<int64_t>(times), static_cast<int64_t>(distance)};
-      if (loop.step == loops.back().count * loops.back().step) {
-        loops.back().count *= loop.count;
-      } else if (loop.count > 1) {
-        loops.push_back(loop);
-      }
-    };
-    hsize_t offset = origin_;
+    wrapper::Loops loops(element_);
+    hsize_t offset = 0;
     for (size_t d = rank_; d-- > 0;) {
-      const Comb& comb = selection_.combs[d];
+      const wrapper::Comb& comb = selection_.combs[d];
       offset += comb.start * pitch_[d];
-      enclose(comb.block, pitch_[d]);
-      enclose(comb.count, comb.stride * pitch_[d]);
+      loops.enclose(comb.block, static_cast<int64_t>(pitch_[d]));
+      loops.enclose(comb.count, static_cast<int64_t>(comb.stride * pitch_[d]));
     }
-    loops.resize(std::max<size_t>(loops.size(), 3), {1, 0});
-    add_loops(loops, loops.size(), static_cast<int64_t>(offset));
-  }
-
-  void add_loops(const std::vector<Loop>& loops, size_t depth, int64_t offset) {
-    if (depth == 3) {
-      return boxes_.push_back(
-          {offset, loops[0].count, loops[1].count, loops[1].step, loops[2].count, loops[2].step});
-    }
-    const Loop& outer = loops[depth - 1];
-    for (int64_t i = 0; i < outer.count; ++i) add_loops(loops, depth - 1, offset + i * outer.step);
+    boxes_ = loops.boxes(static_cast<int64_t>(offset));
   }
 
   void add_irregular() {
     const Library& h5 = selection_.h5;
-    const hsize_t count = checked(h5.H5Sget_select_hyper_nblocks(selection_.space), "blocks");
+    const Id space = selection_.unshifted();
+    const hsize_t count = checked(h5.H5Sget_select_hyper_nblocks(space), "blocks");
     Coordinates corners(count * 2 * rank_);
-    checked(h5.H5Sget_select_hyper_blocklist(selection_.space, 0, count, corners.data()), "blocks");
+    checked(h5.H5Sget_select_hyper_blocklist(space, 0, count, corners.data()), "blocks");
     Blocks blocks;
     for (hsize_t i = 0; i < count; ++i) blocks.push_back(&corners[i * 2 * rank_]);
     std::sort(blocks.begin(), blocks.end(), [&](const hsize_t* a, const hsize_t* b) {
@@ -90,7 +67,7 @@ class Flattener {
       if (next != end && (*next)[d] <= high)
         throw std::runtime_error("HDF5 lists the blocks of a selection in an unknown way");
       if (d + 1 == rank_) {
-        boxes_.push_back(Staged::run(offset + low * element_, (high - low + 1) * element_));
+        boxes_.push_back(wrapper::run(offset + low * element_, (high - low + 1) * element_));
       } else {
         for (hsize_t x = low; x <= high; ++x)
           add_blocks(first, next, d + 1, offset + x * pitch_[d]);
@@ -102,9 +79,9 @@ class Flattener {
   void add_points() {
     const Coordinates list = selection_.points(0, selection_.elements);
     for (size_t at = 0; at < list.size(); at += rank_) {
-      hsize_t offset = origin_;
+      hsize_t offset = 0;
       for (size_t d = 0; d < rank_; ++d) offset += list[at + d] * pitch_[d];
-      boxes_.push_back(Staged::run(offset, element_));
+      boxes_.push_back(wrapper::run(offset, element_));
     }
   }
 
@@ -112,7 +89,7 @@ class Flattener {
   size_t rank_;
   hsize_t element_;
   Coordinates pitch_;
-  hsize_t origin_ = 0;  // Wraps around for a negative shift.
+  hsize_t origin_ = 0;  // Of the blocks. Wraps around for a negative shift.
   std::vector<gpuio_box> boxes_;
 };
 

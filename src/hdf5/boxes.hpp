@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/staging.h"
 #include "hdf5/selection.hpp"
 
 namespace gpuio::hdf5 {

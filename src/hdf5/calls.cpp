@@ -1,90 +1,119 @@
 #include "hdf5/calls.hpp"
 
-#include <algorithm>
-
-#include "hdf5/peers.hpp"
-#include "hdf5/types.hpp"
+#include <memory>
 
 namespace gpuio::hdf5 {
 namespace {
 
-template <class Body>
-herr_t guarded(Call call, Body body) {
-  if (!call.h5.refusal().empty()) return refuse(call.name, call.h5.refusal());
-  Outcome outcome(call.h5);
-  outcome.attempt([&] { body(outcome); });
-  return outcome.conclude(call.name);
+bool is_collective(const Library& h5, hid_t list) {
+  H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
+  return list != H5P_DEFAULT && h5.H5Pget_dxpl_mpio != nullptr &&
+         h5.H5Pget_dxpl_mpio(list, &mode) >= 0 && mode == H5FD_MPIO_COLLECTIVE;
 }
 
-// The ranks agree before each round, so that none is left alone in a collective.
-void run_rounds(const Library& h5, const Access& access, bool collective, const Peers& peers,
-                Outcome& outcome) {
-  std::optional<Transfer> transfer;
-  outcome.attempt([&] { transfer.emplace(h5, access, collective); });
-  for (size_t round = 0;; ++round) {
-    const unsigned flags = peers.any(outcome.failed()             ? unsigned{Peers::kFailed}
-                                     : round < transfer->rounds() ? unsigned{Peers::kMore}
-                                                                  : 0U);
-    if ((flags & Peers::kFailed) != 0) return outcome.fail("the call failed on another rank");
-    if ((flags & Peers::kMore) == 0) return;
-    transfer->run(round, outcome);
+bool transforms(const Library& h5, hid_t list) {
+  H5T_conv_except_func_t callback = nullptr;
+  void* state = nullptr;
+  return list != H5P_DEFAULT &&
+         (h5.H5Pget_data_transform(list, nullptr, 0) > 0 ||
+          (h5.H5Pget_type_conv_cb(list, &callback, &state) >= 0 && callback != nullptr));
+}
+
+// The arguments of one real call. It lists every dataset that the application has listed, as HDF5
+// expects of the ranks.
+class RealCall {
+ public:
+  RealCall(const Library& h5, const Accesses& given) : h5_(h5), given_(given) {}
+
+  void add(const Access& access) {
+    datasets_.push_back(access.dataset);
+    types_.push_back(access.type);
+    memory_.push_back(access.memory_space);
+    file_.push_back(access.file_space);
+    buffers_.push_back(const_cast<void*>(access.buffer));
   }
-}
 
-void through_host(gpuio_direction direction, const void* buffer, size_t size, WithBuffer with,
-                  Outcome& outcome) {
-  char unused = 0;
-  if (size == 0) return outcome.record(with(&unused));
-  const Staged staged(buffer, {Staged::run(0, size)}, size);
-  // Before a read too, which may leave members of a compound alone.
-  staged.copy(GPUIO_WRITE, 0, size, 0);
-  outcome.record(with(staged.window()));
-  if (direction == GPUIO_READ && !outcome.failed()) staged.copy(GPUIO_READ, 0, size, 0);
+  // In the stored type, since a conversion on one rank makes the call independent on all.
+  void add_nothing(hid_t dataset) {
+    const hid_t type = owned_.emplace_back(h5_, h5_.H5Dget_type(dataset), "the dataset's type");
+    const hid_t space = owned_.emplace_back(h5_, h5_.H5Dget_space(dataset), "its dataspace");
+    checked(h5_.H5Sselect_none(space), "an empty selection");
+    add({dataset, type, space, space, &unused_});
+  }
+
+  herr_t make() {
+    const bool writes = given_.direction == GPUIO_WRITE;
+    if (given_.batch) {
+      return (writes ? h5_.H5Dwrite_multi : h5_.H5Dread_multi)(
+          datasets_.size(), datasets_.data(), types_.data(), memory_.data(), file_.data(),
+          given_.list, buffers_.data());
+    }
+    const auto with = [&](auto real) {
+      return real(datasets_[0], types_[0], memory_[0], file_[0], given_.list, buffers_[0]);
+    };
+    return writes ? with(h5_.H5Dwrite) : with(h5_.H5Dread);
+  }
+
+ private:
+  const Library& h5_;
+  const Accesses& given_;
+  std::vector<hid_t> datasets_, types_, memory_, file_;
+  std::vector<void*> buffers_;
+  std::vector<Id> owned_;
+  int64_t unused_ = 0;
+};
+
+void run_rounds(const Context& context, const Accesses& accesses, Outcome& outcome) {
+  std::vector<std::unique_ptr<Transfer>> transfers;
+  wrapper::Rounds rounds(context.file.site, context.direction, context.collective,
+                         wrapper::kInvalid);
+  const auto plan = [&] {
+    for (size_t i = 0; i < accesses.count; ++i) {
+      transfers.push_back(std::make_unique<Transfer>(context, accesses.at(i)));
+      transfers[i]->add_pieces(rounds, i);
+    }
+  };
+  rounds.run(plan, [&](const wrapper::Round& round) {
+    RealCall real(context.h5, accesses);
+    const auto* piece = round.begin();
+    for (size_t i = 0; i < accesses.count; ++i) {
+      if (piece != round.end() && piece->owner == i) {
+        real.add(transfers[i]->piece(piece->index, round.window + piece->offset));
+        ++piece;
+      } else if (round.first && !transfers[i]->staged()) {
+        real.add(accesses.at(i));
+      } else {
+        real.add_nothing(accesses.at(i).dataset);
+      }
+    }
+    auto failure = outcome.record(real.make());
+    if (failure || context.direction == GPUIO_WRITE) return failure;
+    for (const auto& read : round)
+      transfers[read.owner]->finish(read.index, round.window + read.offset);
+    return failure;
+  });
 }
 
 }  // namespace
 
-herr_t access_datasets(Call call, const Access* accesses, size_t count,
-                       FunctionRef<herr_t()> as_given) {
-  bool device = std::any_of(accesses, accesses + count,
-                            [](const Access& access) { return on_device(access.buffer); });
+herr_t access_datasets(Call call, const Accesses& accesses, FunctionRef<herr_t()> as_given) {
+  const Library& h5 = call.h5;
+  bool device = false;
+  for (size_t i = 0; i < accesses.count && !device; ++i)
+    device = wrapper::on_device(accesses.at(i).buffer);
   const bool collective =
-      count > 0 && call.h5.refusal().empty() && is_collective(call.h5, accesses->list);
+      accesses.count > 0 && h5.refusal().empty() && is_collective(h5, accesses.list);
   if (!device && !collective) return as_given();
 
   const herr_t result = guarded(call, [&](Outcome& outcome) {
-    const Peers peers(call.h5, accesses->dataset, collective);
-    device = peers.any(device ? unsigned{Peers::kDevice} : 0U) != 0;
-    for (size_t i = 0; device && i < count && !outcome.failed(); ++i)
-      run_rounds(call.h5, accesses[i], collective, peers, outcome);
+    const File file(h5, accesses.at(0).dataset, collective);
+    if (collective) device = file.site.agree(device ? 1 : 0) != 0;
+    if (!device) return;
+    run_rounds(
+        {h5, file, accesses.direction, collective, accesses.batch, transforms(h5, accesses.list)},
+        accesses, outcome);
   });
-  return device ? result : as_given();
-}
-
-herr_t access_attribute(Call call, gpuio_direction direction, hid_t attribute, hid_t type,
-                        const void* buffer, WithBuffer with) {
-  const Library& h5 = call.h5;
-  return guarded(call, [&](Outcome& outcome) {
-    const Id space(h5, h5.H5Aget_space(attribute), "the attribute's dataspace");
-    const size_t elements = checked(h5.H5Sget_simple_extent_npoints(space), "an extent");
-    through_host(direction, buffer, elements * element_size(h5, type), with, outcome);
-  });
-}
-
-herr_t write_chunk(Call call, size_t size, const void* buffer, WithBuffer with) {
-  return guarded(call,
-                 [&](Outcome& outcome) { through_host(GPUIO_WRITE, buffer, size, with, outcome); });
-}
-
-herr_t read_chunk(Call call, hid_t dataset, const hsize_t* offset, size_t room, void* buffer,
-                  WithBuffer with) {
-  return guarded(call, [&](Outcome& outcome) {
-    hsize_t size = 0;
-    outcome.record(call.h5.H5Dget_chunk_storage_size(dataset, offset, &size));
-    if (outcome.failed()) return;
-    if (size == 0) return outcome.fail("the chunk has never been written");
-    through_host(GPUIO_READ, buffer, size <= room ? size : 0, with, outcome);
-  });
+  return device || result < 0 ? result : as_given();
 }
 
 }  // namespace gpuio::hdf5

@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <set>
-#include <vector>
 
 #include "support/immortal.hpp"
+#include "support/insist.hpp"
+#include "wrapper/symbols.hpp"
 
 namespace gpuio::hdf5 {
 namespace {
@@ -22,39 +22,25 @@ const void* base_of(const void* address) {
   return address != nullptr && dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
 }
 
-// Never closed, so that what is remembered about an address stays true.
-void* open_object_at(const void* address) {
-  Dl_info info{};
+// Debian's serial and parallel HDF5 may both be loaded, and the versions keep their symbols apart.
+bool has_versions(const void* landmark) {
   link_map* object = nullptr;
-  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
-    return nullptr;
-  return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+  dlinfo(wrapper::open_object_at(landmark), RTLD_DI_LINKMAP, &object);
+  const ElfW(Dyn)* entry = object->l_ld;
+  while (entry->d_tag != DT_NULL && entry->d_tag != DT_VERDEF) ++entry;
+  return entry->d_tag == DT_VERDEF;
 }
 
-// For a caller that is not linked with HDF5: a foreign-function interface, or a tail call's.
-const void* only_landmark() {
-  std::vector<std::string> names;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(object->dlpi_name);
-        return 0;
-      },
-      &names);
-  std::set<const void*> found;
-  for (const std::string& name : names) {
-    void* object = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (object == nullptr) continue;
-    if (const void* symbol = dlsym(object, kLandmark)) found.insert(symbol);
-    dlclose(object);
-  }
-  return found.size() == 1 ? *found.begin() : nullptr;
-}
-
+// As the loader does: the global scope, and then the caller's own dependencies.
 const void* landmark_for(const void* caller) {
-  void* object = open_object_at(caller);
-  const void* symbol = object != nullptr ? dlsym(object, kLandmark) : nullptr;
-  if (symbol == nullptr) symbol = only_landmark();
-  if (symbol != nullptr) return symbol;
+  const void* global = dlsym(RTLD_NEXT, kLandmark);
+  void* object = wrapper::open_object_at(caller);
+  const void* own = object != nullptr ? dlsym(object, kLandmark) : nullptr;
+  if (own != nullptr && (global == nullptr || has_versions(global))) return own;
+  if (global != nullptr) return global;
+  // A caller that is not linked with HDF5: a foreign-function interface, or a tail call's.
+  const std::vector<const void*> all = wrapper::definitions_of(kLandmark);
+  if (all.size() == 1) return all.front();
   std::fputs("gpuio: cannot tell which HDF5 library a call is meant for\n", stderr);
   std::abort();
 }
@@ -68,26 +54,21 @@ struct Known {
 }  // namespace
 
 const Library& Library::of(const void* caller) {
-  // As the loader does: the global scope, and then the caller's own dependencies.
-  static const Library* const global = []() -> const Library* {
-    const void* symbol = dlsym(RTLD_NEXT, kLandmark);
-    return symbol != nullptr ? new Library(symbol) : nullptr;
-  }();
-  if (global != nullptr) return *global;
-
   auto& known = immortal<Known>();
   const std::lock_guard lock(known.mutex);
-  const Library*& library = known.by_caller[caller];
-  if (library == nullptr) {
+  // The call may be a collective, which must not be left for lack of a few bytes.
+  return *insist([&] {
+    const Library*& library = known.by_caller[caller];
+    if (library != nullptr) return library;
     const void* symbol = landmark_for(caller);
     const Library*& shared = known.by_landmark[symbol];
     if (shared == nullptr) shared = new Library(symbol);
-    library = shared;
-  }
-  return *library;
+    return library = shared;
+  });
 }
 
-Library::Library(const void* symbol) : base_(base_of(symbol)), handle_(open_object_at(symbol)) {
+Library::Library(const void* symbol)
+    : base_(base_of(symbol)), handle_(wrapper::open_object_at(symbol)) {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned release = 0;

@@ -56,6 +56,8 @@ class Library {
   GPUIO_REQUIRED(H5Fget_vfd_handle);
   GPUIO_REQUIRED(H5Idec_ref);
   GPUIO_REQUIRED(H5Iget_file_id);
+  GPUIO_REQUIRED(H5Iget_type);
+  GPUIO_REQUIRED(H5Iis_valid);
   GPUIO_REQUIRED(H5Pfill_value_defined);
   GPUIO_REQUIRED(H5Pget_chunk);
   GPUIO_REQUIRED(H5Pget_data_transform);
@@ -63,6 +65,7 @@ class Library {
   GPUIO_REQUIRED(H5Pget_filter2);
   GPUIO_REQUIRED(H5Pget_layout);
   GPUIO_REQUIRED(H5Pget_nfilters);
+  GPUIO_REQUIRED(H5Pget_type_conv_cb);
   GPUIO_REQUIRED(H5Scopy);
   GPUIO_REQUIRED(H5Screate_simple);
   GPUIO_REQUIRED(H5Sget_regular_hyperslab);
@@ -80,18 +83,26 @@ class Library {
   GPUIO_REQUIRED(H5Sselect_hyperslab);
   GPUIO_REQUIRED(H5Sselect_none);
   GPUIO_REQUIRED(H5Sselect_valid);
+  GPUIO_REQUIRED(H5Tcopy);
   GPUIO_REQUIRED(H5Tdetect_class);
   GPUIO_REQUIRED(H5Tequal);
   GPUIO_REQUIRED(H5Tget_class);
   GPUIO_REQUIRED(H5Tget_member_type);
+  GPUIO_REQUIRED(H5Tget_native_type);
   GPUIO_REQUIRED(H5Tget_nmembers);
+  GPUIO_REQUIRED(H5Tget_order);
+  GPUIO_REQUIRED(H5Tget_precision);
   GPUIO_REQUIRED(H5Tget_size);
   GPUIO_REQUIRED(H5Tget_super);
   GPUIO_REQUIRED(H5Tis_variable_str);
-  // A serial HDF5 has none of these, and 1.10 lacks the last two.
+  GPUIO_REQUIRED(H5Tset_order);
+  // A serial HDF5 has none of these three.
   GPUIO_OPTIONAL(H5Fget_mpi_atomicity, hid_t, hbool_t*);
   GPUIO_OPTIONAL(H5Pget_dxpl_mpio, hid_t, H5FD_mpio_xfer_t*);
   GPUIO_OPTIONAL(H5Pget_fapl_mpio, hid_t, MPI_Comm*, MPI_Info*);
+  // 1.10 has none of the rest.
+  GPUIO_OPTIONAL(H5Dread_multi, size_t, hid_t*, hid_t*, hid_t*, hid_t*, hid_t, void**);
+  GPUIO_OPTIONAL(H5Dwrite_multi, size_t, hid_t*, hid_t*, hid_t*, hid_t*, hid_t, void**);
   GPUIO_OPTIONAL(H5Pget_mpi_params, hid_t, MPI_Comm*, MPI_Info*);
   ssize_t (*connector_name)(hid_t, char*, size_t) =
       reinterpret_cast<decltype(connector_name)>(find("H5VLget_connector_name"));

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <exception>
+#include <optional>
 
 #include "hdf5/library.hpp"
+#include "wrapper/status.hpp"
 
 namespace gpuio::hdf5 {
 
@@ -14,18 +15,12 @@ class Outcome {
   Outcome(const Outcome&) = delete;
   Outcome& operator=(const Outcome&) = delete;
 
-  bool failed() const { return failed_; }
-  void fail(const char* reason);
-  // Takes the result of the real call, before any other.
-  void record(herr_t result);
+  // Takes the result of the real call, before any other. Returns what to tell the other ranks.
+  std::optional<wrapper::Failure> record(herr_t result);
 
   template <class Body>
   void attempt(Body body) {
-    try {
-      body();
-    } catch (const std::exception& error) {
-      fail(error.what());
-    }
+    wrapper::attempt(failure_, body);
   }
 
   // Must be the last use of HDF5, after every Id is gone. Returns what the call `name` should.
@@ -35,12 +30,26 @@ class Outcome {
   const Library& h5_;
   H5E_auto2_t handler_ = nullptr;
   void* handler_data_ = nullptr;
-  bool failed_ = false;
-  hid_t stack_ = -1;
-  std::string reason_;
+  std::optional<wrapper::Failure> failure_;
+  hid_t stack_ = -1;  // Set if the failure is HDF5's.
+};
+
+// One of the application's calls.
+struct Call {
+  const Library& h5;
+  const char* name;
 };
 
 // Fails a call that the library is not fit for. Its error stack may be out of reach too.
 herr_t refuse(const char* name, const std::string& reason);
+
+// Runs `body` with a new Outcome, and returns what the call should.
+template <class Body>
+herr_t guarded(Call call, Body body) {
+  if (!call.h5.refusal().empty()) return refuse(call.name, call.h5.refusal());
+  Outcome outcome(call.h5);
+  outcome.attempt([&] { body(outcome); });
+  return outcome.conclude(call.name);
+}
 
 }  // namespace gpuio::hdf5

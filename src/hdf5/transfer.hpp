@@ -2,47 +2,66 @@
 
 #include <optional>
 
-#include "hdf5/outcome.hpp"
-#include "hdf5/staged.hpp"
 #include "hdf5/storage.hpp"
+#include "hdf5/types.hpp"
 #include "hdf5/windows.hpp"
+#include "wrapper/rounds.hpp"
 
 namespace gpuio::hdf5 {
 
-// The arguments of H5Dwrite or H5Dread.
+// What H5Dwrite and H5Dread are told of one dataset.
 struct Access {
-  gpuio_direction direction;
   hid_t dataset;
   hid_t type;
   hid_t memory_space;
   hid_t file_space;
-  hid_t list;
   const void* buffer;
 };
 
-// One rank's share of an access, in rounds of one real call each.
+// What the accesses of one call share.
+struct Context {
+  const Library& h5;
+  const File& file;
+  gpuio_direction direction;
+  bool collective;
+  bool batch;       // It is a _multi call, in which the ranks may list different datasets.
+  bool transforms;  // The transfer list has a transform, or a callback for conversions.
+};
+
+// One rank's share of an access: as the application gave it, or in windows.
 class Transfer {
  public:
   // Moves no data. Throws if the access cannot work.
-  Transfer(const Library& h5, const Access& access, bool collective);
+  Transfer(const Context& context, const Access& access);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
 
-  size_t rounds() const { return windows_ ? windows_->count() : 1; }
-  // In a collective it always makes the call: empty after the last round, or after a failure.
-  void run(size_t round, Outcome& outcome) const;
+  bool staged() const { return windows_.has_value(); }
+  void add_pieces(wrapper::Rounds& rounds, size_t owner) const;
+
+  // The access that moves one piece, through `data`. It is valid until the next one.
+  Access piece(size_t index, std::byte* data);
+  // After HDF5 has read that piece.
+  void finish(size_t index, std::byte* data) const;
 
  private:
-  bool passes_down(const Storage& storage, hid_t file_space) const;
-  void prepare_staging(const Storage& storage, hid_t file_space, hsize_t elements);
-  void copy(gpuio_direction direction, size_t round) const;
-  herr_t call(hid_t memory_space, hid_t file_space, const void* buffer) const;
+  bool passes_down(const Storage& storage, bool within) const;
+  void prepare_staging(const Storage& storage, bool within);
 
+  const Context& context_;
   const Library& h5_;
   Access access_;
-  bool collective_;
+  std::optional<Id> stored_;  // The type in the file.
+  std::optional<Id> whole_;
+  std::optional<Selection> in_file_;
+  std::optional<Selection> in_memory_;  // None for a packed buffer.
   size_t element_ = 0;
-  bool fill_first_ = true;
+  size_t room_ = 0;
+  bool preload_ = false;
+  Conversion conversion_ = Conversion::none;
   std::optional<Windows> windows_;
-  std::optional<Staged> staged_;
+  std::optional<wrapper::Memory> memory_;
+  std::vector<Id> spaces_;  // Of the current piece.
 };
 
 }  // namespace gpuio::hdf5

@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include "support/function_ref.hpp"
+
 namespace gpuio::pnetcdf {
 
 enum class Verb { put, get, iput, iget, bput, mput, mget };
@@ -15,6 +17,7 @@ struct Call {
   int* request;
 
   bool reads() const { return verb == Verb::get || verb == Verb::iget || verb == Verb::mget; }
+  bool multiple() const { return verb == Verb::mput || verb == Verb::mget; }
 };
 
 // Which part of a variable. A form leaves what it does not have null.
@@ -61,10 +64,10 @@ struct Accesses {
   MPI_Datatype type;
 };
 
-// No status of PnetCDF's: the caller must now make the call itself, unchanged.
-constexpr int kPassOn = 1 << 30;
+// Makes the application's own call.
+using AsGiven = FunctionRef<int()>;
 
-int serve(const Call& call, const Access& access);
-int serve(const Call& call, const Accesses& accesses);
+int serve(const Call& call, const Access& access, AsGiven as_given);
+int serve(const Call& call, const Accesses& accesses, AsGiven as_given);
 
 }  // namespace gpuio::pnetcdf

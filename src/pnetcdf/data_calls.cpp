@@ -1,31 +1,23 @@
 // Every data call: verbs x forms x types. pnetcdf.h checks each signature.
 #include "pnetcdf/call.hpp"
 #include "pnetcdf/library.hpp"
+#include "wrapper/classic.hpp"
 
 using gpuio::pnetcdf::Access;
 using gpuio::pnetcdf::Accesses;
 using gpuio::pnetcdf::Form;
 using gpuio::pnetcdf::kImpliedCount;
-using gpuio::pnetcdf::kPassOn;
+using gpuio::pnetcdf::kLandmark;
 using gpuio::pnetcdf::Verb;
 using Index = const MPI_Offset*;
 using Indices = MPI_Offset* const*;
 
 // clang-format off
+#define TYPED(suffix, T, stored, type, X, ...) X(suffix, T, typed, type, __VA_ARGS__)
 #define TYPES(X, ...) \
-  X(,           void,               flexible, MPI_DATATYPE_NULL,      __VA_ARGS__) \
-  X(_text,      char,               typed,    MPI_CHAR,               __VA_ARGS__) \
-  X(_schar,     signed char,        typed,    MPI_SIGNED_CHAR,        __VA_ARGS__) \
-  X(_uchar,     unsigned char,      typed,    MPI_UNSIGNED_CHAR,      __VA_ARGS__) \
-  X(_short,     short,              typed,    MPI_SHORT,              __VA_ARGS__) \
-  X(_ushort,    unsigned short,     typed,    MPI_UNSIGNED_SHORT,     __VA_ARGS__) \
-  X(_int,       int,                typed,    MPI_INT,                __VA_ARGS__) \
-  X(_uint,      unsigned,           typed,    MPI_UNSIGNED,           __VA_ARGS__) \
-  X(_long,      long,               typed,    MPI_LONG,               __VA_ARGS__) \
-  X(_float,     float,              typed,    MPI_FLOAT,              __VA_ARGS__) \
-  X(_double,    double,             typed,    MPI_DOUBLE,             __VA_ARGS__) \
-  X(_longlong,  long long,          typed,    MPI_LONG_LONG_INT,      __VA_ARGS__) \
-  X(_ulonglong, unsigned long long, typed,    MPI_UNSIGNED_LONG_LONG, __VA_ARGS__)
+  X(,      void, flexible, MPI_DATATYPE_NULL, __VA_ARGS__) \
+  X(_text, char, typed,    MPI_CHAR,          __VA_ARGS__) \
+  GPUIO_NUMBERS(TYPED, X, __VA_ARGS__)
 
 // A form's parameters, of type I, and its arguments. Each list ends in a comma.
 #define TAKES_var(I)
@@ -62,10 +54,8 @@ using Indices = MPI_Offset* const*;
 #define LISTS_flexible       bufcount, buftype
 
 #define DEFINE(name, parameters, arguments, ...) \
-  GPUIO_ENTRY int name parameters { \
-    static void* const real = gpuio::pnetcdf::real_symbol(#name); \
-    const int status = gpuio::pnetcdf::serve(__VA_ARGS__); \
-    return status != kPassOn ? status : reinterpret_cast<decltype(&name)>(real) arguments; \
+  GPUIO_EXPORT int name parameters { \
+    return gpuio::pnetcdf::serve(__VA_ARGS__, [&] { return GPUIO_REAL(name) arguments; }); \
   }
 
 #define BLOCKING(suffix, T, api, type, form, verb, qualifier, all, collective) \

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "pnetcdf/status.hpp"
+#include "pnetcdf/library.hpp"
 
 namespace gpuio::pnetcdf {
 namespace {

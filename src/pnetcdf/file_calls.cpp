@@ -1,28 +1,31 @@
 // The calls that begin and end the life of a file, or end that of a request.
 #include <utility>
 
+#include "core/core.h"
 #include "pnetcdf/files.hpp"
-#include "pnetcdf/library.hpp"
-#include "pnetcdf/status.hpp"
 
 namespace gpuio::pnetcdf {
 namespace {
 
 int open(decltype(&ncmpi_open) real, MPI_Comm comm, const char* path, int mode, MPI_Info info,
          int* ncid) {
-  // First, since the real call may fail on some ranks only.
-  auto file = std::make_unique<File>(comm);
+  const unsigned earlier = gpuio_core_opens();
   const int status = real(comm, path, mode, info, ncid);
-  if (status == NC_NOERR || status == NC_EMULTIDEFINE_CMODE || status == NC_EMULTIDEFINE_OMODE ||
-      status == NC_ENULLPAD) {
-    remember(*ncid, std::move(file));
-  }
-  return status;
+  if (comm == MPI_COMM_NULL) return status;
+  return wrapper::status_of(kLibrary, [&] {
+    // On every rank, since the real call may have failed on some only.
+    wrapper::Site site(comm, earlier, path, info);
+    if (status == NC_NOERR || status == NC_EMULTIDEFINE_CMODE || status == NC_EMULTIDEFINE_OMODE ||
+        status == NC_ENULLPAD) {
+      Files::remember(*ncid, std::make_unique<File>(File{std::move(site), {}}));
+    }
+    return status;
+  });
 }
 
 int close(decltype(&ncmpi_close) real, int ncid) {
   // PnetCDF uses the pending requests' memory as it cancels them.
-  const auto file = forget(ncid);
+  const auto file = Files::forget(ncid);
   return real(ncid);
 }
 
@@ -32,14 +35,14 @@ int pending_requests(int ncid) {
   return count;
 }
 
-enum class Ending { wait, cancel };
+enum class Ending { wait, wait_all, cancel };
 
 // Neither the status nor the identifiers tell which requests have ended. A wait may succeed and do
 // nothing, if another rank's was refused, and may end them all, if its list is as long as the
 // queue.
 int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* requests,
-                 int* statuses) {
-  File* file = find_file(ncid);
+                 int* statuses, std::optional<Failure>& failure) {
+  File* file = Files::find(ncid);
   if (file == nullptr || file->pending.empty()) return real(ncid, count, requests, statuses);
   std::vector<int> named;
   if (count > 0 && requests != nullptr) named.assign(requests, requests + count);
@@ -48,12 +51,13 @@ int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count,
   const int after = pending_requests(ncid);
   if (after != 0 && after == before) return outcome;
 
-  int status = outcome;
   const auto end = [&](Staged& staged) {
-    if (ending == Ending::cancel || !staged.reads) return NC_NOERR;
-    const int delivery = moved(outcome) ? staged.deliver() : outcome;
-    status = worse(status, delivery);
-    return delivery;
+    if (ending == Ending::cancel || !staged.reads()) return NC_NOERR;
+    if (!moved(outcome)) return outcome;
+    std::optional<Failure> own;
+    wrapper::attempt(own, [&] { staged.deliver(); });
+    if (!failure) failure = own;
+    return own ? own->status : NC_NOERR;
   };
   auto& pending = file->pending;
   for (size_t i = 0; requests != nullptr && i < named.size(); ++i) {
@@ -63,46 +67,64 @@ int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count,
     if (statuses != nullptr) statuses[i] = worse(statuses[i], delivery);
     pending.erase(found);
   }
-  if (after != 0 && count >= 0) return status;
+  if (after != 0 && count >= 0) return outcome;
   for (auto one = pending.begin(); one != pending.end();) {
-    if (after == 0 || count == (one->second.reads ? NC_GET_REQ_ALL : NC_PUT_REQ_ALL)) {
+    if (after == 0 || count == (one->second.reads() ? NC_GET_REQ_ALL : NC_PUT_REQ_ALL)) {
       end(one->second);
       one = pending.erase(one);
     } else {
       ++one;
     }
   }
-  return status;
+  return outcome;
+}
+
+int end(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* requests,
+        int* statuses) {
+  return wrapper::status_of(kLibrary, [&] {
+    std::optional<Failure> failure;
+    int status = NC_NOERR;
+    wrapper::attempt(failure, [&] {
+      status = end_requests(real, ending, ncid, count, requests, statuses, failure);
+    });
+    // In the wrong mode PnetCDF refuses at once, even if one rank makes the call alone.
+    const File* file = Files::find(ncid);
+    if (ending == Ending::wait_all && file != nullptr && status != NC_EINDEP &&
+        status != NC_EINDEFINE) {
+      file->site.agree(0, failure ? failure : failure_of_storage(status));
+    }
+    if (failure) throw Failure(*failure);
+    return status;
+  });
 }
 
 }  // namespace
 }  // namespace gpuio::pnetcdf
 
 namespace door = gpuio::pnetcdf;
+using door::kLandmark;
 
-GPUIO_ENTRY int ncmpi_create(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
+GPUIO_EXPORT int ncmpi_create(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
   return door::open(GPUIO_REAL(ncmpi_create), comm, path, mode, info, ncid);
 }
 
-GPUIO_ENTRY int ncmpi_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
+GPUIO_EXPORT int ncmpi_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, int* ncid) {
   return door::open(GPUIO_REAL(ncmpi_open), comm, path, mode, info, ncid);
 }
 
-GPUIO_ENTRY int ncmpi_close(int ncid) { return door::close(GPUIO_REAL(ncmpi_close), ncid); }
+GPUIO_EXPORT int ncmpi_close(int ncid) { return door::close(GPUIO_REAL(ncmpi_close), ncid); }
 
-GPUIO_ENTRY int ncmpi_abort(int ncid) { return door::close(GPUIO_REAL(ncmpi_abort), ncid); }
+GPUIO_EXPORT int ncmpi_abort(int ncid) { return door::close(GPUIO_REAL(ncmpi_abort), ncid); }
 
-GPUIO_ENTRY int ncmpi_wait(int ncid, int count, int requests[], int statuses[]) {
-  return door::end_requests(GPUIO_REAL(ncmpi_wait), door::Ending::wait, ncid, count, requests,
-                            statuses);
+GPUIO_EXPORT int ncmpi_wait(int ncid, int count, int requests[], int statuses[]) {
+  return door::end(GPUIO_REAL(ncmpi_wait), door::Ending::wait, ncid, count, requests, statuses);
 }
 
-GPUIO_ENTRY int ncmpi_wait_all(int ncid, int count, int requests[], int statuses[]) {
-  return door::end_requests(GPUIO_REAL(ncmpi_wait_all), door::Ending::wait, ncid, count, requests,
-                            statuses);
+GPUIO_EXPORT int ncmpi_wait_all(int ncid, int count, int requests[], int statuses[]) {
+  return door::end(GPUIO_REAL(ncmpi_wait_all), door::Ending::wait_all, ncid, count, requests,
+                   statuses);
 }
 
-GPUIO_ENTRY int ncmpi_cancel(int ncid, int count, int* requests, int* statuses) {
-  return door::end_requests(GPUIO_REAL(ncmpi_cancel), door::Ending::cancel, ncid, count, requests,
-                            statuses);
+GPUIO_EXPORT int ncmpi_cancel(int ncid, int count, int* requests, int* statuses) {
+  return door::end(GPUIO_REAL(ncmpi_cancel), door::Ending::cancel, ncid, count, requests, statuses);
 }

@@ -1,20 +1,28 @@
-// The application's own PnetCDF. The door links none.
+// The application's own PnetCDF.
 #pragma once
 
 #include <pnetcdf.h>
 
+#include "wrapper/status.hpp"
+#include "wrapper/symbols.hpp"
+
 namespace gpuio::pnetcdf {
 
-// Ends the process if there is no such function.
-void* real_symbol(const char* name);
+constexpr const char* kLibrary = "PnetCDF";
+constexpr const char* kLandmark = "ncmpi_inq_libvers";
+
+using wrapper::Failure;
+using wrapper::moved;
+using wrapper::worse;
+
+inline Failure failure_of(int status) { return {status, GPUIO_REAL(ncmpi_strerror)(status)}; }
+
+// Wrong arguments are one rank's own affair, as they are on host memory.
+inline std::optional<Failure> failure_of_storage(int status) {
+  for (const int code : {NC_EWRITE, NC_EREAD, NC_EFILE, NC_ENO_SPACE, NC_EQUOTA, NC_ENOMEM}) {
+    if (status == code) return failure_of(status);
+  }
+  return std::nullopt;
+}
 
 }  // namespace gpuio::pnetcdf
-
-#define GPUIO_REAL(name)                                                       \
-  [] {                                                                         \
-    static const auto function =                                               \
-        reinterpret_cast<decltype(&name)>(gpuio::pnetcdf::real_symbol(#name)); \
-    return function;                                                           \
-  }()
-
-#define GPUIO_ENTRY extern "C" __attribute__((visibility("default")))

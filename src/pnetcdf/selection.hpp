@@ -1,27 +1,21 @@
 // The file's side of an access.
 #pragma once
 
-#include <pnetcdf.h>
-
 #include <optional>
-#include <vector>
 
 #include "pnetcdf/call.hpp"
+#include "pnetcdf/library.hpp"
+#include "wrapper/classic.hpp"
 
 namespace gpuio::pnetcdf {
 
-// The arguments of a vars call. A scalar has one dimension here, which PnetCDF ignores.
-struct Slab {
-  std::vector<MPI_Offset> start, count, stride;
-
-  MPI_Offset elements() const;
-};
+using Slab = wrapper::Slab<MPI_Offset>;
 
 struct Selection {
   nc_type type;
-  bool scalar;
+  int dimensions;
   MPI_Offset elements;
-  Slab slab;  // Empty for varn and vard.
+  std::optional<Slab> slab;  // None for varn and vard.
 };
 
 // Nothing if PnetCDF refuses these arguments, which it does before it looks at the buffer.
@@ -30,6 +24,11 @@ std::optional<Selection> select(const Call& call, const Access& access);
 // Negative if there is no such variable.
 int dimensions_of(int ncid, int varid);
 
-MPI_Offset product(MPI_Offset a, MPI_Offset b);
+// The count of one of a varn call's slabs. Null stands for one element.
+inline const MPI_Offset* count_of(const Region& region, int slab) {
+  return region.counts != nullptr ? region.counts[slab] : nullptr;
+}
+
+MPI_Offset elements_in(const MPI_Offset* count, int dimensions);
 
 }  // namespace gpuio::pnetcdf

@@ -1,43 +1,20 @@
 #include "pnetcdf/transfer.hpp"
 
-#include <climits>
-
 #include "pnetcdf/element.hpp"
-#include "pnetcdf/status.hpp"
 
 namespace gpuio::pnetcdf {
 namespace {
 
-// The elements that an imap picks, in the file's order.
-class MappedType {
- public:
-  MappedType(MPI_Datatype element, const Slab& slab, const MPI_Offset* imap) {
-    std::vector<MPI_Aint> steps;
-    for (size_t i = 0; i < slab.count.size(); ++i) {
-      if (slab.count[i] > INT_MAX) throw Failure(NC_EINTOVERFLOW, "a mapped count overflows int");
-      steps.push_back(slab.count[i] > 1 ? product(imap[i], size_of(element)) : 0);
-    }
-    PMPI_Type_dup(element, &type_);
-    for (size_t i = steps.size(); i-- > 0;) {
-      MPI_Datatype inner = type_;
-      PMPI_Type_create_hvector(static_cast<int>(slab.count[i]), 1, steps[i], inner, &type_);
-      PMPI_Type_free(&inner);
-    }
-    PMPI_Type_commit(&type_);
-  }
-  MappedType(const MappedType&) = delete;
-  MappedType& operator=(const MappedType&) = delete;
-  ~MappedType() { PMPI_Type_free(&type_); }
-
-  MPI_Datatype handle() const { return type_; }
-
- private:
-  MPI_Datatype type_ = MPI_DATATYPE_NULL;
-};
+const void* first_byte(const void* address, MPI_Datatype type) {
+  MPI_Count lower = 0;
+  MPI_Count extent = 0;
+  PMPI_Type_get_true_extent_x(type, &lower, &extent);
+  return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + lower);
+}
 
 void check_reach(const Slab& slab, const MPI_Offset* imap, MPI_Offset elements) {
   for (size_t i = 0; i < slab.count.size(); ++i) {
-    const MPI_Offset reach = product(slab.count[i] - 1, imap[i]);
+    const MPI_Offset reach = wrapper::times(imap[i], slab.count[i] - 1);
     if (reach < 0 || reach >= elements)
       throw Failure(NC_EINVAL, "the imap reaches outside the elements of the buffer's datatype");
     elements -= reach;
@@ -46,7 +23,26 @@ void check_reach(const Slab& slab, const MPI_Offset* imap, MPI_Offset elements) 
 
 }  // namespace
 
-Transfer transfer_of(const Access& access, const Selection& selection) {
+bool on_device(const Data& data) {
+  if (!data.typed && data.type != MPI_DATATYPE_NULL) {
+    if (data.count == 0 || size_of(data.type) == 0) return false;
+    if (data.count > 0 && !is_predefined(data.type)) {
+      std::optional<Failure> failure;
+      bool found = false;
+      wrapper::attempt(failure, [&] {
+        const wrapper::Memory memory(data.address, data.count, data.type);
+        found = gpuio_core_buffer_on_device(memory.handle()) != 0;
+      });
+      if (!failure) return found;
+      if (failure->status == NC_ENOMEM) throw Failure(*failure);
+      if (wrapper::on_device(first_byte(data.address, data.type))) return true;
+    }
+  }
+  return wrapper::on_device(data.address);
+}
+
+Transfer::Transfer(const Access& access, Selection selected)
+    : varid(access.varid), region(access.region), selection(std::move(selected)) {
   const Data& data = access.data;
   const bool native = data.type == MPI_DATATYPE_NULL;
   const MPI_Datatype type = native ? native_type(selection.type) : data.type;
@@ -55,21 +51,29 @@ Transfer transfer_of(const Access& access, const Selection& selection) {
     throw Failure(NC_EINVAL, "the buffer's count is negative");
   const MPI_Offset count = implied ? selection.elements : data.count;
 
-  const Element element = element_of(type);
-  const MPI_Offset elements = product(count, size_of(type)) / size_of(element.type);
+  const Element found = element_of(type);
+  element = found.type;
+  width = size_of(element);
+  const MPI_Offset elements = wrapper::times(count, size_of(type)) / width;
   if (elements != selection.elements) {
-    throw Failure(NC_EIOMISMATCH, "the buffer has " + std::to_string(elements) +
-                                      " elements, and the request " +
-                                      std::to_string(selection.elements));
+    const std::string text = "the buffer has " + std::to_string(elements) +
+                             " elements, and the request " + std::to_string(selection.elements);
+    throw Failure(NC_EIOMISMATCH, text.c_str());
   }
 
-  const MPI_Offset* imap = elements > 1 ? access.region.imap : nullptr;
-  if (imap != nullptr && element.plain) {
-    const MappedType mapped(element.type, selection.slab, imap);
-    return {Memory(data.address, 1, mapped.handle()), element.type, elements, nullptr};
+  if (region.imap == nullptr || elements == 1) {
+    memory.emplace(data.address, count, type);
+  } else if (found.plain) {
+    memory.emplace(data.address, selection.slab->mapped(region.imap, width));
+  } else {
+    // The imap then picks among the datatype's packed elements.
+    check_reach(*selection.slab, region.imap, elements);
+    const wrapper::Memory packed(data.address, count, type);
+    std::vector<gpuio_part> parts;
+    for (const gpuio_box& box : selection.slab->mapped(region.imap, width))
+      parts.push_back({packed.handle(), box});
+    memory.emplace(parts);
   }
-  if (imap != nullptr) check_reach(selection.slab, imap, elements);
-  return {Memory(data.address, count, type), element.type, elements, imap};
 }
 
 }  // namespace gpuio::pnetcdf

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "file/thread_tie.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio {
 
 Fences take_fences(const File& file, Job& job) {
-  const Tie tie = file.tie();
+  const Tie tie = tie_of(&file);
   Fences fences;
   for (Device* device : job.buffer().devices()) {
     auto fence = tie.covers(*device) ? device->fence_on(tie.handle) : device->fence(job.sync());
@@ -23,8 +24,8 @@ bool have_passed(Fences& fences) {
 }
 
 bool is_tied(const File& file, const Job& job) {
-  if (!file.tied()) return false;
-  const Tie tie = file.tie();
+  const Tie tie = tie_of(&file);
+  if (tie.api.empty()) return false;
   const auto devices = job.buffer().devices();
   return std::any_of(devices.begin(), devices.end(),
                      [&](const Device* device) { return tie.covers(*device); });

@@ -23,6 +23,7 @@ test_hdf5_suite_SOURCES = \
   test/hdf5/harness.cpp \
   test/hdf5/harness.h \
   test/hdf5/random_test.cpp \
+  test/hdf5/staging_test.cpp \
   test/mpi/harness/main.cpp \
   test/mpi/harness/software_driver.cpp
 test_hdf5_suite_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS) $(GTEST_CFLAGS)

@@ -43,6 +43,36 @@ TEST(Calls, RawChunks) {
   });
 }
 
+TEST(Calls, ThoseThatWorkOnABuffer) {
+  compare({Mode::kSerial}, [](Pass& pass) {
+    const hid_t type = H5T_NATIVE_INT;
+    const hid_t part = pass.slab({6, 10}, {1, 2}, {3, 4});
+    // These end with the last selected element.
+    const auto fresh = [&] { return pass.buffer(144); };
+    EXPECT_H5(H5Dfill(pass.buffer(4), H5T_NATIVE_FLOAT, fresh(), type, part));
+    const H5D_operator_t add = [](void* element, hid_t, unsigned, const hsize_t* at, void*) {
+      *static_cast<int*>(element) ^= static_cast<int>(at[0] * 10 + at[1]);
+      return at[0] == 3 ? 5 : 0;
+    };
+    EXPECT_EQ(H5Diterate(fresh(), type, part, add, nullptr), 5);
+    EXPECT_H5(H5Dgather(part, fresh(), type, 48, fresh(), nullptr, nullptr));
+    const H5D_scatter_func_t give = [](const void** data, size_t* size, void* from) {
+      *data = from;
+      *size = 24;
+      return 0;
+    };
+    EXPECT_H5(H5Dscatter(give, fresh(), type, part, fresh()));
+    EXPECT_H5(H5Tconvert(H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE, 18, fresh(), nullptr, H5P_DEFAULT));
+    const hid_t list = pass.chunked({4});
+    EXPECT_H5(H5Pset_fill_value(list, H5T_NATIVE_FLOAT, pass.buffer(4)));
+    EXPECT_H5(H5Pget_fill_value(list, H5T_NATIVE_DOUBLE, pass.buffer(12)));
+    H5Fflush(pass.file, H5F_SCOPE_GLOBAL);
+    const Array image(std::vector<char>(65536), pass.memory);
+    EXPECT_GT(H5Fget_file_image(pass.file, image.data(), 65536), 0);
+    EXPECT_EQ(std::string(&image.values()[1], 3), "HDF");
+  });
+}
+
 TEST(Calls, MultiAndAsync) {
 #if H5_VERSION_GE(1, 14, 0)
   compare(kEveryMode, [](Pass& pass) {
@@ -139,7 +169,7 @@ TEST(Errors, OneRankFaultsInMidCollective) {
   std::optional<DriverFault> fault;
   if (rank() == 0) fault.emplace(SOFTGPU_ANY_COPY, 3, SOFTGPU_FAIL_ONCE);
   expect_failed_write(pass, dataset, H5T_STD_I32LE, H5S_ALL, pass.share({60000}), data,
-                      rank() == 0 ? gpu().crash_error().name : "another rank");
+                      gpu().crash_error().name);
 }
 
 }  // namespace

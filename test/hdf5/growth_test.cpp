@@ -1,23 +1,13 @@
 // Run each test in a process of its own, or memory kept from an earlier one hides in the baseline.
 #include <cstdlib>
-#include <fstream>
 
 #include "hdf5/harness.h"
 
 namespace suite {
 namespace {
 
-int64_t status_bytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  int64_t kib = 0;
-  for (std::string word; status >> word;) {
-    if (word == field) status >> kib;
-  }
-  return kib * kKiB;
-}
-
 // A row is a MiB of doubles. TEST_MIB is their number.
-void check_growth(Mode mode, hid_t stored, bool deflate) {
+void check_growth(Mode mode, hid_t stored, bool deflate, double most) {
   const char* setting = std::getenv("TEST_MIB");
   const hsize_t rows = setting != nullptr ? std::atoi(setting) : 120;
   constexpr hsize_t kRow = kMiB / sizeof(double);
@@ -30,15 +20,12 @@ void check_growth(Mode mode, hid_t stored, bool deflate) {
   const hid_t dataset = pass.create(stored, pass.space({rows, kRow}),
                                     deflate ? pass.chunked({rows / 2, 1024}, true) : H5P_DEFAULT);
 
-  SKIP_IF(!(std::ofstream("/proc/self/clear_refs") << "5" << std::flush),
-          "the kernel cannot reset the high-water mark");
-  const int64_t baseline = status_bytes("VmRSS:");
+  SKIP_IF(!PeakGrowth::measurable(), "the kernel cannot reset the high-water mark");
+  const PeakGrowth growth;
   EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, pass.transfer, buffer->data()));
   for (hsize_t row = 0; row < rows; ++row) buffer->upload(row * kMiB, row_of(rows).data(), kMiB);
   EXPECT_H5(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, pass.transfer, buffer->data()));
-  const int64_t growth = status_bytes("VmHWM:") - baseline;
-  std::printf("grew by %lld MiB\n", static_cast<long long>(growth / kMiB));
-  EXPECT_LE(growth, 96 * kMiB);
+  EXPECT_LE(growth.mebibytes(), most);
 
   std::vector<double> found(kRow);
   for (hsize_t row = 0; row < rows; ++row) {
@@ -47,10 +34,31 @@ void check_growth(Mode mode, hid_t stored, bool deflate) {
   }
 }
 
-TEST(Growth, Plain) { check_growth(Mode::kIndependent, H5T_NATIVE_DOUBLE, false); }
-TEST(Growth, Conversion) { check_growth(Mode::kCollective, H5T_NATIVE_FLOAT, false); }
-TEST(Growth, Deflate) { check_growth(Mode::kSerial, H5T_NATIVE_DOUBLE, true); }
-TEST(Growth, CollectiveDeflate) { check_growth(Mode::kCollective, H5T_NATIVE_DOUBLE, true); }
+TEST(Growth, Plain) { check_growth(Mode::kIndependent, H5T_NATIVE_DOUBLE, false, 12); }
+TEST(Growth, Conversion) { check_growth(Mode::kCollective, H5T_NATIVE_FLOAT, false, 24); }
+TEST(Growth, Deflate) { check_growth(Mode::kSerial, H5T_NATIVE_DOUBLE, true, 24); }
+TEST(Growth, CollectiveDeflate) { check_growth(Mode::kCollective, H5T_NATIVE_DOUBLE, true, 72); }
+
+// TEST_POINTS is their number. They swap the elements of each pair.
+TEST(Growth, Points) {
+  SKIP_IF(!PeakGrowth::measurable(), "the kernel cannot reset the high-water mark");
+  const char* setting = std::getenv("TEST_POINTS");
+  const hsize_t count = setting != nullptr ? std::atoi(setting) : 1000000;
+  Pass pass(Memory::kDevice, Mode::kSerial);
+  const hid_t file = pass.space({count});
+  const hid_t dataset = pass.create(H5T_NATIVE_INT, file);
+  Dims points(count);
+  for (hsize_t i = 0; i < count; ++i) points[i] = i ^ 1;
+  H5Sselect_elements(file, H5S_SELECT_SET, count, points.data());
+  const Array array(counting(count, 0));
+  const PeakGrowth growth;
+  EXPECT_H5(
+      H5Dwrite(dataset, H5T_NATIVE_INT, pass.space({count}), file, H5P_DEFAULT, array.data()));
+  EXPECT_LE(growth.mebibytes(), 10);
+  Dims found(count);
+  EXPECT_H5(H5Dread(dataset, H5T_NATIVE_HSIZE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+  EXPECT_TRUE(found == points);
+}
 
 }  // namespace
 }  // namespace suite

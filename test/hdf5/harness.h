@@ -6,8 +6,7 @@
 
 #include <functional>
 
-#include "mpi/harness/expect.h"
-#include "mpi/harness/software_driver.h"
+#include "wrapper/checks.h"
 
 #define EXPECT_H5(call) EXPECT_GE(call, 0) << #call
 

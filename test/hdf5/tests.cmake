@@ -2,30 +2,21 @@
 #                      [MPIEXEC <launcher>] [ENV <A=B>...])
 function(gpuio_add_hdf5_suite)
   cmake_parse_arguments(PARSE_ARGV 0 suite "GROWTH" "NAME;DRIVER;PROGRAM;MPIEXEC" "ENV")
+  set(wrappers src/.libs/libgpuio-hdf5.so)
   # Small windows cut every transfer many times.
-  _gpuio_hdf5_run(cases 2 "Datasets.*:Calls.*:Errors.*" "" GPUIO_HDF5_WINDOW=4096)
-  _gpuio_hdf5_run(random.serial 1 Random.Serial "" GPUIO_HDF5_WINDOW=200 TEST_CASES=200)
-  _gpuio_hdf5_run(random.parallel 2 Random.Parallel "" GPUIO_HDF5_WINDOW=1000 TEST_CASES=20)
+  _gpuio_wrapper_run(cases 2 "Datasets.*:Calls.*:Errors.*:Staging.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(sweep 2 "Sweep.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(random.serial 1 Random.Serial "" GPUIO_HDF5_WINDOW=200 TEST_CASES=200)
+  _gpuio_wrapper_run(random.parallel 2 Random.Parallel "" GPUIO_HDF5_WINDOW=1000 TEST_CASES=20)
   if(suite_GROWTH)
-    foreach(case Plain Conversion Deflate CollectiveDeflate)
-      _gpuio_hdf5_run(growth.${case} 1 Growth.${case} "")
+    foreach(case Plain Conversion Deflate CollectiveDeflate Points)
+      _gpuio_wrapper_run(growth.${case} 1 Growth.${case} "")
     endforeach()
   endif()
   if(suite_GROWTH AND NOT DEFINED suite_MPIEXEC)
     foreach(case Conversion CollectiveDeflate)
-      _gpuio_hdf5_run(growth.${case}.tenfold 1 Growth.${case} slow TEST_MIB=1200)
+      _gpuio_wrapper_run(growth.${case}.tenfold 1 Growth.${case} slow TEST_MIB=1200)
     endforeach()
-  endif()
-endfunction()
-
-function(_gpuio_hdf5_run name ranks filter label)
-  gpuio_add_test(NAME ${suite_NAME}.${name} DRIVER ${suite_DRIVER} RANKS ${ranks}
-    PRELOAD src/.libs/libgpuio.so src/.libs/libgpuio-hdf5.so test/preload/.libs/libyield.so
-    ENV ${suite_ENV} ${ARGN} LABELS hdf5 ${label}
-    COMMAND "${suite_PROGRAM}" --gtest_filter=${filter})
-  if(DEFINED suite_MPIEXEC)
-    set_tests_properties("${GPUIO_TEST_PREFIX}${suite_NAME}.${name}" PROPERTIES
-      ENVIRONMENT "MPIEXEC=${suite_MPIEXEC}")
   endif()
 endfunction()
 

@@ -26,20 +26,23 @@ expected_libgpuio() {
     open close sync {get,set}_{view,info} get_type_extent)
   if mpi_has_large_counts; then calls+=("${data[@]/%/_c}" get_type_extent_c); fi
   echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}" {,P}MPI_Request_get_status
-  echo gpuio_{add_ze_context,file_order_after,remove_ze_context}
+  echo gpuio_{add_ze_context,file_order_after,order_after,remove_ze_context}
 }
 
 expected_libgpuio-core() {
   echo gpuio_core_{access,changed,close,error,get_view,hold_pointer,open,opens,plainly_host,poll}
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
-  echo gpuio_core_buffer_{free,of_boxes,of_type,on_device}
-  echo gpuio_core_{copy,hdf5_window,on_device,serves,window_give_back,window_take}
+  echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
+  echo gpuio_core_{copy,on_device,serves,window_give_back,window_size,window_take}
+  echo gpuio_core_{narrow,site_close,site_of,site_open,stage,swap,tie_thread,vote,widen}
 }
 
 expected_libgpuio-hdf5() {
   echo {,__wrap_}H5{A,D}{read,write}{,_async}
   echo {,__wrap_}H5D{read,write}_{chunk,multi,multi_async}
   echo {,__wrap_}H5{Dread_chunk1,Dread_chunk2,Pset_all_coll_metadata_ops}
+  echo {,__wrap_}H5{Dcreate2,Dcreate_anon,Dopen2,Oopen,Dvlen_reclaim,Treclaim,Tconvert}
+  echo {,__wrap_}H5{D{fill,iterate,gather,scatter},P{set,get}_fill_value,{Fget,Pset}_file_image}
 }
 
 expected_libgpuio-pnetcdf() {
@@ -47,13 +50,23 @@ expected_libgpuio-pnetcdf() {
   for type in '' _{text,schar,uchar,short,ushort,int,uint,long,float,double,longlong,ulonglong}; do
     echo ncmpi_{put,get}_var{,1,a,s,m,n}"$type"{,_all}
     echo ncmpi_{iput,bput,iget}_var{,1,a,s,m,n}"$type"
+    echo ncmpi_{put,get}_att"$type"
     echo ncmpi_{mput,mget}_var{,1,a,s,m}"$type"{,_all}
   done
   echo ncmpi_{put,get}_vard{,_all} ncmpi_{abort,cancel,close,create,open,wait,wait_all}
+  echo ncmpi_{put,get}_att_ubyte ncmpi_{def,inq}_var_fill
+}
+
+expected_libgpuio-netcdf() {
+  local type
+  for type in '' _{text,string,schar,uchar,ubyte,float,double} _{,u}{short,int,longlong} _long; do
+    echo nc_{put,get}_{att,var{,1,a,s,m}}"$type"
+  done
+  echo nc_{create,open}_par{,_fortran} nc_{abort,close,def_var,var_par_access} nc_{def,inq}_var_fill
 }
 
 expected_gpuio-bench-hdf5() {
-  echo gpuio_bench_new_hdf5
+  echo gpuio_bench_{new,why_not}
 }
 
 "expected_$name" | tr ' ' '\n' | LC_ALL=C sort >expected

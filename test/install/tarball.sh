@@ -21,7 +21,7 @@ expect_output ''
 chmod -R a-w gpuio
 mkdir build && cd build
 expect 0 ../gpuio/configure --quiet --disable-dependency-tracking MPICXX="$(configured MPICXX)" \
-  MPIFC=no SYCLCXX=no --without-{gtest,hdf5,hip}
+  MPIFC=no SYCLCXX=no --without-{gtest,hdf5,hip,netcdf,pnetcdf}
 # It fails if a source of any target is missing, or if autotools would have to run.
 make --dry-run all >commands
 ! grep -E 'missing.? (aclocal|auto)' commands || fail "the tarball needs autotools"

@@ -1,14 +1,12 @@
-// Blocking calls, most of them too large for one window of 16 MiB.
+// Blocking calls, most of them too large for one window.
 #include <arpa/inet.h>
-
-#include <fstream>
 
 #include "pnetcdf/dataset.h"
 
 namespace suite {
 namespace {
 
-// As doubles, a little more than two windows.
+// As doubles, a little more than 32 MiB.
 constexpr MPI_Offset kLarge = 4 * kMiB + 1001;
 
 TEST(Blocking, BytesAreSwappedInTheFileAndNotOnTheDevice) {
@@ -33,6 +31,8 @@ TEST(Blocking, BytesAreSwappedInTheFileAndNotOnTheDevice) {
 
 TEST(Blocking, HostAndEmptyRanksJoinTheRoundsOfARecordVariable) {
   for (const MPI_Offset records : {0, 1}) {
+    // There the library hangs on host memory too.
+    if (records == 0 && pnetcdf_is_at_least(15)) continue;
     expect_same_file([&](Dataset& file, Memory memory) {
       const int variable = file.define(NC_DOUBLE, {NC_UNLIMITED, kLarge / 5});
       EXPECT_NC(ncmpi_enddef(file));
@@ -128,28 +128,42 @@ TEST(Blocking, OneCallMixesHostAndDeviceMemory) {
   });
 }
 
-int64_t status_bytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  int64_t kib = -1;
-  for (std::string word; status >> word;) {
-    if (word == field) status >> kib;
-  }
-  return kib * kKiB;
+// By hand, with one buffer for all variables, the 75 MiB of floats that PnetCDF keeps would wait.
+TEST(Growth, PostedDoublesWaitAsFloats) {
+  SKIP_IF(!PeakGrowth::measurable(), "the kernel cannot reset the high-water mark");
+  constexpr MPI_Offset kElements = 3 * kMiB / 16;
+  Dataset file;
+  for (int i = 0; i < 100; ++i) file.define(NC_FLOAT, {kElements});
+  EXPECT_NC(ncmpi_enddef(file));
+  const Array array(counting<double>(kElements, 1));
+  const PeakGrowth growth;
+  for (int i = 0; i < 100; ++i) EXPECT_NC(ncmpi_iput_var_double(file, i, array.data(), nullptr));
+  EXPECT_LE(growth.mebibytes(), 75 + 3);
+  EXPECT_NC(ncmpi_wait_all(file, NC_REQ_ALL, nullptr, nullptr));
+  Doubles found(kElements);
+  EXPECT_NC(ncmpi_get_var_double_all(file, 99, found.data()));
+  EXPECT_TRUE(found == array.values());
 }
 
 TEST(Growth, IsBoundedWithConversion) {
+  SKIP_IF(!PeakGrowth::measurable(), "the kernel cannot reset the high-water mark");
   constexpr MPI_Offset kBytes = 256 * kMiB;
   Dataset file;
-  const int variable = file.define(NC_FLOAT, {kBytes / 4});
+  int variable = file.define(NC_FLOAT, {kBytes / 4});
   EXPECT_NC(ncmpi_enddef(file));
   const auto buffer = allocate(Memory::kDevice, kBytes);
   const Ints page = counting(kMiB / 4, 0);
   for (MPI_Offset at = 0; at < kBytes; at += kMiB) buffer->upload(at, page.data(), kMiB);
-  const int64_t baseline = status_bytes("VmRSS:");
-  EXPECT_GT(baseline, 0);
+  const PeakGrowth growth;
   EXPECT_NC(ncmpi_put_var_all(file, variable, buffer->data(), kBytes / 4, MPI_INT));
   EXPECT_NC(ncmpi_get_var_all(file, variable, buffer->data(), kBytes / 4, MPI_INT));
-  EXPECT_LE(status_bytes("VmHWM:") - baseline, 64 * kMiB);
+  MPI_Offset zero = 0, all = kBytes / 4;
+  MPI_Offset *start = &zero, *count = &all;
+  int* data = reinterpret_cast<int*>(buffer->data());
+  EXPECT_NC(ncmpi_put_varn_int_all(file, variable, 1, &start, &count, data));
+  EXPECT_LE(growth.mebibytes(), 32);
+  EXPECT_NC(ncmpi_mget_var_int_all(file, 1, &variable, &data));
+  EXPECT_LE(growth.mebibytes(), 128);
   Ints last(page.size());
   buffer->download(kBytes - kMiB, last.data(), kMiB);
   EXPECT_TRUE(last == page);

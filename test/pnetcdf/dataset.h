@@ -8,24 +8,28 @@
 #include <numeric>
 #include <utility>
 
-#include "mpi/harness/expect.h"
 #include "mpi/harness/file.h"
+#include "wrapper/checks.h"
 
 #define EXPECT_NC(call) EXPECT_EQ(call, NC_NOERR)
 
 namespace suite {
+
+// Whether the library is release 1.`minor` or a later one.
+inline bool pnetcdf_is_at_least(int minor) { return std::atoi(ncmpi_inq_libvers() + 2) >= minor; }
 
 using Offsets = std::vector<MPI_Offset>;
 
 // Created in define mode, on every rank.
 class Dataset {
  public:
-  Dataset() {
+  explicit Dataset(MPI_Info hints = MPI_INFO_NULL) {
     EXPECT_NC(ncmpi_create(MPI_COMM_WORLD, scratch_.path().c_str(), NC_CLOBBER | NC_64BIT_DATA,
-                           MPI_INFO_NULL, &id_));
+                           hints, &id_));
   }
   ~Dataset() { EXPECT_NC(close()); }
   operator int() const { return id_; }
+  const std::string& path() const { return scratch_.path(); }
 
   int define(nc_type type, const Offsets& shape) {
     std::vector<int> dimensions;
@@ -53,33 +57,6 @@ class Dataset {
   int id_ = -1;
   int names_ = 0;
 };
-
-template <class T>
-class Array {
- public:
-  explicit Array(const std::vector<T>& values, Memory memory = Memory::kDevice)
-      : size_(values.size()), buffer_(allocate(memory, size_ * sizeof(T))) {
-    buffer_->upload(0, values.data(), size_ * sizeof(T));
-  }
-  T* data() const { return reinterpret_cast<T*>(buffer_->data()); }
-  std::vector<T> values() const {
-    std::vector<T> all(size_);
-    buffer_->download(0, all.data(), size_ * sizeof(T));
-    return all;
-  }
-
- private:
-  size_t size_;
-  std::unique_ptr<Buffer> buffer_;
-};
-
-using Ints = std::vector<int>;
-
-inline Ints counting(size_t size, int first) {
-  Ints values(size);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
 
 // `write` is given a new file and a kind of memory.
 template <class Write>

@@ -193,7 +193,10 @@ TEST(EveryCall, IsIntercepted) {
 }
 
 TEST(EveryCall, DoesWhatTheLibraryDoesOnHostMemory) {
-  const auto names = data_calls();
+  auto names = data_calls();
+  // These are stubs from 1.15 on.
+  const auto gone = [](const Name& name) { return name.form == "vard" && pnetcdf_is_at_least(15); };
+  names.erase(std::remove_if(names.begin(), names.end(), gone), names.end());
   const Outcome expected =
       perform_all(names, dlopen(real_library().c_str(), RTLD_LAZY), Memory::kHost);
   for (const Memory memory : {Memory::kDevice, Memory::kHost}) {

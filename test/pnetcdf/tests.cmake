@@ -4,19 +4,25 @@ if(NOT GPUIO_HAVE_PNETCDF OR NOT GPUIO_HAVE_GTEST)
   return()
 endif()
 
-# pnetcdf_test(<name> <driver> <ranks> <gtest filter> [<A=B>...])
-function(pnetcdf_test name driver ranks filter)
-  gpuio_add_test(NAME pnetcdf.${driver}.${name} DRIVER ${driver} RANKS ${ranks} LABELS pnetcdf
-    PRELOAD src/.libs/libgpuio.so src/.libs/libgpuio-pnetcdf.so test/preload/.libs/libyield.so
-    ENV ${ARGN} COMMAND test/pnetcdf/suite "--gtest_filter=${filter}")
-endfunction()
-
+set(wrappers src/.libs/libgpuio-pnetcdf.so)
+set(suite_PROGRAM test/pnetcdf/suite)
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
-  pnetcdf_test(every_call ${driver} 2 "EveryCall.*")
-  pnetcdf_test(growth ${driver} 1 "Growth.*")
-  pnetcdf_test(others ${driver} 2 "-EveryCall.*:Growth.*")
+  set(suite_NAME pnetcdf.${driver})
+  set(suite_DRIVER ${driver})
+  _gpuio_wrapper_run(every_call 2 "EveryCall.*" "")
+  _gpuio_wrapper_run(growth.blocking 1 "Growth.IsBounded*" "")
+  _gpuio_wrapper_run(growth.posted 1 "Growth.Posted*" "")
+  _gpuio_wrapper_run(others 2 "Blocking.*:Failures.*:Requests.*" "")
+  _gpuio_wrapper_run(windows 2 "Windows.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(sweep 2 "Sweep.*" "" GPUIO_HDF5_WINDOW=4096)
+  if(driver STREQUAL cuda)
+    # In this mode PnetCDF adds an agreement of its own to every collective call.
+    _gpuio_wrapper_run(safe_mode 2 "Windows.*:Failures.AFault*" "" PNETCDF_SAFE_MODE=1
+      GPUIO_HDF5_WINDOW=65536)
+  endif()
   gpuio_add_test(NAME pnetcdf.${driver}.late_load DRIVER ${driver} RANKS 1 LABELS pnetcdf
     COMMAND src/tools/gpuio-run test/mpi/late_loader test/pnetcdf/.libs/late_module.so)
 endforeach()
-# In this mode PnetCDF adds an agreement of its own to every collective call.
-pnetcdf_test(safe_mode cuda 2 "Blocking.*:Failures.AFault*" PNETCDF_SAFE_MODE=1)
+unset(suite_NAME)
+unset(suite_DRIVER)
+unset(suite_PROGRAM)

@@ -6,9 +6,10 @@ objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
 internal_objects = $(call objects_of,$(src_libinternal_la_SOURCES))
 libraries = $(OUT)/src/.libs
 
-.PHONY: instrumented-core instrumented-hdf5 instrumented-programs
+.PHONY: instrumented-core instrumented-wrappers instrumented-programs
 instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so $(OUT)/libfirst.so
-instrumented-hdf5: $(if $(src_libgpuio_hdf5_la_SOURCES),$(libraries)/libgpuio-hdf5.so)
+wrappers = $(foreach name,hdf5 pnetcdf netcdf,$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
+instrumented-wrappers: $(wrappers:%=$(libraries)/libgpuio-%.so)
 instrumented-programs:
 
 $(OUT)/precompiled.hpp.gch: $(top_srcdir)/test/sanitizers/precompiled.hpp $(OUT)/flags
@@ -18,7 +19,8 @@ $(OUT)/precompiled.hpp.gch: $(top_srcdir)/test/sanitizers/precompiled.hpp $(OUT)
 $(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
 	@mkdir -p $(@D)
 	$(CXX) -include $(OUT)/precompiled.hpp $(DEFAULT_INCLUDES) $(src_libinternal_la_CPPFLAGS) \
-	  $(HDF5_CPPFLAGS) $(CPPFLAGS) $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
+	  $(HDF5_CPPFLAGS) $(PNETCDF_CPPFLAGS) $(NETCDF_CPPFLAGS) $(CPPFLAGS) \
+	  $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
 -include $(shell find $(OUT) -name '*.d')
 
 $(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) \
@@ -33,7 +35,8 @@ $(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
 	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
 endef
 $(eval $(call door_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
-$(eval $(call door_rule,libgpuio-hdf5.so,$(src_libgpuio_hdf5_la_SOURCES),hdf5))
+$(foreach name,$(wrappers),$(eval $(call door_rule,libgpuio-$(name).so, \
+  $(src_libgpuio_$(name)_la_SOURCES) $(src_libwrapper_la_SOURCES),$(name))))
 
 $(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o
 	$(instrumented_link) -shared $^

@@ -10,8 +10,10 @@ namespace suite {
 
 class FileSpy {
  public:
-  explicit FileSpy(const Scratch& scratch, uint64_t room = UINT64_MAX) {
-    file_spy_watch(scratch.path().c_str(), room);
+  explicit FileSpy(const Scratch& scratch, uint64_t room = UINT64_MAX)
+      : FileSpy(scratch.path(), room) {}
+  explicit FileSpy(const std::string& path, uint64_t room = UINT64_MAX) {
+    file_spy_watch(path.c_str(), room);
   }
   FileSpy(const FileSpy&) = delete;
   FileSpy& operator=(const FileSpy&) = delete;

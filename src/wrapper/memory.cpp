@@ -1,0 +1,80 @@
+#include "wrapper/memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "wrapper/rounds.hpp"
+
+namespace gpuio::wrapper {
+
+template <class Make>
+void Memory::make(Make function) {
+  gpuio_buffer* buffer = nullptr;
+  gpuio_reason reason{};
+  check(function(&buffer, &reason), kInvalid, reason);
+  buffer_.reset(buffer);
+}
+
+Memory::Memory(const void* base, const std::vector<gpuio_box>& boxes) {
+  make([&](auto... out) {
+    return gpuio_core_buffer_of_boxes(base, boxes.data(), boxes.size(), out...);
+  });
+}
+
+Memory::Memory(const void* base, MPI_Count count, MPI_Datatype type) {
+  make([&](auto... out) { return gpuio_core_buffer_of_type(base, count, type, out...); });
+}
+
+Memory::Memory(const std::vector<gpuio_part>& parts) {
+  make([&](auto... out) { return gpuio_core_buffer_of_parts(parts.data(), parts.size(), out...); });
+}
+
+HostCopy::HostCopy(const void* address, size_t size, int failed)
+    : address_(address), size_(size), failed_(failed) {
+  if (!on_device(address)) return;
+  memory_.emplace(address, std::vector{run(0, size)});
+  host_.resize(std::max<size_t>(size, 1));
+  // Before a read too, which may leave some of the bytes alone.
+  copy(GPUIO_WRITE);
+}
+
+void HostCopy::copy(gpuio_direction direction) {
+  if (!memory_) return;
+  in_windows({}, direction, *memory_, size_, failed_, [&](Range range, std::byte* window) {
+    std::byte* kept = host_.data() + range.begin;
+    std::memcpy(direction == GPUIO_WRITE ? kept : window, direction == GPUIO_WRITE ? window : kept,
+                range.size);
+  });
+}
+
+int through_host(gpuio_direction direction, const void* address, size_t size, int failed,
+                 FunctionRef<int(void*)> with) {
+  HostCopy copy(address, size, failed);
+  const int status = with(copy.data());
+  if (direction == GPUIO_READ && moved(status)) copy.copy_back();
+  return status;
+}
+
+bool narrow_if_in_range(const std::byte* from, std::byte* to, Index count) {
+  // Doubles are ordered as their bits are. The sum carries any above FLT_MAX into the sign bit,
+  // without a branch, so that the loop is vectorized.
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  constexpr uint64_t kLargest = 0x47EFFFFFE0000000;  // FLT_MAX, as a double.
+  constexpr Index kBlock = 16;
+  uint64_t carries = 0;
+  const auto add = [&](Index i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, from + i * sizeof bits, sizeof bits);
+    carries |= (bits & ~kSign) + (kSign - 1 - kLargest);
+  };
+  Index done = 0;
+  for (; count - done >= kBlock; done += kBlock) {
+    for (Index i = 0; i < kBlock; ++i) add(done + i);
+  }
+  for (; done < count; ++done) add(done);
+  if ((carries & kSign) != 0) return false;
+  gpuio_core_narrow(from, to, count);
+  return true;
+}
+
+}  // namespace gpuio::wrapper

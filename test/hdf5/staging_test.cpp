@@ -1,0 +1,273 @@
+// What HDF5 gets from a staged call. These expect windows of 4 KiB.
+#include "hdf5/harness.h"
+#include "mpi/harness/file_spy.h"
+
+namespace suite {
+namespace {
+
+TEST(Staging, AReadPastTheEndOfTheFile) {
+  compare(kEveryMode, [](Pass& pass) {
+    const Dims shape{64, 4096};
+    const hid_t dataset = pass.create(H5T_NATIVE_DOUBLE, pass.space(shape));
+    const hid_t row = pass.space({4096});
+    const hsize_t mine = pass.mode == Mode::kSerial ? 0 : rank();
+    EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, row, pass.slab(shape, {mine, 0}, {1, 4096}),
+                       pass.transfer, pass.buffer(32768)));
+    barrier();
+    EXPECT_H5(H5Dread(dataset, H5T_NATIVE_DOUBLE, row, pass.slab(shape, {50 + mine, 0}, {1, 4096}),
+                      pass.transfer, pass.buffer(32768)));
+  });
+}
+
+// A filter that changes nothing, under a number that gpuio knows to be lossless or one that it
+// does not.
+struct CountingFilter {
+  explicit CountingFilter(H5Z_filter_t id) {
+    const H5Z_func_t count = [](unsigned, size_t, const unsigned*, size_t size, size_t*, void**) {
+      copied.push_back(driver_counters().bytes_to_host);
+      return size;
+    };
+    const H5Z_class2_t filter{H5Z_CLASS_T_VERS, id, 1, 1, "counting", nullptr, nullptr, count};
+    EXPECT_H5(H5Zregister(&filter));
+  }
+
+  // What the driver had been asked to copy at each call.
+  static inline std::vector<uint64_t> copied;
+};
+
+hid_t create_counted(Pass& pass, H5Z_filter_t id, const Dims& shape, const Dims& chunk) {
+  const CountingFilter filter(id);
+  H5Pset_cache(pass.access, 0, 0, 0, 0);
+  pass.reopen(H5F_ACC_RDWR);
+  const hid_t list = pass.chunked(chunk);
+  H5Pset_filter(list, id, H5Z_FLAG_MANDATORY, 0, nullptr);
+  const hid_t dataset = pass.create(H5T_NATIVE_DOUBLE, pass.space(shape), list);
+  CountingFilter::copied.clear();
+  return dataset;
+}
+
+constexpr H5Z_filter_t kLossless = 32015;
+constexpr H5Z_filter_t kUnknown = 300;
+
+TEST(Staging, EachChunkIsFilteredAsOftenAsFromTheHost) {
+  const Dims shape{16, 16, 24};
+  for (const Dims& chunk : {Dims{16, 16, 6}, Dims{16, 16, 1}, Dims{8, 4, 24}}) {
+    for (const int form : {0, 1, 2, 3}) {
+      std::vector<size_t> calls;
+      const auto scenario = [&](Pass& pass) {
+        const hid_t dataset = create_counted(pass, form == 3 ? kUnknown : kLossless, shape, chunk);
+        const hid_t part = pass.space(shape);
+        if (form == 1) {
+          H5Sselect_hyperslab(part, H5S_SELECT_NOTB, Dims{3, 3, 3}.data(), nullptr,
+                              Dims{5, 5, 5}.data(), nullptr);
+        }
+        Dims points;
+        for (hsize_t i = 0; form == 2 && i < 2000; ++i)
+          points.insert(points.end(), {i % 16, i / 16 % 16, i / 256 * 3});
+        if (form == 2) H5Sselect_elements(part, H5S_SELECT_SET, 2000, points.data());
+        pass.round_trip(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, part);
+        calls.push_back(CountingFilter::copied.size());
+      };
+      compare({Mode::kSerial}, scenario, false);
+      EXPECT_GT(calls[0], 0U);
+      EXPECT_EQ(calls[1], calls[0]) << "form " << form << ", rows of " << chunk[2];
+    }
+  }
+}
+
+TEST(Staging, TheNextWindowIsCopiedWhileHdf5Works) {
+  SKIP_ON_REAL_GPU();
+  Pass pass(Memory::kDevice, Mode::kSerial);
+  const hid_t dataset = create_counted(pass, kLossless, {4, 512}, {1, 512});
+  void* data = pass.buffer(16384);
+  const DriverMeter meter;
+  EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+  EXPECT_EQ(CountingFilter::copied, (std::vector<uint64_t>{8192, 12288, 16384, 16384}));
+}
+
+// HDF5 lets only a file of one rank be written independently through a filter.
+TEST(Staging, ALossyFilterUnderCollectiveMetadata) {
+  SKIP_IF(!H5_VERSION_GE(1, 14, 0), "needs HDF5 1.14");
+  const auto scenario = [](Pass& pass) {
+    H5Pset_fapl_mpio(pass.access, MPI_COMM_SELF, MPI_INFO_NULL);
+    H5Pset_all_coll_metadata_ops(pass.access, true);
+    H5Pset_cache(pass.access, 0, 0, 0, 0);
+    pass.reopen(H5F_ACC_RDWR);
+    const hid_t list = pass.chunked({40, 20});
+    H5Pset_scaleoffset(list, H5Z_SO_FLOAT_DSCALE, 2);
+    pass.round_trip(pass.create(H5T_NATIVE_FLOAT, pass.space({80, 100}), list), H5T_NATIVE_FLOAT,
+                    H5S_ALL, H5S_ALL);
+  };
+  compare({Mode::kSerial}, scenario);
+}
+
+TEST(Staging, ConversionsGiveHdf5sOwnBits) {
+  const Dims shape{4000};
+  const Doubles values = awkward_doubles(4000, 3000);
+  for (const hid_t stored : {H5T_NATIVE_FLOAT, H5T_IEEE_F32BE, H5T_IEEE_F64BE}) {
+    compare(kEveryMode, [&](Pass& pass) {
+      const hid_t dataset = pass.create(stored, pass.space(shape));
+      const hid_t mine = pass.share(shape);
+      const Array out(values, pass.memory);
+      EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, mine, pass.transfer, out.data()));
+      for (const hid_t type : {stored, H5T_NATIVE_DOUBLE})
+        EXPECT_H5(H5Dread(dataset, type, H5S_ALL, mine, pass.transfer, pass.buffer(32000)));
+    });
+  }
+}
+
+TEST(Staging, AnExceptionCallbackIsLeftToHdf5) {
+  compare({Mode::kSerial}, [](Pass& pass) {
+    const H5T_conv_except_func_t seven = [](H5T_conv_except_t, hid_t, hid_t, void*, void* to,
+                                            void*) {
+      *static_cast<float*>(to) = 7;
+      return H5T_CONV_HANDLED;
+    };
+    H5Pset_type_conv_cb(pass.transfer, seven, nullptr);
+    const hid_t dataset = pass.create(H5T_NATIVE_FLOAT, pass.space({2}));
+    const Array out(Doubles{1, 1e300}, pass.memory);
+    EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, pass.transfer, out.data()));
+    Doubles found(2);
+    EXPECT_H5(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+    EXPECT_EQ(found, (Doubles{1, 7}));
+  });
+}
+
+TEST(Staging, AConvertedCallStaysCollective) {
+  for (const hid_t stored : {H5T_NATIVE_FLOAT, H5T_IEEE_F64BE}) {
+    Pass pass(Memory::kDevice, Mode::kCollective);
+    EXPECT_H5(H5Dwrite(pass.create(stored, pass.space({4000})), H5T_NATIVE_DOUBLE, H5S_ALL,
+                       pass.share({4000}), pass.transfer, pass.buffer(32000)));
+    H5D_mpio_actual_io_mode_t mode = H5D_MPIO_NO_COLLECTIVE;
+    H5Pget_mpio_actual_io_mode(pass.transfer, &mode);
+    EXPECT_EQ(mode, H5D_MPIO_CONTIGUOUS_COLLECTIVE);
+  }
+}
+
+TEST(Staging, AHostCollectiveDuplicatesNoCommunicator) {
+  static int copies = 0;
+  MPI_Comm_copy_attr_function* count = [](MPI_Comm, int, void*, void*, void*, int* keep) {
+    ++copies;
+    *keep = 1;
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(count, MPI_COMM_NULL_DELETE_FN, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, key, nullptr);
+  Pass pass(Memory::kHost, Mode::kCollective);
+  const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({100}));
+  EXPECT_GT(std::exchange(copies, 0), 0);
+  EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, pass.share({100}), pass.transfer,
+                     pass.buffer(400)));
+  EXPECT_EQ(copies, 0);
+  MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+  MPI_Comm_free_keyval(&key);
+}
+
+TEST(Staging, CallsFollowTheThreadsStream) {
+  for (const Mode mode : kEveryMode) {
+    for (const hid_t stored : {H5T_NATIVE_INT, H5T_STD_I32BE}) {
+      Pass pass(Memory::kDevice, mode);
+      const hid_t dataset = pass.create(stored, pass.space({4000}));
+      const hid_t mine = pass.share({4000});
+      const Array array(Ints(4000));
+      after_a_kernel(array.buffer(), 1, [&] {
+        EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, mine, pass.transfer, array.data()));
+      });
+      Ints found(4000, 0x01010101);
+      EXPECT_H5(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, mine, pass.transfer, found.data()));
+      EXPECT_TRUE(found == Ints(4000, 0x01010101));
+    }
+  }
+}
+
+TEST(Staging, TheStatisticsCountAStagedCall) {
+  Pass pass(Memory::kDevice, Mode::kCollective);
+  setenv("GPUIO_STATS", "json", 1);
+  pass.reopen(H5F_ACC_RDWR);
+  unsetenv("GPUIO_STATS");
+  EXPECT_H5(H5Dwrite(pass.create(H5T_NATIVE_FLOAT, pass.space({4000})), H5T_NATIVE_DOUBLE, H5S_ALL,
+                     pass.share({4000}), pass.transfer, pass.buffer(32000)));
+  expect_in_summary([&] { pass.close(); }, R"("pipeline":{"calls":2,"bytes":32000})");
+}
+
+#if H5_VERSION_GE(1, 14, 0)
+// The first rank lists one more dataset than the others. Each has an odd number of shorts.
+void write_and_read_batch(Pass& pass, size_t datasets, hsize_t each, hid_t properties) {
+  const Dims shape{each * ranks()};
+  std::vector<hid_t> sets, types, memory, file;
+  std::vector<void*> from, into;
+  for (size_t i = 0; i < datasets; ++i) {
+    const bool wide = i % 2 == 1;
+    sets.push_back(pass.create(wide ? H5T_NATIVE_FLOAT : H5T_NATIVE_SHORT, pass.space(shape),
+                               properties, std::to_string(i).c_str()));
+    types.push_back(wide ? H5T_NATIVE_DOUBLE : H5T_NATIVE_SHORT);
+    memory.push_back(H5S_BLOCK);
+    file.push_back(pass.share(shape));
+    from.push_back(pass.buffer(8 * each));
+    into.push_back(pass.buffer(8 * each));
+  }
+  H5Fflush(pass.file, H5F_SCOPE_GLOBAL);
+  const size_t count = datasets - (rank() == 0 ? 0 : 1);
+  EXPECT_H5(H5Dwrite_multi(count, sets.data(), types.data(), memory.data(), file.data(),
+                           pass.transfer, const_cast<const void**>(from.data())));
+  EXPECT_H5(H5Dread_multi(count, sets.data(), types.data(), memory.data(), file.data(),
+                          pass.transfer, into.data()));
+}
+
+TEST(Staging, RanksListDifferentDatasets) {
+  for (const bool metadata : {false, true}) {
+    for (const bool chunks : {false, true}) {
+      compare({Mode::kCollective}, [&](Pass& pass) {
+        H5Pset_all_coll_metadata_ops(pass.access, metadata);
+        pass.reopen(H5F_ACC_RDWR);
+        write_and_read_batch(pass, chunks ? 2 : 9, chunks ? 3001 : 201,
+                             chunks ? pass.chunked({500}) : H5P_DEFAULT);
+      });
+    }
+  }
+}
+
+TEST(Staging, ABatchTakesNoMoreWritesThanFromTheHost) {
+  std::vector<int> writes;
+  compare({Mode::kCollective}, [&](Pass& pass) {
+    const FileSpy spy(pass.path);
+    write_and_read_batch(pass, 40, 11, H5P_DEFAULT);
+    int count = 0;
+    for (const FileSpyTransfer& transfer : spy.transfers()) count += transfer.writes ? 1 : 0;
+    MPI_Allreduce(&count, &writes.emplace_back(), 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  });
+  EXPECT_GT(writes[1], 0);
+  EXPECT_LE(writes[1], writes[0]);
+}
+#else
+TEST(Staging, Batches) { GTEST_SKIP() << "needs HDF5 1.14"; }
+#endif
+
+TEST(Sweep, AConvertedCollective) {
+  SKIP_ON_REAL_GPU();
+  Pass pass(Memory::kDevice, Mode::kCollective);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  // The first rank has more windows.
+  const hsize_t size = rank() == 0 ? 1500 : 300;
+  const hid_t dataset = pass.create(H5T_NATIVE_FLOAT, pass.space({1500U * ranks()}));
+  const hid_t part = pass.slab({1500U * ranks()}, {1500U * rank()}, {size});
+  const hid_t packed = pass.space({size});
+  const Doubles right = counting<double>(size, 1);
+  const Array device(right);
+  Doubles host;
+  const auto move = [&](auto call, double* data) {
+    return call(dataset, H5T_NATIVE_DOUBLE, packed, part, pass.transfer, data) >= 0;
+  };
+  FaultSweep{[&] { EXPECT_TRUE(move(H5Dwrite, (host = Doubles(size)).data())); },
+             [&] { return move(H5Dwrite, device.data()); },
+             [&] { EXPECT_TRUE(move(H5Dread, host.data()) && host == right); }}
+      .run();
+  FaultSweep{[&] { device.buffer().upload(0, Doubles(size).data(), 8 * size); },
+             [&] { return move(H5Dread, device.data()); },
+             [&] { EXPECT_TRUE(device.values() == right); }}
+      .run();
+}
+
+}  // namespace
+}  // namespace suite

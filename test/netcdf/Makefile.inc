@@ -1,0 +1,18 @@
+EXTRA_DIST += test/netcdf/tests.cmake
+
+if HAVE_NETCDF
+if HAVE_GTEST
+noinst_PROGRAMS += test/netcdf/suite
+test_netcdf_suite_SOURCES = \
+  test/mpi/harness/main.cpp \
+  test/mpi/harness/software_driver.cpp \
+  test/netcdf/harness.h \
+  test/netcdf/parallel_test.cpp \
+  test/netcdf/serial_test.cpp \
+  test/wrapper/checks.h
+test_netcdf_suite_CPPFLAGS = $(AM_CPPFLAGS) $(NETCDF_CPPFLAGS) $(GTEST_CFLAGS)
+test_netcdf_suite_CXXFLAGS = $(TEST_CXXFLAGS)
+test_netcdf_suite_LDFLAGS = $(TEST_LDFLAGS)
+test_netcdf_suite_LDADD = test/mpi/libapplication.la $(GTEST_LIBS) $(NETCDF_LIBS) $(MPI_LIBS)
+endif
+endif

@@ -1,0 +1,28 @@
+# gpuio_add_netcdf_suite(NAME <prefix> DRIVER <driver> PROGRAM <suite> [PARALLEL]
+#                        [MPIEXEC <launcher>] [ENV <A=B>...])
+function(gpuio_add_netcdf_suite)
+  cmake_parse_arguments(PARSE_ARGV 0 suite "PARALLEL" "NAME;DRIVER;PROGRAM;MPIEXEC" "ENV")
+  set(wrappers src/.libs/libgpuio-netcdf.so)
+  if(GPUIO_HAVE_HDF5)
+    list(APPEND wrappers src/.libs/libgpuio-hdf5.so)
+  endif()
+  if(GPUIO_HAVE_PNETCDF)
+    list(APPEND wrappers src/.libs/libgpuio-pnetcdf.so)
+  endif()
+  # Small windows cut every transfer many times.
+  _gpuio_wrapper_run(serial 1 "Serial.*:Sweep.OneProcess" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(growth 1 "Growth.*" "")
+  if(suite_PARALLEL)
+    _gpuio_wrapper_run(parallel 2 "Parallel.*:Sweep.ACollective" "" GPUIO_HDF5_WINDOW=4096)
+  endif()
+endfunction()
+
+if(NOT GPUIO_HAVE_NETCDF OR NOT GPUIO_HAVE_GTEST)
+  gpuio_add_test(NAME netcdf.all LABELS netcdf
+    COMMAND sh -c "echo 'skipped: needs netCDF and GoogleTest' && exit 77")
+  return()
+endif()
+
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
+  gpuio_add_netcdf_suite(NAME netcdf.${driver} DRIVER ${driver} PROGRAM test/netcdf/suite PARALLEL)
+endforeach()
