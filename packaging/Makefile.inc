@@ -8,8 +8,19 @@ cmake_DATA = packaging/gpuio-config.cmake packaging/gpuio-config-version.cmake
 modulefile_DATA = packaging/$(VERSION)
 dist_doc_DATA = LICENSE
 dist_man_MANS = man/gpuio.7 man/gpuio-bench.1 man/gpuio-info.1 man/gpuio-run.1 \
-  man/gpuio_add_ze_context.3 man/gpuio_file_order_after.3 man/gpuio_flush.3 man/gpuio_remove_ze_context.3
+  man/gpuio_add_ze_context.3 man/gpuio_file_order_after.3 man/gpuio_order_after.3 \
+  man/gpuio_flush.3 man/gpuio_remove_ze_context.3
 CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA) $(modulefile_DATA)
+
+# A program is linked with stubs that have the wrappers' sonames and no symbols. It then loads the
+# wrappers, but its calls of a static HDF5, PnetCDF or netCDF still go to that library.
+wrappers_built = $(filter src/libgpuio-%cdf.la src/libgpuio-hdf5.la,$(lib_LTLIBRARIES))
+wrapper_stubs = $(wrappers_built:src/libgpuio-%.la=gpuio-%-stub)
+stubdir = $(libdir)
+stub_DATA = $(wrapper_stubs:%=packaging/lib%.so)
+CLEANFILES += $(stub_DATA)
+$(stub_DATA): packaging/lib%-stub.so:
+	$(AM_V_GEN)$(MKDIR_P) packaging && $(CC) -shared -nostdlib -Wl,-soname,lib$*.so.0 -x c /dev/null -o $@
 
 # MPI_LIBS is for libtool, whose -R a compiler does not know.
 rpath_flag = -Wl,-rpath,
@@ -26,6 +37,8 @@ fill_in = $(MKDIR_P) packaging && sed \
   -e 's|%pythondir%|$(pythondir)|g' \
   -e 's|%pc_libdir%|$(patsubst $(prefix)/%,$${prefix}/%,$(libdir))|g' \
   -e 's|%pc_includedir%|$(patsubst $(prefix)/%,$${prefix}/%,$(includedir))|g' \
+  -e 's|%wrapper_stubs%|$(wrapper_stubs)|g' \
+  -e 's|%wrapper_flags%|$(subst $() ,,$(wrapper_stubs:%=-l%,))|g' \
   -e 's|%cmakedir%|$(cmakedir)|g' \
   -e 's|%mpi_compile_flags%|$(mpi_compile_flags)|g' \
   -e 's|%mpi_link_flags%|$(mpi_link_flags)|g' \

@@ -34,6 +34,10 @@ expect_installed_copy() {
   expect 0 ldd "$1"
   expect_in_output "libgpuio.so.0 => $lib/"
   expect_in_output "libgpuio-core.so.0 => $lib/"
+  local name
+  for name in libgpuio-{hdf5,pnetcdf,netcdf}.so.0; do
+    [[ ! -f $lib/$name ]] || expect_in_output "$name => $lib/"
+  done
 }
 
 check_pkg_config() {

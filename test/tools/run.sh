@@ -7,7 +7,7 @@ unset LD_PRELOAD
 # doors_in FOLDER: those that were built, as LD_PRELOAD should list them.
 doors_in() {
   local name
-  for name in libgpuio-pnetcdf.so libgpuio-hdf5.so; do
+  for name in libgpuio-netcdf.so libgpuio-pnetcdf.so libgpuio-hdf5.so; do
     [[ ! -f $build/src/.libs/$name ]] || printf '%s:' "$1/$name"
   done
   echo "$1/libgpuio.so"

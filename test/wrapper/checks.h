@@ -88,7 +88,7 @@ inline void after_a_kernel(Buffer& buffer, int value, const std::function<void()
       reinterpret_cast<int (*)(int, void*)>(dlsym(RTLD_DEFAULT, "gpuio_order_after"));
   gpu().fill_later(Stream::kUnordered, buffer, value, 50'000);
   const std::string vendor = gpu().vendor();
-  EXPECT_EQ(order(vendor == "cuda" ? 1 : vendor == "hip" ? 2 : 3, gpu().order_handle()), 0);
+  EXPECT_EQ(order(vendor == "cuda" ? 1 : vendor == "ze" ? 3 : 2, gpu().order_handle()), 0);
   transfer();
   EXPECT_EQ(order(0, nullptr), 0);
   gpu().finish_fills();

@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += src/tools/libmpiapp.la
 src_tools_libmpiapp_la_SOURCES = \
   src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
   src/tools/bench/door.cpp src/tools/bench/door.hpp \
+  src/tools/bench/libraries.cpp src/tools/bench/libraries.hpp \
   src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
   src/tools/bench/mpi.cpp src/tools/bench/mpi.hpp \
   src/tools/bench/statistics.cpp src/tools/bench/statistics.hpp
@@ -15,7 +16,6 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/fast_paths.cpp src/tools/bench/fast_paths.hpp \
   src/tools/bench/fio.cpp src/tools/bench/fio.hpp \
   src/tools/bench/float32.cpp src/tools/bench/float32.hpp \
-  src/tools/bench/hdf5.cpp src/tools/bench/hdf5.hpp \
   src/tools/bench/host_memory.cpp src/tools/bench/host_memory.hpp \
   src/tools/bench/json.cpp src/tools/bench/json.hpp \
   src/tools/bench/main.cpp \
@@ -36,11 +36,27 @@ src_tools_gpuio_bench_SOURCES = \
 src_tools_gpuio_bench_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/tools/libpreload.la \
   src/tools/libcli.la $(MPI_LIBS)
 
+bench_module_flags = -module -avoid-version \
+  -Wl,--version-script=$(top_srcdir)/src/tools/bench/module.map
+noinst_HEADERS += src/tools/bench/checkpoint.hpp
 if HAVE_HDF5
 lib_LTLIBRARIES += src/gpuio-bench-hdf5.la
 src_gpuio_bench_hdf5_la_SOURCES = src/tools/bench/hdf5_module.cpp
 src_gpuio_bench_hdf5_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS)
-src_gpuio_bench_hdf5_la_LDFLAGS = -module -avoid-version \
-  -Wl,--version-script=$(top_srcdir)/src/tools/bench/hdf5_module.map
+src_gpuio_bench_hdf5_la_LDFLAGS = $(bench_module_flags)
 src_gpuio_bench_hdf5_la_LIBADD = $(HDF5_LIBS) $(MPI_LIBS)
+endif
+if HAVE_PNETCDF
+lib_LTLIBRARIES += src/gpuio-bench-pnetcdf.la
+src_gpuio_bench_pnetcdf_la_SOURCES = src/tools/bench/pnetcdf_module.cpp
+src_gpuio_bench_pnetcdf_la_CPPFLAGS = $(AM_CPPFLAGS) $(PNETCDF_CPPFLAGS)
+src_gpuio_bench_pnetcdf_la_LDFLAGS = $(bench_module_flags)
+src_gpuio_bench_pnetcdf_la_LIBADD = $(PNETCDF_LIBS) $(MPI_LIBS)
+endif
+if HAVE_NETCDF
+lib_LTLIBRARIES += src/gpuio-bench-netcdf.la
+src_gpuio_bench_netcdf_la_SOURCES = src/tools/bench/netcdf_module.cpp
+src_gpuio_bench_netcdf_la_CPPFLAGS = $(AM_CPPFLAGS) $(NETCDF_CPPFLAGS)
+src_gpuio_bench_netcdf_la_LDFLAGS = $(bench_module_flags)
+src_gpuio_bench_netcdf_la_LIBADD = $(NETCDF_LIBS) $(MPI_LIBS)
 endif

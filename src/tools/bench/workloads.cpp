@@ -7,7 +7,7 @@
 
 #include "tools/bench/fast_paths.hpp"
 #include "tools/bench/float32.hpp"
-#include "tools/bench/hdf5.hpp"
+#include "tools/bench/libraries.hpp"
 #include "tools/bench/overlap.hpp"
 #include "tools/bench/write_behind.hpp"
 #include "tools/narrow.hpp"
@@ -144,8 +144,9 @@ Job ghost_split(double scale) {
   return job;
 }
 
-Workload hdf5(const char* name, const char* summary, bool by_default = false) {
-  return {name, summary, nullptr, by_default ? 2 : 1, hdf5_experiment, why_no_hdf5, by_default};
+Workload library(const char* name, const char* summary, bool by_default = false) {
+  const auto why_not = [name] { return why_not_in_library(name); };
+  return {name, summary, nullptr, by_default ? 2 : 1, library_experiment, why_not, by_default};
 }
 
 Workload when_named(const char* name, const char* summary,
@@ -207,14 +208,18 @@ const std::vector<Workload>& workloads() {
       when_named("kernel-scattered", "scattered with gpuio_kernel on, off and auto",
                  on_job<kernel_experiment, scattered>),
       when_named("float32", "256^3 doubles with ghost cells, stored as floats", float32_experiment),
-      hdf5("hdf5-checkpoint",
-           "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
-      hdf5("hdf5-slabs", "the same, split along the slowest axis"),
-      hdf5("hdf5-no-ghosts", "hdf5-slabs without ghost cells"),
-      hdf5("hdf5-independent", "hdf5-slabs in independent calls"),
-      hdf5("hdf5-chunked", "hdf5-slabs in chunks of 64^3"),
-      hdf5("hdf5-float", "hdf5-slabs stored as floats"),
-      hdf5("hdf5-deflate", "hdf5-chunked, compressed"),
+      library("hdf5-checkpoint",
+              "256^3 doubles, ghost cells, split along the fastest axis; from 2 ranks", true),
+      library("hdf5-slabs", "the same, split along the slowest axis"),
+      library("hdf5-no-ghosts", "hdf5-slabs without ghost cells"),
+      library("hdf5-independent", "hdf5-slabs in independent calls"),
+      library("hdf5-chunked", "hdf5-slabs in chunks of 64^3"),
+      library("hdf5-float", "hdf5-slabs stored as floats"),
+      library("hdf5-deflate", "hdf5-chunked, compressed"),
+      library("hdf5-batch", "400 variables of 2,500 doubles, stored as floats, in one call"),
+      library("pnetcdf-float", "hdf5-float through PnetCDF"),
+      library("pnetcdf-batch", "hdf5-batch through PnetCDF, with one wait"),
+      library("netcdf-float", "hdf5-float through netCDF-4, without ghost cells"),
   };
   return table;
 }

@@ -67,8 +67,8 @@ struct Workload {
   Job (*plan)(double scale);  // The bytes grow in proportion to `scale`.
   int least_ranks = 1;
   std::unique_ptr<Experiment> (*experiment)(const Experiment::Stage&) =
-      nullptr;                         // In place of `plan`.
-  std::string (*why_not)() = nullptr;  // Empty if it can run here.
+      nullptr;                                     // In place of `plan`.
+  std::function<std::string()> why_not = nullptr;  // Empty if it can run here.
   bool by_default = true;
   bool reads = true;
 };

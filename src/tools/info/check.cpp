@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "tools/bench/libraries.hpp"
 #include "tools/bench/machine.hpp"
 #include "tools/bench/statistics.hpp"
 #include "tools/info/problem.hpp"
@@ -111,6 +112,22 @@ void run(const Trip& trip, tools::AppGpu& gpu, const TrialFile& trial) {
   say("", "", trip.without_it);
 }
 
+// Doubles that are stored as floats, which no library could take without its wrapper.
+void run_library(const char* title, const std::string& workload, tools::AppGpu& gpu,
+                 const TrialFile& trial) {
+  const std::string why_not = bench::why_not_in_library(workload);
+  int absent = why_not.empty() ? 0 : 1;
+  MPI_Allreduce(MPI_IN_PLACE, &absent, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  if (absent != 0) return say("note", title, "not tried: it " + why_not);
+  together("check that this library works on host memory, with this MPI and file system", [&] {
+    const bench::Hints none;
+    const auto experiment = bench::library_experiment({workload, gpu, trial.path(), none, 1e-3});
+    for (const auto direction : {bench::Direction::kWrite, bench::Direction::kRead})
+      experiment->verify(direction, [&] { experiment->run(0, direction); });
+  });
+  say("ok", title, "written as floats, read back and verified");
+}
+
 }  // namespace
 
 bool check(const Options& options) {
@@ -143,6 +160,12 @@ bool check(const Options& options) {
     for (const Trip& trip : trips()) {
       step = trip.name;
       run(trip, *gpu, trial);
+    }
+    for (const auto& [title, workload] : {std::pair{"HDF5", "hdf5-float"},
+                                          {"PnetCDF", "pnetcdf-float"},
+                                          {"netCDF", "netcdf-float"}}) {
+      step = title;
+      run_library(title, workload, *gpu, trial);
     }
     return true;
   } catch (const Problem& problem) {

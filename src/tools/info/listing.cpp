@@ -87,6 +87,7 @@ void print_doors(const std::string& mpi_library) {
   print_door("MPI-IO", "libgpuio.so");
   print_door("HDF5", "libgpuio-hdf5.so");
   print_door("PnetCDF", "libgpuio-pnetcdf.so");
+  print_door("netCDF", "libgpuio-netcdf.so");
   print_row("ROMIO driver", has_romio_driver(mpi_library) ? "in this MPI" : "not in this MPI");
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -85,6 +86,28 @@ void keep_mpi(const fs::path& program, const Mpi& theirs, const Mpi& ours) {
   if (!first || !fs::equivalent(path, first->library.path, ignored)) preload_last(path);
 }
 
+bool is_later_rank() {
+  for (const char* name : {"PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"}) {
+    if (const char* rank = std::getenv(name)) return std::strcmp(rank, "0") != 0;
+  }
+  return false;
+}
+
+void warn_of_missing_wrappers(const std::string& program,
+                              const std::vector<Dependency>& libraries) {
+  for (const std::string name : {"hdf5", "pnetcdf", "netcdf"}) {
+    const std::string wrapper = "libgpuio-" + name + ".so";
+    if (is_later_rank() || file_of(libraries, "lib" + name).empty() ||
+        fs::exists(library_folder() / wrapper)) {
+      continue;
+    }
+    std::fprintf(stderr,
+                 "gpuio-run: warning: '%s' uses lib%s, but this gpuio has no %s, so device buffers "
+                 "may crash that library. Configure gpuio with --with-%s\n",
+                 program.c_str(), name.c_str(), wrapper.c_str(), name.c_str());
+  }
+}
+
 }  // namespace
 
 void keep_libraries_of(const std::string& program) {
@@ -95,6 +118,7 @@ void keep_libraries_of(const std::string& program) {
   for (const Dependency& library : theirs) {
     if (is_named(library.path, kProfiler)) preload_first(library.path);
   }
+  warn_of_missing_wrappers(program, theirs);
   const std::vector<Dependency> late = late_libraries_of(*path, others);
   theirs.insert(theirs.end(), late.begin(), late.end());
   const auto their_mpi = first_mpi(theirs);

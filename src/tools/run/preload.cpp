@@ -16,7 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // In the order they are preloaded.
-constexpr std::array kDoors{"libgpuio-pnetcdf.so", "libgpuio-hdf5.so", "libgpuio.so"};
+constexpr std::array kDoors{"libgpuio-netcdf.so", "libgpuio-pnetcdf.so", "libgpuio-hdf5.so",
+                            "libgpuio.so"};
 
 void check_quotable(const std::string& path) {
   if (path.find_first_of(": ") == std::string::npos) return;
