@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# fortran.sh netcdf|pnetcdf: that library's Fortran bindings, on device memory.
+# shellcheck source=test/tools/common.sh
+source "$(dirname "$0")/../tools/common.sh"
+
+find_vendor
+command -v gfortran >/dev/null || skip "needs gfortran"
+if [[ $1 == netcdf ]]; then
+  command -v nf-config >/dev/null || skip "needs netcdf-fortran"
+  read -ra flags <<<"$(nf-config --fflags) $(nf-config --flibs)"
+else
+  folder=$(ldd "$build/test/pnetcdf/suite" | awk '$1 ~ /^libpnetcdf/ { print $3 }')
+  prefix=${folder%/*/*}
+  [[ -f $prefix/include/pnetcdf.mod && -f $prefix/include/mpi.mod ]] ||
+    skip "needs a PnetCDF with Fortran, in its MPI's prefix"
+  flags=(-DPNETCDF -I"$prefix/include" -L"$prefix/lib" "-Wl,-rpath,$prefix/lib" -lpnetcdf -lmpifort
+    '-Wl,--allow-shlib-undefined')
+fi
+module=$build/test/netcdf/.libs/device_copy.so
+gfortran "$here/../netcdf/from_fortran.F90" "$module" -Wl,-rpath,"${module%/*}" "${flags[@]}" \
+  2>errors || { grep -q 'different version' errors && skip "another gfortran has made the modules"; } ||
+  fail "$(cat errors)"
+expect failure env LD_PRELOAD="$build/src/.libs/libgpuio.so" ./a.out
+expect 0 gpuio-run ./a.out

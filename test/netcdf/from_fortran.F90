@@ -1,0 +1,61 @@
+! Doubles on the device, stored as floats, through netcdf-fortran or with -DPNETCDF through PnetCDF.
+program from_fortran
+  use iso_c_binding
+#ifdef PNETCDF
+  use mpi
+  use pnetcdf
+#else
+  use netcdf
+#endif
+  implicit none
+  interface
+    type(c_ptr) function device_copy_of(data, bytes) bind(c)
+      import
+      type(c_ptr), value :: data
+      integer(c_size_t), value :: bytes
+    end function
+  end interface
+  real(c_double), target :: values(10, 20), found(10, 20)
+  real(c_double), pointer :: from(:, :), into(:, :)
+  integer :: file, dims(2), first, second, i
+
+  values = reshape([(i / 10d0, i = 1, 200)], [10, 20])
+  found = 0
+  call c_f_pointer(device_copy_of(c_loc(values), 1600_c_size_t), from, [10, 20])
+  call c_f_pointer(device_copy_of(c_loc(found), 1600_c_size_t), into, [10, 20])
+#ifdef PNETCDF
+  call MPI_Init(i)
+  call must(nf90mpi_create(MPI_COMM_WORLD, 'fortran.nc', NF90_CLOBBER, MPI_INFO_NULL, file))
+  call must(nf90mpi_def_dim(file, 'x', 10_MPI_OFFSET_KIND, dims(1)))
+  call must(nf90mpi_def_dim(file, 'y', 20_MPI_OFFSET_KIND, dims(2)))
+  call must(nf90mpi_def_var(file, 'first', NF90_FLOAT, dims, first))
+  call must(nf90mpi_def_var(file, 'second', NF90_FLOAT, dims, second))
+  call must(nf90mpi_enddef(file))
+  call must(nf90mpi_put_var_all(file, first, from))
+  call must(nf90mpi_get_var_all(file, first, into))
+  call must(nf90mpi_iput_var(file, second, into, dims(1)))
+  call must(nf90mpi_wait_all(file, 1, dims(1:1), dims(2:2)))
+  call must(nf90mpi_get_var_all(file, second, found))
+  call must(nf90mpi_close(file))
+  call MPI_Finalize(i)
+#else
+  call must(nf90_create('fortran.nc', NF90_NETCDF4, file))
+  call must(nf90_def_dim(file, 'x', 10, dims(1)))
+  call must(nf90_def_dim(file, 'y', 20, dims(2)))
+  call must(nf90_def_var(file, 'first', NF90_FLOAT, dims, first))
+  call must(nf90_def_var(file, 'second', NF90_FLOAT, dims, second))
+  call must(nf90_put_var(file, first, from))
+  call must(nf90_get_var(file, first, into))
+  call must(nf90_put_var(file, second, into, start=[1, 1], count=[10, 20], map=[1, 10]))
+  call must(nf90_get_var(file, second, found))
+  call must(nf90_close(file))
+#endif
+  if (any(found /= real(real(values, c_float), c_double))) error stop 'wrong data'
+
+contains
+
+  subroutine must(status)
+    integer, intent(in) :: status
+    if (status /= 0) error stop 'a call has failed'
+  end subroutine
+end program
