@@ -15,6 +15,7 @@ class Site {
   Site(MPI_Comm comm, MPI_File under, const char* name, MPI_Info info);  // Collective.
   void close();  // Collective after that constructor.
 
+  File* file() const;  // Null if there is none.
   Settings settings() const;
   Bytes window_size(gpuio_round kind);
 
@@ -25,7 +26,6 @@ class Site {
 
  private:
   Site();
-  File* file() const;
   Team* team();
   Statistics* statistics();
 

@@ -12,6 +12,7 @@
 #include "support/immortal.hpp"
 #include "support/insist.hpp"
 #include "transfer/job.hpp"
+#include "transfer/lifetime.hpp"
 
 struct gpuio_buffer {
   gpuio::Buffer bytes;
@@ -183,6 +184,16 @@ int gpuio_core_vote(gpuio_site* site, int64_t* value, int code, const char* fail
     std::optional<gpuio::Failure> own;
     if (code != 0) gpuio::attempt(own, [&] { throw gpuio::Failure(code, failure); });
     *value = gpuio::site_or_process(site).greatest(*value, own);
+  });
+}
+
+int gpuio_core_defers(gpuio_site* site) {
+  return gpuio::any_file_defers && (site == nullptr || site->file() != nullptr) ? 1 : 0;
+}
+
+int gpuio_core_site_drain(gpuio_site* site, gpuio_reason* reason) {
+  return explained(reason, [&] {
+    if (gpuio::File* file = site->file()) gpuio::drain_from(*file, 0);
   });
 }
 

@@ -83,6 +83,12 @@ void gpuio_core_site_close(struct gpuio_site* site);
 int gpuio_core_vote(struct gpuio_site* site, int64_t* value, int code, const char* failure,
                     struct gpuio_reason* reason);
 
+/* Whether gpuio_core_may_defer can matter: for the site's MPI file, or with null for any. */
+int gpuio_core_defers(struct gpuio_site* site);
+
+/* Collective. Returns when every rank's deferred writes have reached the site's MPI file. */
+int gpuio_core_site_drain(struct gpuio_site* site, struct gpuio_reason* reason);
+
 /* The bytes that suit one call of a library. */
 enum gpuio_round {
   GPUIO_ROUND_ALONE,

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "file/open_files.hpp"
 #include "file/summary.hpp"
 #include "support/insist.hpp"
 #include "support/timed.hpp"
@@ -95,6 +96,7 @@ void File::changed(MPI_Info info) {
     lost_hints_ = true;
   }
   if (settings_.write_behind > 0 || settings_.snapshot > 0) backlog_.use();
+  if (settings_.write_behind > 0 || settings_.snapshot > 0) any_file_defers = true;
   if (!at_open_) return;
   settings_.enable = at_open_->enable;
   settings_.stats = at_open_->stats;

@@ -14,6 +14,9 @@ void for_each_open_file(FunctionRef<void(File&)> visit);
 // Null for a file that no door has taken.
 File* find_open_file(MPI_File handle);
 
+// Whether any file has had a budget for write-behind.
+inline std::atomic<bool> any_file_defers{false};
+
 // The last that this thread has added. It may have been closed since.
 MPI_File last_opened();
 

@@ -19,6 +19,22 @@ bool transforms(const Library& h5, hid_t list) {
           (h5.H5Pget_type_conv_cb(list, &callback, &state) >= 0 && callback != nullptr));
 }
 
+// HDF5 writes metadata, fill values and filtered chunks from memory of its own. So what it writes
+// from the application's buffer, or from a window, is raw data.
+size_t deferrable_bytes(const Library& h5, const Accesses& accesses) {
+  if (accesses.direction == GPUIO_READ || accesses.count != 1 || gpuio_core_defers(nullptr) == 0 ||
+      !h5.refusal().empty()) {
+    return 0;
+  }
+  size_t bytes = 0;
+  // A wrong argument is for the real call to report.
+  Outcome quiet(h5);
+  std::optional<wrapper::Failure> ignored;
+  attempt(ignored, [&] { bytes = reach_in_memory(h5, accesses.at(0)); });
+  quiet.conclude("");
+  return bytes;
+}
+
 // The arguments of one real call. It lists every dataset that the application has listed, as HDF5
 // expects of the ranks.
 class RealCall {
@@ -63,7 +79,8 @@ class RealCall {
   int64_t unused_ = 0;
 };
 
-void run_rounds(const Context& context, const Accesses& accesses, Outcome& outcome) {
+void run_rounds(const Context& context, const Accesses& accesses, size_t unstaged_bytes,
+                Outcome& outcome) {
   std::vector<std::unique_ptr<Transfer>> transfers;
   wrapper::Rounds rounds(context.file.site, context.direction, context.collective,
                          wrapper::kInvalid);
@@ -86,6 +103,9 @@ void run_rounds(const Context& context, const Accesses& accesses, Outcome& outco
         real.add_nothing(accesses.at(i).dataset);
       }
     }
+    const bool window = round.count > 0 || accesses.count != 1;
+    const wrapper::MayDefer raw(window ? round.window : accesses.at(0).buffer,
+                                window ? round.size : unstaged_bytes);
     auto failure = outcome.record(real.make());
     if (failure || context.direction == GPUIO_WRITE) return failure;
     for (const auto& read : round)
@@ -103,7 +123,12 @@ herr_t access_datasets(Call call, const Accesses& accesses, FunctionRef<herr_t()
     device = wrapper::on_device(accesses.at(i).buffer);
   const bool collective =
       accesses.count > 0 && h5.refusal().empty() && is_collective(h5, accesses.list);
-  if (!device && !collective) return as_given();
+  const size_t raw_bytes = deferrable_bytes(h5, accesses);
+  const auto pass_on = [&] {
+    const wrapper::MayDefer raw(raw_bytes > 0 ? accesses.at(0).buffer : nullptr, raw_bytes);
+    return as_given();
+  };
+  if (!device && !collective) return pass_on();
 
   const herr_t result = guarded(call, [&](Outcome& outcome) {
     const File file(h5, accesses.at(0).dataset, collective);
@@ -111,9 +136,9 @@ herr_t access_datasets(Call call, const Accesses& accesses, FunctionRef<herr_t()
     if (!device) return;
     run_rounds(
         {h5, file, accesses.direction, collective, accesses.batch, transforms(h5, accesses.list)},
-        accesses, outcome);
+        accesses, raw_bytes, outcome);
   });
-  return device || result < 0 ? result : as_given();
+  return device || result < 0 ? result : pass_on();
 }
 
 }  // namespace gpuio::hdf5

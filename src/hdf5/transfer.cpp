@@ -13,6 +13,14 @@ constexpr hid_t kInList = 2;
 
 }  // namespace
 
+size_t reach_in_memory(const Library& h5, const Access& access) {
+  const Id whole(h5, h5.H5Dget_space(access.dataset), "the dataset's dataspace");
+  const hid_t file_space = access.file_space == H5S_ALL ? hid_t{whole} : access.file_space;
+  const hid_t space = access.memory_space == H5S_ALL ? file_space : access.memory_space;
+  return h5.H5Tget_size(access.type) *
+         (space == kBlock ? count_selected(h5, file_space) : Selection(h5, space).reach());
+}
+
 Transfer::Transfer(const Context& context, const Access& access)
     : context_(context), h5_(context.h5), access_(access) {
   const bool device = wrapper::on_device(access.buffer);

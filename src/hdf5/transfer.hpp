@@ -18,6 +18,9 @@ struct Access {
   const void* buffer;
 };
 
+// The bytes from the start of the buffer to the end of the last element that may be selected.
+size_t reach_in_memory(const Library& h5, const Access& access);
+
 // What the accesses of one call share.
 struct Context {
   const Library& h5;

@@ -29,6 +29,19 @@ int close(decltype(&ncmpi_close) real, int ncid) {
   return real(ncid);
 }
 
+// After these calls PnetCDF may reach the data by POSIX calls, or through another MPI file.
+int drain_before(decltype(&ncmpi_redef) real, int ncid) {
+  const File* file = Files::find(ncid);
+  if (file == nullptr) return real(ncid);
+  return wrapper::status_of(kLibrary, [&] {
+    gpuio_reason reason{};
+    const int error = gpuio_core_site_drain(file->site.handle(), &reason);
+    const int status = real(ncid);
+    wrapper::check(error, NC_EWRITE, reason);
+    return status;
+  });
+}
+
 int pending_requests(int ncid) {
   int count = 0;
   GPUIO_REAL(ncmpi_inq_nreqs)(ncid, &count);
@@ -84,13 +97,14 @@ int end(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* req
   return wrapper::status_of(kLibrary, [&] {
     std::optional<Failure> failure;
     int status = NC_NOERR;
+    const File* file = Files::find(ncid);
+    if (file == nullptr) return real(ncid, count, requests, statuses);
     wrapper::attempt(failure, [&] {
+      const auto raw = file->may_defer(ending == Ending::wait_all);
       status = end_requests(real, ending, ncid, count, requests, statuses, failure);
     });
     // In the wrong mode PnetCDF refuses at once, even if one rank makes the call alone.
-    const File* file = Files::find(ncid);
-    if (ending == Ending::wait_all && file != nullptr && status != NC_EINDEP &&
-        status != NC_EINDEFINE) {
+    if (ending == Ending::wait_all && status != NC_EINDEP && status != NC_EINDEFINE) {
       file->site.agree(0, failure ? failure : failure_of_storage(status));
     }
     if (failure) throw Failure(*failure);
@@ -115,6 +129,12 @@ GPUIO_EXPORT int ncmpi_open(MPI_Comm comm, const char* path, int mode, MPI_Info 
 GPUIO_EXPORT int ncmpi_close(int ncid) { return door::close(GPUIO_REAL(ncmpi_close), ncid); }
 
 GPUIO_EXPORT int ncmpi_abort(int ncid) { return door::close(GPUIO_REAL(ncmpi_abort), ncid); }
+
+GPUIO_EXPORT int ncmpi_redef(int ncid) { return door::drain_before(GPUIO_REAL(ncmpi_redef), ncid); }
+
+GPUIO_EXPORT int ncmpi_begin_indep_data(int ncid) {
+  return door::drain_before(GPUIO_REAL(ncmpi_begin_indep_data), ncid);
+}
 
 GPUIO_EXPORT int ncmpi_wait(int ncid, int count, int requests[], int statuses[]) {
   return door::end(GPUIO_REAL(ncmpi_wait), door::Ending::wait, ncid, count, requests, statuses);

@@ -39,6 +39,7 @@ int block(const Call& call, const File& file, const AccessList& accesses, AsGive
     for (int i = 0; i < accesses.size && !device; ++i) device = on_device(accesses.at(i).data);
   });
   device = device || failure;  // Host memory can be staged too.
+  const auto raw = file.may_defer(call.collective);
   if ((!device && !call.collective) || !in_right_mode(call)) return as_given();
   if (call.collective && file.site.agree(device ? 1 : 0) == 0) return as_given();
   return run_blocking(file.site, call, accesses, device, as_given);

@@ -50,7 +50,8 @@ size_t Rounds::stage(const Memory& all, Call call, std::optional<Failure>& failu
     attempt(failure, [&] {
       const size_t first = firsts_[made];
       const size_t end = made + 1 < firsts_.size() ? firsts_[made + 1] : pieces_.size();
-      failure = call({made == 0, &pieces_[first], end - first, window});
+      const size_t size = ends_[made] - (made > 0 ? ends_[made - 1] : 0);
+      failure = call({made == 0, &pieces_[first], end - first, window, size});
       ++made;
     });
     return failure ? 1 : 0;

@@ -23,6 +23,7 @@ struct Round {
   const Piece* pieces = nullptr;
   size_t count = 0;
   std::byte* window = nullptr;
+  size_t size = 0;  // Of the window.
 
   const Piece* begin() const { return pieces; }
   const Piece* end() const { return pieces + count; }

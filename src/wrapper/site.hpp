@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/core.h"
 #include "wrapper/status.hpp"
 
 namespace gpuio::wrapper {
@@ -44,6 +45,15 @@ class Site {
     void operator()(gpuio_site* site) const { gpuio_core_site_close(site); }
   };
   std::unique_ptr<gpuio_site, Close> site_;
+};
+
+// For one scope, what the library writes from these bytes is raw data, which may be written behind.
+class MayDefer {
+ public:
+  MayDefer(const void* begin, size_t size) { gpuio_core_may_defer(begin, size); }
+  MayDefer(const MayDefer&) = delete;
+  MayDefer& operator=(const MayDefer&) = delete;
+  ~MayDefer() { gpuio_core_may_defer(nullptr, 0); }
 };
 
 }  // namespace gpuio::wrapper

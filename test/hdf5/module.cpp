@@ -17,10 +17,3 @@ extern "C" int round_trip(const char* path) {
   H5Dread(dataset, H5T_STD_I32LE, H5S_ALL, H5S_ALL, H5P_DEFAULT, on_host.data());
   return on_host == written && suite::contents(*into) == written ? 0 : 1;
 }
-
-// For Fortran.
-extern "C" void* device_copy_of(const void* data, size_t bytes) {
-  auto buffer = suite::allocate(suite::Memory::kDevice, bytes);
-  buffer->upload(0, data, bytes);
-  return buffer.release()->data();
-}

@@ -48,8 +48,8 @@ case $1 in
   fortran)
     needs_debians_hdf5
     command -v gfortran >/dev/null || skip "needs gfortran"
-    expect 0 gfortran -I/usr/include/hdf5/mpich "$here/../hdf5/from_fortran.f90" "$module" \
-      -Wl,-rpath,"${module%/*}" -L"$debian" -lhdf5_fortran -lhdf5
+    expect 0 gfortran -I/usr/include/hdf5/mpich "$here/../hdf5/from_fortran.f90" \
+      "$build/test/netcdf/.libs/device_copy.so" -Wl,-rpath,"$build/test/netcdf/.libs" -L"$debian" -lhdf5_fortran -lhdf5
     expect 0 gpuio-run ./a.out
     ;;
   too_old)

@@ -191,6 +191,32 @@ TEST(Staging, TheStatisticsCountAStagedCall) {
   expect_in_summary([&] { pass.close(); }, R"("pipeline":{"calls":2,"bytes":32000})");
 }
 
+TEST(Staging, OnlyRawDataIsWrittenBehind) {
+  const auto deferred = [](Memory memory, Mode mode, hid_t stored, const std::string& use) {
+    Pass pass(memory, mode);
+    setenv("GPUIO_STATS", "json", 1);
+    setenv("GPUIO_WRITE_BEHIND", "8M", 1);
+    pass.reopen(H5F_ACC_RDWR);
+    unsetenv("GPUIO_STATS");
+    unsetenv("GPUIO_WRITE_BEHIND");
+    const hid_t list = mode == Mode::kCollective ? pass.chunked({500}, true) : H5P_DEFAULT;
+    const hid_t mine = pass.share({4000});
+    const Doubles values = counting<double>(4000, 1);
+    const Array array(values, memory);
+    EXPECT_H5(H5Dwrite(pass.create(stored, pass.space({4000}), list), H5T_NATIVE_DOUBLE, H5S_ALL,
+                       mine, pass.transfer, array.data()));
+    array.buffer().upload(0, Doubles(4000).data(), 32000);
+    expect_in_summary([&] { pass.close(); }, "\"deferred\":" + use);
+    pass.reopen(H5F_ACC_RDONLY);
+    Doubles found(4000);
+    EXPECT_H5(H5Dread(pass.open(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+    EXPECT_TRUE(found == values);
+  };
+  deferred(Memory::kDevice, Mode::kIndependent, H5T_NATIVE_FLOAT, R"({"calls":8,"bytes":16000})");
+  deferred(Memory::kHost, Mode::kIndependent, H5T_NATIVE_DOUBLE, R"({"calls":2,"bytes":32000})");
+  deferred(Memory::kDevice, Mode::kCollective, H5T_NATIVE_DOUBLE, R"({"calls":0,"bytes":0})");
+}
+
 #if H5_VERSION_GE(1, 14, 0)
 // The first rank lists one more dataset than the others. Each has an odd number of shorts.
 void write_and_read_batch(Pass& pass, size_t datasets, hsize_t each, hid_t properties) {

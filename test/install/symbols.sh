@@ -34,7 +34,7 @@ expected_libgpuio-core() {
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
   echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
   echo gpuio_core_{copy,on_device,serves,window_give_back,window_size,window_take}
-  echo gpuio_core_{narrow,site_close,site_of,site_open,stage,swap,tie_thread,vote,widen}
+  echo gpuio_core_{defers,narrow,site_close,site_drain,site_of,site_open,stage,swap,tie_thread,vote,widen}
 }
 
 expected_libgpuio-hdf5() {
@@ -54,7 +54,7 @@ expected_libgpuio-pnetcdf() {
     echo ncmpi_{mput,mget}_var{,1,a,s,m}"$type"{,_all}
   done
   echo ncmpi_{put,get}_vard{,_all} ncmpi_{abort,cancel,close,create,open,wait,wait_all}
-  echo ncmpi_{put,get}_att_ubyte ncmpi_{def,inq}_var_fill
+  echo ncmpi_{put,get}_att_ubyte ncmpi_{def,inq}_var_fill ncmpi_{redef,begin_indep_data}
 }
 
 expected_libgpuio-netcdf() {

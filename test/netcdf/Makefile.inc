@@ -1,4 +1,10 @@
-EXTRA_DIST += test/netcdf/tests.cmake
+EXTRA_DIST += test/netcdf/tests.cmake test/netcdf/fortran.sh test/netcdf/from_fortran.F90
+
+noinst_LTLIBRARIES += test/netcdf/device_copy.la
+test_netcdf_device_copy_la_SOURCES = test/wrapper/device_copy.cpp
+test_netcdf_device_copy_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_netcdf_device_copy_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+test_netcdf_device_copy_la_LIBADD = test/mpi/libapplication.la $(MPI_LIBS)
 
 if HAVE_NETCDF
 if HAVE_GTEST

@@ -25,4 +25,6 @@ endif()
 
 foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
   gpuio_add_netcdf_suite(NAME netcdf.${driver} DRIVER ${driver} PROGRAM test/netcdf/suite PARALLEL)
+  gpuio_add_test(NAME netcdf.${driver}.fortran DRIVER ${driver} LABELS netcdf
+    COMMAND "${GPUIO_SOURCE_DIR}/test/netcdf/fortran.sh" netcdf)
 endforeach()

@@ -20,6 +20,8 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
     _gpuio_wrapper_run(safe_mode 2 "Windows.*:Failures.AFault*" "" PNETCDF_SAFE_MODE=1
       GPUIO_HDF5_WINDOW=65536)
   endif()
+  gpuio_add_test(NAME pnetcdf.${driver}.fortran DRIVER ${driver} LABELS pnetcdf
+    COMMAND "${GPUIO_SOURCE_DIR}/test/netcdf/fortran.sh" pnetcdf)
   gpuio_add_test(NAME pnetcdf.${driver}.late_load DRIVER ${driver} RANKS 1 LABELS pnetcdf
     COMMAND src/tools/gpuio-run test/mpi/late_loader test/pnetcdf/.libs/late_module.so)
 endforeach()

@@ -135,6 +135,28 @@ TEST(Windows, HintsAndStatisticsApplyOnEitherDriver) {
   }
 }
 
+TEST(Windows, DataThatIsWrittenBehindSurvivesAGrowingHeader) {
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "nc_driver", "mpiio");
+  MPI_Info_set(hints, "gpuio_stats", "json");
+  MPI_Info_set(hints, "gpuio_write_behind", "8M");
+  Dataset file(hints);
+  MPI_Info_free(&hints);
+  const MPI_Offset count = 2000, start = count * rank();
+  const int id = file.define(NC_INT, {count * ranks()});
+  EXPECT_NC(ncmpi_enddef(file));
+  EXPECT_NC(ncmpi_put_vara_int_all(file, id, &start, &count,
+                                   Array(counting(count, static_cast<int>(start))).data()));
+  EXPECT_NC(ncmpi_redef(file));
+  EXPECT_NC(ncmpi_put_att_int(file, id, "long", NC_INT, 5000, Ints(5000).data()));
+  EXPECT_NC(ncmpi_enddef(file));
+  Ints found(count * ranks());
+  EXPECT_NC(ncmpi_get_var_int_all(file, id, found.data()));
+  EXPECT_TRUE(found == counting(found.size(), 0));
+  expect_in_summary([&] { EXPECT_NC(file.close()); }, R"("deferred":{"calls":4,"bytes":16000})");
+}
+
 TEST(Sweep, BlockingCalls) {
   SKIP_ON_REAL_GPU();
   Dataset file;
