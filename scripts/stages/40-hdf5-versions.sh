@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The werror build's door, as it is, under conda-forge's newer HDF5s and their MPICH.
+# The werror build's door, as it is, under conda-forge's newer HDF5s, its parallel netCDF and their
+# MPICH.
 # shellcheck source=scripts/lib/conda.sh
 source "${root:?}/scripts/lib/conda.sh"
 build=${builds:?}/werror
@@ -37,9 +38,15 @@ add_version() {
   [[ ${2-} == h5py ]] || return 0
   add_to_suite "gpuio_add_test(NAME h5py LABELS hdf5 ENV $settings
     COMMAND src/tools/gpuio-run [[$prefix/bin/python]] [[$root/test/hdf5/host_arrays.py]])"
+  if [[ -f $build/src/.libs/libgpuio-netcdf.so ]]; then
+    quietly "$folder/make.log" make -C "$folder" -j "$JOBS" -f "$root/test/hdf5/other_version.mk" \
+      BUILD="$build" PREFIX="$prefix" netcdf_suite
+    add_to_suite "gpuio_add_netcdf_suite(NAME netcdf.$driver DRIVER $driver PARALLEL
+      PROGRAM [[$folder/netcdf_suite]] MPIEXEC [[$prefix/bin/mpiexec]] ENV $settings)"
+  fi
   # The Python package, in an environment whose MPI is not the one that gpuio was built for.
   add_to_suite "gpuio_add_python_tests([[PYTHON=$prefix/bin/python]])"
 }
 
-add_version 1.14 h5py pip setuptools
+add_version 1.14 h5py pip setuptools 'libnetcdf=*=mpi_mpich*'
 add_version 2

@@ -1,12 +1,17 @@
-# Builds the suite alone against another HDF5, in the current folder. BUILD is a finished build, and
-# PREFIX has the HDF5 and an MPICH.
+# Builds the suite alone against another HDF5, or as netcdf_suite against another netCDF, in the
+# current folder. BUILD is a finished build, and PREFIX has the libraries and an MPICH.
 here := $(dir $(lastword $(MAKEFILE_LIST)))
-objects := $(patsubst $(here)%.cpp,%.o,$(here)harness.cpp $(wildcard $(here)*_test.cpp))
+tests_of = $(notdir $(patsubst %.cpp,%.o,$(wildcard $(here)../$(1)/*_test.cpp)))
+main := $(wildcard $(BUILD)/test/mpi/harness/*hdf5_suite-*.o)
+link = $(CXX) -o $@ $^ $(BUILD)/test/mpi/.libs/libapplication.a -lgtest -pthread \
+  $(addprefix $(PREFIX)/lib/,$(1) libmpi.so) -Wl,--allow-shlib-undefined,-rpath,$(PREFIX)/lib
+vpath %.cpp $(here) $(here)../netcdf
 
-suite: $(objects) $(wildcard $(BUILD)/test/mpi/harness/*hdf5_suite-*.o)
-	$(CXX) -o $@ $^ $(BUILD)/test/mpi/.libs/libapplication.a -lgtest -pthread \
-	  $(addprefix $(PREFIX)/lib/,libhdf5_hl.so libhdf5.so libmpi.so) \
-	  -Wl,--allow-shlib-undefined,-rpath,$(PREFIX)/lib
+suite: harness.o $(call tests_of,hdf5) $(main)
+	$(call link,libhdf5_hl.so libhdf5.so)
 
-%.o: $(here)%.cpp $(here)harness.h
+netcdf_suite: $(call tests_of,netcdf) $(main)
+	$(call link,libnetcdf.so)
+
+%.o: %.cpp $(here)harness.h $(here)../netcdf/harness.h $(here)../wrapper/checks.h
 	$(CXX) -std=c++17 -DMPICH_SKIP_MPICXX -I$(here).. -isystem $(PREFIX)/include -c -o $@ $<
