@@ -5,7 +5,7 @@ function(gpuio_add_hdf5_suite)
   set(wrappers src/.libs/libgpuio-hdf5.so)
   # Small windows cut every transfer many times.
   _gpuio_wrapper_run(cases 2 "Datasets.*:Calls.*:Errors.*:Staging.*" "" GPUIO_HDF5_WINDOW=4096)
-  _gpuio_wrapper_run(sweep 2 "Sweep.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(sweep 2 "Sweep.*" slow GPUIO_HDF5_WINDOW=4096)
   _gpuio_wrapper_run(random.serial 1 Random.Serial "" GPUIO_HDF5_WINDOW=200 TEST_CASES=200)
   _gpuio_wrapper_run(random.parallel 2 Random.Parallel "" GPUIO_HDF5_WINDOW=1000 TEST_CASES=20)
   if(suite_GROWTH)

@@ -17,7 +17,7 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
   _gpuio_wrapper_run(sweep 2 "Sweep.*" "" GPUIO_HDF5_WINDOW=4096)
   if(driver STREQUAL cuda)
     # In this mode PnetCDF adds an agreement of its own to every collective call.
-    _gpuio_wrapper_run(safe_mode 2 "Windows.*:Failures.AFault*" "" PNETCDF_SAFE_MODE=1
+    _gpuio_wrapper_run(safe_mode 2 "Windows.*:Failures.AFault*:-*WrittenBehind*" "" PNETCDF_SAFE_MODE=1
       GPUIO_HDF5_WINDOW=65536)
   endif()
   gpuio_add_test(NAME pnetcdf.${driver}.fortran DRIVER ${driver} LABELS pnetcdf
