@@ -181,11 +181,19 @@ TEST(Staging, CallsFollowTheThreadsStream) {
   }
 }
 
+void reopen_with_statistics(Pass& pass, const char* write_behind) {
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "gpuio_stats", "json");
+  MPI_Info_set(hints, "gpuio_write_behind", write_behind);
+  H5Pset_fapl_mpio(pass.access, MPI_COMM_WORLD, hints);
+  MPI_Info_free(&hints);
+  pass.reopen(H5F_ACC_RDWR);
+}
+
 TEST(Staging, TheStatisticsCountAStagedCall) {
   Pass pass(Memory::kDevice, Mode::kCollective);
-  setenv("GPUIO_STATS", "json", 1);
-  pass.reopen(H5F_ACC_RDWR);
-  unsetenv("GPUIO_STATS");
+  reopen_with_statistics(pass, "0");
   EXPECT_H5(H5Dwrite(pass.create(H5T_NATIVE_FLOAT, pass.space({4000})), H5T_NATIVE_DOUBLE, H5S_ALL,
                      pass.share({4000}), pass.transfer, pass.buffer(32000)));
   expect_in_summary([&] { pass.close(); }, R"("pipeline":{"calls":2,"bytes":32000})");
@@ -194,11 +202,7 @@ TEST(Staging, TheStatisticsCountAStagedCall) {
 TEST(Staging, OnlyRawDataIsWrittenBehind) {
   const auto deferred = [](Memory memory, Mode mode, hid_t stored, const std::string& use) {
     Pass pass(memory, mode);
-    setenv("GPUIO_STATS", "json", 1);
-    setenv("GPUIO_WRITE_BEHIND", "8M", 1);
-    pass.reopen(H5F_ACC_RDWR);
-    unsetenv("GPUIO_STATS");
-    unsetenv("GPUIO_WRITE_BEHIND");
+    reopen_with_statistics(pass, "8M");
     const hid_t list = mode == Mode::kCollective ? pass.chunked({500}, true) : H5P_DEFAULT;
     const hid_t mine = pass.share({4000});
     const Doubles values = counting<double>(4000, 1);

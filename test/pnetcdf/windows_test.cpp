@@ -41,6 +41,7 @@ TEST(Windows, SlabsOfEverySizeInOneList) {
   });
 }
 
+// Lengths are multiples of 4, since data sieving may leave anything in the padding after text.
 // Each rank writes variables of its own, of alternating types. Returns the requests of all ranks.
 int write_and_read_batch(Dataset& file, Memory memory, const Offsets& lengths) {
   Ints variables;
@@ -75,14 +76,14 @@ int write_and_read_batch(Dataset& file, Memory memory, const Offsets& lengths) {
 
 TEST(Windows, VariablesOfEverySizeInOneBatch) {
   expect_same_file([](Dataset& file, Memory memory) {
-    write_and_read_batch(file, memory, {3, 100, 9001, 2000, 1, 1, 5, 400, 7, 400});
+    write_and_read_batch(file, memory, {4, 100, 9004, 2000, 4, 1, 12, 400, 20, 400});
   });
 }
 
 TEST(Windows, ABatchTakesNoMoreRequestsThanFromTheHost) {
   Ints requests;
   expect_same_file([&](Dataset& file, Memory memory) {
-    requests.push_back(write_and_read_batch(file, memory, Offsets(40, 11)));
+    requests.push_back(write_and_read_batch(file, memory, Offsets(40, 12)));
   });
   EXPECT_GT(requests[1], 0);
   EXPECT_LE(requests[1], requests[0]);
