@@ -161,8 +161,10 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
 
 MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info) {
   MPI_Info plain = info;
-  // If this fails, the MPI gets the application's own hints.
-  guarded([&] { plain = gpuio::plain_hints(opening, info); });
+  const auto translate = [&] { plain = gpuio::plain_hints(opening, info); };
+  // If this fails, the MPI gets the application's own hints. A set_view needs equal hints on all
+  // ranks, so there it must not fail for lack of memory.
+  guarded([&] { opening == MPI_COMM_NULL ? gpuio::insist(translate) : translate(); });
   return plain;
 }
 

@@ -95,8 +95,10 @@ void File::changed(MPI_Info info) {
     if (!at_open_) throw;
     lost_hints_ = true;
   }
-  if (settings_.write_behind > 0 || settings_.snapshot > 0) backlog_.use();
-  if (settings_.write_behind > 0 || settings_.snapshot > 0) any_file_defers = true;
+  if (settings_.write_behind > 0 || settings_.snapshot > 0) {
+    backlog_.use();
+    any_file_defers = true;
+  }
   if (!at_open_) return;
   settings_.enable = at_open_->enable;
   settings_.stats = at_open_->stats;

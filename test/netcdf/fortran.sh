@@ -11,14 +11,12 @@ if [[ $1 == netcdf ]]; then
 else
   folder=$(ldd "$build/test/pnetcdf/suite" | awk '$1 ~ /^libpnetcdf/ { print $3 }')
   prefix=${folder%/*/*}
-  [[ -f $prefix/include/pnetcdf.mod && -f $prefix/include/mpi.mod ]] ||
+  [[ -f $prefix/include/pnetcdf.inc && -f $prefix/include/mpif.h ]] ||
     skip "needs a PnetCDF with Fortran, in its MPI's prefix"
   flags=(-DPNETCDF -I"$prefix/include" -L"$prefix/lib" "-Wl,-rpath,$prefix/lib" -lpnetcdf -lmpifort
     '-Wl,--allow-shlib-undefined')
 fi
 module=$build/test/netcdf/.libs/device_copy.so
-gfortran "$here/../netcdf/from_fortran.F90" "$module" -Wl,-rpath,"${module%/*}" "${flags[@]}" \
-  2>errors || { grep -q 'different version' errors && skip "another gfortran has made the modules"; } ||
-  fail "$(cat errors)"
+expect 0 gfortran "$here/../netcdf/from_fortran.F90" "$module" -Wl,-rpath,"${module%/*}" "${flags[@]}"
 expect failure env LD_PRELOAD="$build/src/.libs/libgpuio.so" ./a.out
 expect 0 gpuio-run ./a.out

@@ -1,13 +1,15 @@
 ! Doubles on the device, stored as floats, through netcdf-fortran or with -DPNETCDF through PnetCDF.
 program from_fortran
   use iso_c_binding
-#ifdef PNETCDF
-  use mpi
-  use pnetcdf
-#else
+#ifndef PNETCDF
   use netcdf
 #endif
   implicit none
+#ifdef PNETCDF
+  ! Unlike its modules, these suit any version of the compiler.
+  include 'mpif.h'
+  include 'pnetcdf.inc'
+#endif
   interface
     type(c_ptr) function device_copy_of(data, bytes) bind(c)
       import
@@ -25,18 +27,18 @@ program from_fortran
   call c_f_pointer(device_copy_of(c_loc(found), 1600_c_size_t), into, [10, 20])
 #ifdef PNETCDF
   call MPI_Init(i)
-  call must(nf90mpi_create(MPI_COMM_WORLD, 'fortran.nc', NF90_CLOBBER, MPI_INFO_NULL, file))
-  call must(nf90mpi_def_dim(file, 'x', 10_MPI_OFFSET_KIND, dims(1)))
-  call must(nf90mpi_def_dim(file, 'y', 20_MPI_OFFSET_KIND, dims(2)))
-  call must(nf90mpi_def_var(file, 'first', NF90_FLOAT, dims, first))
-  call must(nf90mpi_def_var(file, 'second', NF90_FLOAT, dims, second))
-  call must(nf90mpi_enddef(file))
-  call must(nf90mpi_put_var_all(file, first, from))
-  call must(nf90mpi_get_var_all(file, first, into))
-  call must(nf90mpi_iput_var(file, second, into, dims(1)))
-  call must(nf90mpi_wait_all(file, 1, dims(1:1), dims(2:2)))
-  call must(nf90mpi_get_var_all(file, second, found))
-  call must(nf90mpi_close(file))
+  call must(nfmpi_create(MPI_COMM_WORLD, 'fortran.nc', NF_CLOBBER, MPI_INFO_NULL, file))
+  call must(nfmpi_def_dim(file, 'x', 10_MPI_OFFSET_KIND, dims(1)))
+  call must(nfmpi_def_dim(file, 'y', 20_MPI_OFFSET_KIND, dims(2)))
+  call must(nfmpi_def_var(file, 'first', NF_FLOAT, 2, dims, first))
+  call must(nfmpi_def_var(file, 'second', NF_FLOAT, 2, dims, second))
+  call must(nfmpi_enddef(file))
+  call must(nfmpi_put_var_double_all(file, first, from))
+  call must(nfmpi_get_var_double_all(file, first, into))
+  call must(nfmpi_iput_var_double(file, second, into, dims(1)))
+  call must(nfmpi_wait_all(file, 1, dims(1:1), dims(2:2)))
+  call must(nfmpi_get_var_double_all(file, second, found))
+  call must(nfmpi_close(file))
   call MPI_Finalize(i)
 #else
   call must(nf90_create('fortran.nc', NF90_NETCDF4, file))

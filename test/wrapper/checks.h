@@ -102,7 +102,8 @@ inline void expect_in_summary(const std::function<void()>& closes, const std::st
   EXPECT_TRUE(rank() != 0 || printed.find(text) != std::string::npos) << printed;
 }
 
-// One call of all ranks, whose every driver call and allocation fails in turn on one of them.
+// One call of all ranks, whose driver calls and allocations fail in turn on one of them: each of
+// the first 100, and a sample of the rest.
 struct FaultSweep {
   std::function<void()> prepare;  // Makes the call's source and target differ.
   std::function<bool()> call;     // Whether it has succeeded.
@@ -140,7 +141,8 @@ struct FaultSweep {
 
   void sweep(int victim, const char* what, const std::function<Result(int)>& faulty) const {
     int failures = 0;
-    for (int nth = 1; !on_any_rank(testing::Test::HasFailure()); ++nth) {
+    // HDF5 1.14 gives its hints to every set_view, and reading them takes thousands of allocations.
+    for (int nth = 1; !on_any_rank(testing::Test::HasFailure()); nth += nth < 100 ? 1 : nth / 4) {
       SCOPED_TRACE(testing::Message() << what << ' ' << nth << " of rank " << victim);
       prepare();
       const Result result = rank() == victim ? faulty(nth) : Result{call(), false};
