@@ -189,10 +189,14 @@ void check_name(std::string_view name, std::string (Setting::*spelling)() const)
   constexpr std::string_view kPrefix = "gpuio_";
   if (name.size() < kPrefix.size() || strncasecmp(name.data(), kPrefix.data(), kPrefix.size()) != 0)
     return;
+  // HDF5 passes all of our hints back with each view, so a known name must be cheap.
+  for (const Setting& setting : setting_table()) {
+    if (name.size() == kPrefix.size() + std::strlen(setting.name) && name == (setting.*spelling)())
+      return;
+  }
   const std::string word = fold(name.substr(kPrefix.size()));
   const Setting* nearest = nullptr;
   for (const Setting& setting : setting_table()) {
-    if (name == (setting.*spelling)()) return;
     if (!is_near(word, setting.name)) continue;
     if (nearest == nullptr || distance(word, setting.name) < distance(word, nearest->name))
       nearest = &setting;
