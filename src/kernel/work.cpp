@@ -50,7 +50,8 @@ Launch launch_for(Direction direction, Bases bases, const Box& box, Conversion c
 RowShape::RowShape(Bytes bits, Bytes size, Bytes pieces)
     : bits_(bits),
       widest_(unit_for(bits) *
-              std::clamp<Bytes>(divide_up(size / unit_for(bits), pieces), 1, kMostLanes)) {}
+              std::clamp<Bytes>(divide_up(size / unit_for(bits), std::max<Bytes>(pieces, 1)), 1,
+                                kMostLanes)) {}
 
 Entry RowShape::row(const Piece& piece, Bytes inside) const {
   return {piece.at + inside, (piece.packed + inside) * (Bytes{1} << kWidthBits) +

@@ -13,7 +13,7 @@ constexpr int kReadFailed = NC_EIO;
 
 }  // namespace
 
-#include "wrapper/attributes.hpp"
+#include "wrapper/attributes.inc"
 
 // On device memory these two only say why they fail.
 GPUIO_EXPORT int nc_put_att_string(int ncid, int varid, const char* name, size_t length,

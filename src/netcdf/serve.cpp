@@ -69,10 +69,11 @@ class Transfer {
                                                                    : GPUIO_ROUND_OF_CHUNKS);
     parts_ = wrapper::cut(slab_.combs(), cutting(room));
     if (parts_.empty()) return;
-    memory_.emplace(call_.data, call_.imap != nullptr
-                                    ? slab_.mapped(call_.imap, width_)
-                                    : std::vector{wrapper::run(
-                                          0, wrapper::times(slab_.whole().elements(), width_))});
+    memory_.emplace(call_.data,
+                    call_.imap != nullptr
+                        ? slab_.mapped(call_.imap, width_)
+                        : std::vector{wrapper::run(0, wrapper::times(static_cast<int64_t>(width_),
+                                                                     slab_.whole().elements()))});
     // A read may leave missing chunks alone, and padding, and values that are out of range.
     const bool fits = call_.type == NC_NAT || call_.type == variable_.type ||
                       (call_.type == NC_DOUBLE && variable_.type == NC_FLOAT);

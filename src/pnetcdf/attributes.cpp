@@ -17,4 +17,4 @@ size_t bytes_of(int /*ncid*/, nc_type type) {
 
 }  // namespace
 
-#include "wrapper/attributes.hpp"
+#include "wrapper/attributes.inc"

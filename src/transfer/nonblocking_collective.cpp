@@ -167,8 +167,7 @@ Operation::Pointer start(std::unique_ptr<Party> party, Completion completion) {
   // A poll does not hold ROMIO's lock, which the calls of our driver need among threads.
   if (together && completion == Completion::poll && team.comm() != MPI_COMM_NULL &&
       !(file.mpi().inside_mpi() && team.threaded())) {
-    const Operation::Pointer made =
-        insist([&] { return std::make_shared<AttendedCollective>(party); });
+    Operation::Pointer made = insist([&] { return std::make_shared<AttendedCollective>(party); });
     pending.add(made, {writes, true, false});
     return made;
   }

@@ -2,7 +2,7 @@
 noinst_LTLIBRARIES += src/libwrapper.la
 src_libwrapper_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libwrapper_la_SOURCES = \
-  src/wrapper/attributes.hpp \
+  src/wrapper/attributes.inc \
   src/wrapper/classic.hpp \
   src/wrapper/cutting.cpp \
   src/wrapper/cutting.hpp \

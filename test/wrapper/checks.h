@@ -48,7 +48,8 @@ std::vector<T> counting(size_t size, int first) {
 // Doubles that need rounding, and from `at` on those that a library may not simply cast to float.
 inline Doubles awkward_doubles(size_t size, size_t at) {
   Doubles values(size);
-  for (size_t i = 0; i < size; ++i) values[i] = std::sin(i) * std::pow(10, i % 84 - 46.0);
+  for (size_t i = 0; i < size; ++i)
+    values[i] = std::sin(i) * std::pow(10, static_cast<int>(i % 84) - 46);
   values.at(0) = FLT_MAX;
   for (const double value :
        {std::nextafter(double{FLT_MAX}, DBL_MAX), -1e300, HUGE_VAL, std::nan("0x123456789")}) {

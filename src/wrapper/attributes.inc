@@ -27,7 +27,8 @@ int whole(gpuio_direction direction, const void* buffer, Measure measure, With w
 // In these three, a width of zero stands for that of the type in the file.
 auto given(int ncid, nc_type type, Length length, size_t width) {
   return [=](size_t& size) {
-    size = gpuio::wrapper::times(width != 0 ? width : bytes_of(ncid, type), length);
+    const auto each = static_cast<int64_t>(width != 0 ? width : bytes_of(ncid, type));
+    size = gpuio::wrapper::times(each, static_cast<gpuio::wrapper::Index>(length));
     return NC_NOERR;
   };
 }
