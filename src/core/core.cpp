@@ -160,6 +160,7 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
 }
 
 MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info) {
+  if (opening == MPI_COMM_NULL && info == MPI_INFO_NULL) return info;
   MPI_Info plain = info;
   const auto translate = [&] { plain = gpuio::plain_hints(opening, info); };
   // If this fails, the MPI gets the application's own hints. A set_view needs equal hints on all

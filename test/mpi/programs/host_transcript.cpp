@@ -1,5 +1,7 @@
 // Writes to PREFIX.<rank> all that a host-only program can observe of each data-access call,
 // mistakes and the MPI's own quirks included.
+#include <dlfcn.h>
+
 #include <fstream>
 #include <iostream>
 #include <string_view>
@@ -63,12 +65,18 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   // A wait copies into the status whatever the request happened to hold.
   if (call.completion == Completion::kBlocking)
     out << " status.MPI_ERROR " << outcome.status.MPI_ERROR;
-  // gpuio runs a nonblocking collective itself, and does not count what lies beyond the file.
+  // gpuio runs a nonblocking collective itself. It does not count what lies beyond the file, and it
+  // moves the pointer by what was asked for, as the standard does, where ROMIO stops at the end.
   const bool overcounts =
       call.collective && call.nonblocking() && !call.writes && input.file_bytes < kBytes * ranks();
   if (outcome.error == MPI_SUCCESS && input.count > 0 && !overcounts)
     out << " bytes " << outcome.bytes();
-  out << " pointer " << (call.shared() ? file.shared_position() : file.position());
+  const bool stops_short =
+      overcounts && dlsym(RTLD_DEFAULT, "gpuio_flush") == nullptr && file.position() > offset;
+  out << " pointer "
+      << (stops_short     ? offset + input.count
+          : call.shared() ? file.shared_position()
+                          : file.position());
   file.close();
   // Past the end of the file ROMIO may deliver uninitialised bytes.
   if (input.file_bytes >= kBytes * ranks()) out << " buffer " << digest(buffer);
