@@ -8,6 +8,7 @@
 #include "device/hip_memory.hpp"
 #include "device/hip_queue.hpp"
 #include "device/shelf.hpp"
+#include "support/pages.hpp"
 
 namespace gpuio::hip {
 namespace {
@@ -148,12 +149,16 @@ class Hip final : public Vendor {
   // on device 0 that spans all addresses. A GPU that HIP cannot name is left to the HSA back end.
   std::optional<Allocation> locate_in_hsa(Address address) {
     const auto found = hip_.hsa.gpu_allocation(address);
+    if (!found && !cpu_can_read(address))
+      throw Error(Cause::io, "the HSA runtime does not know a buffer that HIP says is on a GPU");
     if (!found || hip_.hipDeviceGetByPCIBusId == nullptr) return std::nullopt;
     int ordinal = 0;
     hipError_t result = hipSuccess;
     const std::string bus = hip_.hsa.bus_of(found->gpu);
+    if (bus.empty()) throw Error(Cause::io, "the HSA runtime cannot name the buffer's GPU");
     hip_.unnoticed([&] { result = hip_.hipDeviceGetByPCIBusId(&ordinal, bus.c_str()); });
-    if (result != hipSuccess) return std::nullopt;
+    if (result == hipErrorInvalidValue || result == hipErrorInvalidDevice) return std::nullopt;
+    hip_.check(result, "finding the buffer's GPU");
     return Allocation{found->bounds, found->bounds, &device(ordinal)};
   }
 

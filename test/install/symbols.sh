@@ -23,15 +23,18 @@ expected_libgpuio() {
     {read,write}{_all,_at_all,_ordered}_begin
     i{read,write}{,_at,_all,_at_all,_shared})
   local calls=("${data[@]}" {read,write}{_all,_at_all,_ordered}_end
-    open close sync {get,set}_{view,info} get_type_extent)
+    open close sync {get,set}_{view,info,size} get_type_extent delete preallocate seek{,_shared}
+    set_atomicity)
   if mpi_has_large_counts; then calls+=("${data[@]/%/_c}" get_type_extent_c); fi
   echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}" {,P}MPI_Request_get_status
-  echo gpuio_{add_ze_context,file_order_after,order_after,remove_ze_context}
+  echo gpuio_{add_ze_context,file_order_after,flush,order_after,remove_ze_context}
 }
 
 expected_libgpuio-core() {
   echo gpuio_core_{access,changed,close,error,get_view,hold_pointer,open,opens,plainly_host,poll}
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
+  echo gpuio_core_{deferred_end,drain,drain_from,end_split,flush,may_defer,moved_pointer}
+  echo gpuio_core_{view_ended,wait_for_name}
   echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
   echo gpuio_core_{copy,on_device,serves,window_give_back,window_size,window_take}
   echo gpuio_core_{defers,narrow,site_close,site_drain,site_of,site_open,stage,swap,tie_thread,vote,widen}

@@ -109,7 +109,9 @@ TEST(Domains, ABlockingCallMakesFewCollectivesOfItsOwn) {
           EXPECT_MPI_SUCCESS(checkpoint.perform(call_named(call)).error);
           const uint64_t made = collective_spy_count() - before;
           EXPECT_GE(made, 1U);
-          EXPECT_LE(made, memory == Memory::kHost ? 1U : 3U);
+          // Before the MPI may write among clients that are not coherent, one more rules out holes.
+          const bool counts_bytes = kind == StripedFs::kFuse && call_named(call).writes;
+          EXPECT_LE(made, memory == Memory::kHost ? 1U : counts_bytes ? 4U : 3U);
         }
       }
     }

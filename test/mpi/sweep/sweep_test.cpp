@@ -62,7 +62,7 @@ void expect_clear(int code, const Fault& fault) {
   const std::string text = error_string(code);
   const auto says = [&](const char* words) { return text.find(words) != std::string::npos; };
   if (fault.of_driver) {
-    EXPECT_TRUE(says(gpu().crash_error().name)) << text;
+    EXPECT_TRUE(says(gpu().crash_error().name) || says("the HSA runtime")) << text;
   } else if (fault.of_memory()) {
     EXPECT_EQ(error_class(code), MPI_ERR_NO_MEM) << text;
   } else {
