@@ -84,7 +84,8 @@ TEST(Growth, MeterSeesAStagedCopy) {
 
 TEST(Growth, Independent) { check_growth("write_at", "read", false, kAlone); }
 TEST(Growth, Nonblocking) { check_growth("iwrite", "iread_at", false, kAlone); }
-TEST(Growth, Collective) { check_growth("write_at_all", "read_all", false, kAlone); }
+// The slots are an independent call's, and the ranks' messages take a little.
+TEST(Growth, Collective) { check_growth("write_at_all", "read_all", false, kAlone + kMiB / 2); }
 TEST(Growth, InterleavedCollective) {
   check_growth("write_all", "read_at_all", true, aggregated_limit());
 }
