@@ -35,7 +35,11 @@ class HipPinned final : public PinnedMemory {
   }
 
   std::byte* data() const override { return static_cast<std::byte*>(data_); }
-  bool intact() const override { return identity_ && hip_.identity_if_known(data_) == identity_; }
+  // A runtime that cannot answer could not unregister either, and our own pages outlive a reset.
+  bool intact() const override {
+    const auto now = hip_.identity_if_known(data_);
+    return identity_ && (now ? now == identity_ : registered_);
+  }
 
  private:
   const Runtime& hip_;
