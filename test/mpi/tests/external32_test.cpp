@@ -140,7 +140,7 @@ TEST(External32, OffsetsCountEtypesAsTheFileStoresThem) {
     // It would misplace the data, and nothing else can move its shared pointer atomically.
     if (call.shared() && !call.collective) {
       const std::string text = error_string(outcome.error);
-      EXPECT_NE(text.find("only it can move the shared pointer"), std::string::npos) << text;
+      EXPECT_NE(text.find("move the shared pointer without it"), std::string::npos) << text;
       EXPECT_BYTES(scratch.contents(), Bytes(4, 0xaa));
       continue;
     }
