@@ -19,7 +19,7 @@ function(gpuio_add_open_mpi_tests)
   set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
     test/preload/.libs/libstriped_fs.so)
   _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped} OPTIONS --threads)
-  _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped} OPTIONS --threads)
   _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" NODES 2 ${striped} OPTIONS --threads)
   _gpuio_mpi_run(write_behind 2 "WriteBehind.*" ${striped} OPTIONS --threads)
   _gpuio_mpi_run(histories 2 "RandomHistories.*" NODES 2 ${striped} ENV TEST_CASES=60)

@@ -1,4 +1,6 @@
 // Nonblocking calls that go on after they have returned.
+#include <dlfcn.h>
+
 #include <fstream>
 #include <list>
 
@@ -58,6 +60,8 @@ TEST(Background, AWriteEndsWhileTheApplicationMakesNoMpiCall) {
 }
 
 TEST(Background, AStridedReadEndsWhileTheApplicationMakesNoMpiCall) {
+  if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr)
+    GTEST_SKIP() << "it watches a buffer that is being filled, which is a race to ThreadSanitizer";
   for (const int block : {8, 5000}) {
     const Bytes stored = noise(size_t{kBytes} * ranks() - 1, 1);
     const View view = interleaved_view(rank(), block);

@@ -55,6 +55,10 @@ TEST_F(Nonblocking, NarrowPiecesAreAggregated) {
       checkpoint.open({});
       for (const Call& call : calls_named(
                {"iwrite_at_all", "write_at_all_begin", "iread_at_all", "read_at_all_begin"})) {
+#ifdef OPEN_MPI
+        // A split call on host memory alone is the MPI's own, and this one does not aggregate it.
+        if (memory == Memory::kHost && !call.nonblocking()) continue;
+#endif
         const int64_t most = 2 * ranks() * kBytes / kMiB;
         int64_t requests = INT64_MAX;
         for (int tries = 0; tries < 3 && requests > most; ++tries) {
