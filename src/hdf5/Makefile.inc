@@ -19,6 +19,8 @@ src_libgpuio_hdf5_la_SOURCES = \
   src/hdf5/library.hpp \
   src/hdf5/outcome.cpp \
   src/hdf5/outcome.hpp \
+  src/hdf5/pointers.cpp \
+  src/hdf5/pointers.hpp \
   src/hdf5/selection.cpp \
   src/hdf5/selection.hpp \
   src/hdf5/storage.cpp \

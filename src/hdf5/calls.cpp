@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "hdf5/pointers.hpp"
+
 namespace gpuio::hdf5 {
 namespace {
 
@@ -123,6 +125,13 @@ herr_t access_datasets(Call call, const Accesses& accesses, FunctionRef<herr_t()
     device = wrapper::on_device(accesses.at(i).buffer);
   const bool collective =
       accesses.count > 0 && h5.refusal().empty() && is_collective(h5, accesses.list);
+  // HDF5 itself refuses variable-length data in a collective write.
+  for (size_t i = 0; i < accesses.count && accesses.direction == GPUIO_WRITE && !collective; ++i) {
+    if (may_hold_pointers(h5, accesses.at(i).type) &&
+        guarded(call, [&](Outcome&) { check_pointers(h5, accesses.at(i)); }) < 0) {
+      return -1;
+    }
+  }
   const size_t raw_bytes = deferrable_bytes(h5, accesses);
   const auto pass_on = [&] {
     const wrapper::MayDefer raw(raw_bytes > 0 ? accesses.at(0).buffer : nullptr, raw_bytes);

@@ -41,6 +41,7 @@ class Library {
   GPUIO_REQUIRED(H5Dget_offset);
   GPUIO_REQUIRED(H5Dget_space);
   GPUIO_REQUIRED(H5Dget_type);
+  GPUIO_REQUIRED(H5Diterate);
   GPUIO_REQUIRED(H5Dread);
   GPUIO_REQUIRED(H5Dwrite);
   GPUIO_REQUIRED(H5Eauto_is_v2);
@@ -87,6 +88,7 @@ class Library {
   GPUIO_REQUIRED(H5Tdetect_class);
   GPUIO_REQUIRED(H5Tequal);
   GPUIO_REQUIRED(H5Tget_class);
+  GPUIO_REQUIRED(H5Tget_member_offset);
   GPUIO_REQUIRED(H5Tget_member_type);
   GPUIO_REQUIRED(H5Tget_native_type);
   GPUIO_REQUIRED(H5Tget_nmembers);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdf5/boxes.hpp"
+#include "hdf5/pointers.hpp"
 
 namespace gpuio::hdf5 {
 namespace {
@@ -11,14 +12,28 @@ namespace {
 constexpr hid_t kBlock = 1;
 constexpr hid_t kInList = 2;
 
-}  // namespace
-
-size_t reach_in_memory(const Library& h5, const Access& access) {
+// Calls `use` with a dataspace that selects the buffer's elements.
+template <class Use>
+auto with_memory_space(const Library& h5, const Access& access, Use use) {
   const Id whole(h5, h5.H5Dget_space(access.dataset), "the dataset's dataspace");
   const hid_t file_space = access.file_space == H5S_ALL ? hid_t{whole} : access.file_space;
   const hid_t space = access.memory_space == H5S_ALL ? file_space : access.memory_space;
+  if (space != kBlock) return use(space);
+  const hsize_t count = count_selected(h5, file_space);
+  return use(Id(h5, h5.H5Screate_simple(1, &count, nullptr), "a dataspace"));
+}
+
+}  // namespace
+
+size_t reach_in_memory(const Library& h5, const Access& access) {
   return h5.H5Tget_size(access.type) *
-         (space == kBlock ? count_selected(h5, file_space) : Selection(h5, space).reach());
+         with_memory_space(h5, access, [&](hid_t space) { return Selection(h5, space).reach(); });
+}
+
+void check_pointers(const Library& h5, const Access& access) {
+  if (access.file_space == kInList || wrapper::on_device(access.buffer)) return;
+  with_memory_space(h5, access,
+                    [&](hid_t space) { check_pointers(h5, access.type, space, access.buffer); });
 }
 
 Transfer::Transfer(const Context& context, const Access& access)

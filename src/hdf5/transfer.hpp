@@ -21,6 +21,9 @@ struct Access {
 // The bytes from the start of the buffer to the end of the last element that may be selected.
 size_t reach_in_memory(const Library& h5, const Access& access);
 
+// Throws if the access is to host memory that points to a device's. See pointers.hpp.
+void check_pointers(const Library& h5, const Access& access);
+
 // What the accesses of one call share.
 struct Context {
   const Library& h5;

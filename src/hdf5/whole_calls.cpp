@@ -3,6 +3,7 @@
 #include <list>
 
 #include "hdf5/entry.hpp"
+#include "hdf5/pointers.hpp"
 #include "hdf5/selection.hpp"
 #include "hdf5/types.hpp"
 #include "wrapper/memory.hpp"
@@ -64,15 +65,24 @@ auto with_copies(Call call, bool device, Body body) {
   return ended < 0 ? ended : result;
 }
 
-herr_t attribute_now(Call call, gpuio_direction direction, hid_t attribute, hid_t type,
-                     void* buffer) {
+// An _async call on device memory is complete when it returns.
+herr_t access_attribute(Call call, gpuio_direction direction, hid_t attribute, hid_t type,
+                        void* buffer, FunctionRef<herr_t()> as_given) {
   const Library& h5 = call.h5;
+  const auto space = [&] {
+    return Id(h5, h5.H5Aget_space(attribute), "the attribute's dataspace");
+  };
+  if (!on_device(buffer)) {
+    const bool refused =
+        direction == GPUIO_WRITE && may_hold_pointers(h5, type) &&
+        guarded(call, [&](Outcome&) { check_pointers(h5, type, space(), buffer); }) < 0;
+    return refused ? -1 : as_given();
+  }
   const auto real = reinterpret_cast<herr_t (*)(hid_t, hid_t, void*)>(
       h5.find(direction == GPUIO_WRITE ? "H5Awrite" : "H5Aread"));
   return with_copies(call, true, [&](Copies& copies) {
-    const Id space(h5, h5.H5Aget_space(attribute), "the attribute's dataspace");
     const auto size =
-        copies.elements(type, checked(h5.H5Sget_simple_extent_npoints(space), "an extent"));
+        copies.elements(type, checked(h5.H5Sget_simple_extent_npoints(space()), "an extent"));
     return real(attribute, type,
                 direction == GPUIO_WRITE ? copies.in(buffer, size) : copies.out(buffer, size));
   });
@@ -113,14 +123,15 @@ struct Scattered {
                  with_copies(call, device, [&](Copies& copies) { return __VA_ARGS__; }))
 #define GPUIO_WHOLE(...) GPUIO_WHOLE_OF(herr_t, __VA_ARGS__)
 
-#define GPUIO_ATTRIBUTE(name, direction)                                              \
-  GPUIO_ENTRY(H5A##name, (hid_t attribute, hid_t type, void* data),                   \
-              on_device(data) ? attribute_now(call, direction, attribute, type, data) \
-                              : next(attribute, type, data))                          \
-  GPUIO_ENTRY(H5A##name##_async,                                                      \
-              (GPUIO_ORIGIN, hid_t attribute, hid_t type, void* data, hid_t events),  \
-              on_device(data) ? attribute_now(call, direction, attribute, type, data) \
-                              : next(source, function, line, attribute, type, data, events))
+#define GPUIO_ATTRIBUTE(name, direction)                                             \
+  GPUIO_ENTRY(H5A##name, (hid_t attribute, hid_t type, void* data),                  \
+              access_attribute(call, direction, attribute, type, data,               \
+                               [&] { return next(attribute, type, data); }))         \
+  GPUIO_ENTRY(H5A##name##_async,                                                     \
+              (GPUIO_ORIGIN, hid_t attribute, hid_t type, void* data, hid_t events), \
+              access_attribute(call, direction, attribute, type, data, [&] {         \
+                return next(source, function, line, attribute, type, data, events);  \
+              }))
 
 GPUIO_ATTRIBUTE(write, GPUIO_WRITE)
 GPUIO_ATTRIBUTE(read, GPUIO_READ)

@@ -15,6 +15,10 @@ size_t bytes_of(int /*ncid*/, nc_type type) {
   return gpuio::pnetcdf::size_of(gpuio::pnetcdf::native_type(type));
 }
 
+const void* where(int /*ncid*/, nc_type /*type*/, Length /*length*/, const void* values) {
+  return values;
+}
+
 }  // namespace
 
 #include "wrapper/attributes.inc"

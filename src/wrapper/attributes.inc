@@ -1,6 +1,7 @@
 // Attributes and fill values, for netCDF and PnetCDF alike. Device memory goes through a host copy.
 // The including file defines NAME(x), which gives a function the library's prefix, and in an
-// anonymous namespace Length, kLibrary, kWriteFailed, kReadFailed and bytes_of(ncid, type).
+// anonymous namespace Length, kLibrary, kWriteFailed, kReadFailed and bytes_of(ncid, type); and
+// where(ncid, type, length, values), which is `values` unless they point to device memory.
 #pragma once
 
 #include "wrapper/classic.hpp"
@@ -62,7 +63,8 @@ auto one_element(int ncid, int varid) {
 #define PUT_ATTRIBUTE(function, T, width)                                                       \
   GPUIO_EXPORT int function(int ncid, int varid, const char* name, nc_type type, Length length, \
                             const T* values) {                                                  \
-    return whole(GPUIO_WRITE, values, given(ncid, type, length, width), [&](void* host) {       \
+    const void* at = (width) == 0 ? where(ncid, type, length, values) : values; \
+    return whole(GPUIO_WRITE, at, given(ncid, type, length, width), [&](void* host) {       \
       return REAL(function)(ncid, varid, name, type, length, static_cast<T*>(host));            \
     });                                                                                         \
   }

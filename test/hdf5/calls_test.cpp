@@ -1,5 +1,7 @@
 #include <hdf5_hl.h>
 
+#include <array>
+
 #include "hdf5/harness.h"
 
 namespace suite {
@@ -145,6 +147,39 @@ TEST(Errors, VariableLength) {
     const hid_t dataset =
         pass.create(type, pass.space({4}), H5P_DEFAULT, std::to_string(type).c_str());
     expect_failed_write(pass, dataset, type, H5S_ALL, H5S_ALL, pass.buffer(64), "variable-length");
+  }
+}
+
+TEST(Errors, HostStructuresThatPointToTheDevice) {
+  Pass pass(Memory::kDevice, Mode::kSerial);
+  struct Record {
+    int number;
+    std::array<hvl_t, 2> lists;  // Of strings.
+  };
+  const hid_t text = pass.keep(H5Tcopy(H5T_C_S1));
+  H5Tset_size(text, H5T_VARIABLE);
+  const hsize_t two = 2;
+  const hid_t type = pass.keep(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
+  H5Tinsert(type, "number", offsetof(Record, number), H5T_NATIVE_INT);
+  H5Tinsert(type, "lists", offsetof(Record, lists),
+            pass.keep(H5Tarray_create2(pass.keep(H5Tvlen_create(text)), 1, &two)));
+  const hid_t dataset = pass.create(type, pass.space({2}));
+  const hid_t attribute =
+      pass.keep(H5Acreate2(pass.file, "a", type, pass.space({2}), H5P_DEFAULT, H5P_DEFAULT));
+
+  std::array<const void*, 3> good{"one", nullptr, "three"};
+  std::array<const void*, 2> bad{"one", pass.buffer(8)};
+  std::array<Record, 2> records{};
+  records[0].lists = {{{good.size(), good.data()}, {0, pass.buffer(8)}}};
+  EXPECT_H5(H5Awrite(attribute, type, records.data()));
+  for (const hvl_t list : {hvl_t{bad.size(), bad.data()}, hvl_t{1, pass.buffer(8)}}) {
+    records[1].lists[1] = list;
+    const char* reason = "points to device memory";
+    expect_failed_write(pass, dataset, type, H5S_ALL, H5S_ALL, records.data(), reason);
+    EXPECT_NE(complaint([&] { return H5Awrite(attribute, type, records.data()); }).find(reason),
+              std::string::npos);
+    const hid_t first = pass.slab({2}, {0}, {1});
+    EXPECT_H5(H5Dwrite(dataset, type, first, first, H5P_DEFAULT, records.data()));
   }
 }
 

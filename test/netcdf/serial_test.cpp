@@ -183,6 +183,14 @@ TEST(Serial, WhatCannotWorkSaysWhy) {
   EXPECT_EQ(nc_get_var(pass, strings, pointers), NC_EINVAL);
   EXPECT_EQ(nc_put_att_string(pass, strings, "a", 4, pointers), NC_EINVAL);
   EXPECT_EQ(nc_put_var(pass, large, pointers), NC_EINVAL);
+  const char* on_host[]{"one", nullptr, "three", pass.buffer(std::vector<char>(8))};
+  EXPECT_NC(nc_put_att_string(pass, strings, "a", 1, on_host));
+  EXPECT_EQ(nc_put_att_string(pass, strings, "a", 4, on_host), NC_EINVAL);
+  EXPECT_EQ(nc_put_var_string(pass, strings, on_host), NC_EHDFERR);
+  nc_type list = NC_NAT;
+  EXPECT_NC(nc_def_vlen(pass, "list", NC_INT, &list));
+  const nc_vlen_t element{1, pointers};
+  EXPECT_EQ(nc_put_att(pass, strings, "b", list, 1, &element), NC_EINVAL);
   const std::string said = testing::internal::GetCapturedStderr();
   EXPECT_NE(said.find("variable-length data cannot be in device memory"), std::string::npos);
   EXPECT_NE(said.find("overruns its device allocation"), std::string::npos);
