@@ -10,6 +10,7 @@ test_unit_unit_test_SOURCES = \
   test/unit/layout_test.cpp \
   test/unit/main.cpp \
   test/unit/random_layout.hpp \
+  test/unit/route_test.cpp \
   test/unit/settings_test.cpp \
   test/unit/staging_test.cpp
 endif
