@@ -1,4 +1,5 @@
 src_libinternal_la_SOURCES += \
+  src/core/datarep.h \
   src/core/dispatch.cpp \
   src/core/dispatch.hpp \
   src/core/polling.cpp \

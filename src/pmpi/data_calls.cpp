@@ -132,17 +132,18 @@ constexpr int kCollective = 1;
 #define ARGUMENT_nonblocking , out
 #define ARGUMENT_begin
 
-#define CALL_OF(name, direction, Buffer, Count, position, who, manner)                      \
-  GPUIO_DEFINE(File_##name,                                                                 \
-               (MPI_File file, PARAMETER_##position Buffer buffer, Count count,             \
-                MPI_Datatype type PARAMETER_##manner),                                      \
-               gpuio::pmpi::manner(file,                                                    \
-                                   {direction, GPUIO_AT_##position, gpuio::pmpi::who,       \
-                                    GPUIO_BLOCKING, VALUE_##position, buffer, count, type}, \
-                                   [&] {                                                    \
-                                     return next(file, ARGUMENT_##position buffer, count,   \
-                                                 type ARGUMENT_##manner);                   \
-                                   } ARGUMENT_##manner))
+#define CALL_OF(name, direction, Buffer, Count, position, who, manner)                           \
+  GPUIO_DEFINE_DATA(File_##name,                                                                 \
+                    (MPI_File file, PARAMETER_##position Buffer buffer, Count count,             \
+                     MPI_Datatype type PARAMETER_##manner),                                      \
+                    (file, ARGUMENT_##position buffer, count, type ARGUMENT_##manner),           \
+                    gpuio::pmpi::manner(file,                                                    \
+                                        {direction, GPUIO_AT_##position, gpuio::pmpi::who,       \
+                                         GPUIO_BLOCKING, VALUE_##position, buffer, count, type}, \
+                                        [&] {                                                    \
+                                          return next(file, ARGUMENT_##position buffer, count,   \
+                                                      type ARGUMENT_##manner);                   \
+                                        } ARGUMENT_##manner))
 
 #if MPI_VERSION >= 4
 #define CALL(name, direction, Buffer, ...)           \

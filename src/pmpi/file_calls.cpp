@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/datarep.h"
 #include "pmpi/handles.hpp"
 #include "pmpi/mpi_ops.hpp"
 #include "pmpi/next.hpp"
@@ -92,12 +93,13 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
              MPI_Datatype filetype, const char* datarep, MPI_Info given) {
   const PlainHints hints(MPI_COMM_NULL, given);
   MPI_Info info = hints.get();
-  gpuio_view view{start, etype, filetype, representation_named(datarep)};
+  gpuio_view view{start, etype, filetype, gpuio_datarep_named(datarep)};
   const Handle* handle = find_handle(file);
   if (handle != nullptr) gpuio_core_set_view(handle->core, &view);
   // The core has taken one of its own representations on itself. Otherwise the MPI refuses the
   // name.
-  if (view.representation != representation_named(datarep)) datarep = name_of(view.representation);
+  if (view.representation != gpuio_datarep_named(datarep))
+    datarep = gpuio_datarep_name(view.representation);
   const int code = next(file, view.displacement, view.etype, view.filetype, datarep, info);
   if (handle != nullptr) gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
   return changed(code, file, info);
@@ -120,11 +122,11 @@ int get_view(decltype(&MPI_File_get_view) next, MPI_File file, MPI_Offset* start
   const Handle* handle = find_handle(file);
   if (!nesting.outermost() || code != MPI_SUCCESS || handle == nullptr || datarep == nullptr)
     return code;
-  gpuio_view view{*start, *etype, *filetype, representation_named(datarep)};
+  gpuio_view view{*start, *etype, *filetype, gpuio_datarep_named(datarep)};
   const gpuio_result result = gpuio_core_get_view(handle->core, &view);
   std::tie(*start, *etype, *filetype) = std::tie(view.displacement, view.etype, view.filetype);
-  if (view.representation != representation_named(datarep))
-    std::snprintf(datarep, MPI_MAX_DATAREP_STRING, "%s", name_of(view.representation));
+  if (view.representation != gpuio_datarep_named(datarep))
+    std::snprintf(datarep, MPI_MAX_DATAREP_STRING, "%s", gpuio_datarep_name(view.representation));
   return handle->conclude(result);
 }
 

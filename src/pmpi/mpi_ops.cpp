@@ -1,8 +1,8 @@
 #include "pmpi/mpi_ops.hpp"
 
 #include <array>
-#include <cstring>
 
+#include "core/datarep.h"
 #include "pmpi/next.hpp"
 
 namespace gpuio::pmpi {
@@ -14,7 +14,7 @@ int get_view(void* handle, gpuio_view* view) {
   std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
   const int code = GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), &view->displacement,
                                                   &view->etype, &view->filetype, name.data());
-  view->representation = representation_named(name.data());
+  view->representation = gpuio_datarep_named(name.data());
   return code;
 }
 
@@ -64,7 +64,8 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
                ? write(file, offset..., buffer, count, access->type, status)
                : read(file, offset..., buffer, count, access->type, status);
   };
-#define GPUIO_PAIR(suffix) GPUIO_NEXT(PMPI_File_write##suffix), GPUIO_NEXT(PMPI_File_read##suffix)
+#define GPUIO_PAIR(suffix) \
+  GPUIO_NEXT_FOR_DATA(PMPI_File_write##suffix), GPUIO_NEXT_FOR_DATA(PMPI_File_read##suffix)
   if (access->position == GPUIO_AT_SHARED_POINTER) return call(GPUIO_PAIR(_shared));
   return access->collective != 0 ? call(GPUIO_PAIR(_at_all), access->offset)
                                  : call(GPUIO_PAIR(_at), access->offset);
@@ -72,19 +73,6 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
 }
 
 }  // namespace
-
-const char* name_of(int representation) {
-  constexpr std::array kNames{"native", "external32", "gpuio_float32", "gpuio_float32_be"};
-  return kNames[representation];
-}
-
-int representation_named(const char* datarep) {
-  for (const int representation : {GPUIO_EXTERNAL32, GPUIO_FLOAT32, GPUIO_FLOAT32_BE}) {
-    if (datarep != nullptr && strcasecmp(datarep, name_of(representation)) == 0)
-      return representation;
-  }
-  return GPUIO_NATIVE;
-}
 
 const gpuio_file_ops kMpiOps{1,    file_of,     get_view, get_info, get,     get_byte_offset,
                              seek, seek_shared, transfer, report,   nullptr, nullptr};

@@ -25,6 +25,12 @@ test_preload_libpmpi_tool_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_preload_libpmpi_tool_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 test_preload_libpmpi_tool_la_LIBADD = $(MPI_LIBS)
 
+test_preloads += test/preload/librecorder.la
+test_preload_librecorder_la_SOURCES = test/preload/recorder.cpp
+test_preload_librecorder_la_CXXFLAGS = $(TEST_CXXFLAGS)
+test_preload_librecorder_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+test_preload_librecorder_la_LIBADD = -ldl
+
 test_preloads += test/preload/libmemory_spy.la
 test_preload_libmemory_spy_la_SOURCES = test/preload/memory_spy.cpp test/preload/memory_spy.h
 test_preload_libmemory_spy_la_CXXFLAGS = $(TEST_CXXFLAGS)

@@ -1,4 +1,4 @@
-// What a test can ask of libpmpi_tool.so. Find the function with dlsym(RTLD_DEFAULT, ...).
+// What a test can ask of libpmpi_tool.so and librecorder.so, through dlsym(RTLD_DEFAULT, ...).
 #ifndef GPUIO_TEST_PRELOAD_PMPI_TOOL_H_
 #define GPUIO_TEST_PRELOAD_PMPI_TOOL_H_
 

@@ -1,4 +1,4 @@
-// With test/preload/libpmpi_tool.so in LD_PRELOAD too, before or after gpuio.
+// With test/preload/libpmpi_tool.so or librecorder.so in LD_PRELOAD too, before or after gpuio.
 #include "mpi/gpu/library.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
@@ -14,7 +14,7 @@ struct Tool {
 
 class OtherTool : public testing::Test {
   void SetUp() override {
-    SKIP_IF(!dlsym(RTLD_DEFAULT, "pmpi_tool_calls"), "needs libpmpi_tool.so preloaded");
+    SKIP_IF(!dlsym(RTLD_DEFAULT, "pmpi_tool_calls"), "needs a profiler preloaded");
   }
 };
 
@@ -27,14 +27,20 @@ TEST_F(OtherTool, DeviceDataIsRight) {
     check(interleaved(call, {make.vector(50, 3, 5, MPI_INT), 4}, 40, chunks_of(501)));
 }
 
-TEST_F(OtherTool, SeesEachHostCallOnce) {
+void expect_each_call_seen_once(Memory memory) {
   const Tool tool;
   for (const Call& call : profiled_calls()) {
     const uint64_t before = tool.pmpi_tool_calls();
-    check(interleaved(call, {MPI_INT, 600, Memory::kHost}, 40));
+    check(interleaved(call, {MPI_INT, 600, memory}, 40));
     EXPECT_EQ(tool.pmpi_tool_calls() - before, 1U) << call.name;
   }
 }
+
+TEST_F(OtherTool, SeesEachHostCallOnce) { expect_each_call_seen_once(Memory::kHost); }
+
+using Recorder = OtherTool;
+
+TEST_F(Recorder, SeesEachDeviceCallOnce) { expect_each_call_seen_once(Memory::kDevice); }
 
 }  // namespace
 }  // namespace suite
