@@ -121,28 +121,5 @@ int ADIOI_GPU_Unstack(ADIO_File fd) {
   fd->fns = file->lower;
   if (fd->shared_fp_fd != ADIO_FILE_NULL) fd->shared_fp_fd->fns = file->lower;
   ADIOI_Free(file);
-  return error == MPI_SUCCESS || ADIOI_GPU_CALLER_REPORTS ? error : MPIO_Err_return_file(fd, error);
-}
-
-void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
-                        const char* datarep, MPI_Info info, int* error_code) {
-  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  struct gpuio_view view = {disp, etype, filetype, strcasecmp(datarep, "external32") == 0};
-  if (file != NULL) {
-    view.etype = ADIOI_GPU_Public_type(etype);
-    view.filetype = ADIOI_GPU_Public_type(filetype);
-    ADIOI_GPU_Core.set_view(file->core, &view);
-  }
-  ADIO_Set_view(fd, view.displacement, view.etype, view.filetype, info, error_code);
-  if (file != NULL) ADIOI_GPU_Core.view_ended(file->core, *error_code == MPI_SUCCESS);
-}
-
-void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype,
-                        MPI_Datatype* filetype) {
-  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  struct gpuio_view view = {*disp, *etype, *filetype, fd->is_external32};
-  if (file != NULL) ADIOI_GPU_Core.get_view(file->core, &view);
-  *disp = view.displacement;
-  *etype = view.etype;
-  *filetype = view.filetype;
+  return ADIOI_GPU_Reported(fd, error);
 }

@@ -21,11 +21,17 @@ int ADIOI_GPU_Is_stacked(ADIO_File fd);
 /* Collective, before a call that needs all deferred writes to be in the file. */
 void ADIOI_GPU_Drain(ADIO_File fd);
 
-/* In place of ADIO_Set_view, and after the rest of MPI_File_get_view. */
+/* The name that ROMIO is to check: "native" in place of one of gpuio's own. */
+const char* ADIOI_GPU_Known_datarep(ADIO_File fd, const char* datarep);
+
+/* In place of ADIO_Set_view, with the application's name for the representation. */
 void ADIOI_GPU_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
                         const char* datarep, MPI_Info info, int* error_code);
-void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype,
-                        MPI_Datatype* filetype);
+
+/* After the rest of MPI_File_get_view, and of MPI_File_get_type_extent. */
+void ADIOI_GPU_Get_view(ADIO_File fd, MPI_Offset* disp, MPI_Datatype* etype, MPI_Datatype* filetype,
+                        char* datarep);
+MPI_Count ADIOI_GPU_Type_extent(ADIO_File fd, MPI_Datatype type, MPI_Count extent, int* error_code);
 
 enum {
   ADIOI_GPU_WRITE = 0,

@@ -3,6 +3,7 @@
 
 #include "ad_gpu.h"
 #include "core/core.h"
+#include "core/datarep.h"
 
 /* Written by adio/graft: ADIOI_GPU_Count, the type of the table's counts, and
  * ADIOI_GPU_CALLER_REPORTS, whether one place above the MPI layer runs the error handler. */
@@ -29,6 +30,11 @@ static inline MPI_Datatype ADIOI_GPU_Public_type(MPI_Datatype type) {
   return (unsigned)type >> 24 == 0x4c ? (MPI_Datatype)((unsigned)type & 0xff00ffffU) : type;
 }
 
+/* Runs the error handler, unless the caller will. */
+static inline int ADIOI_GPU_Reported(ADIO_File fd, int error) {
+  return error == MPI_SUCCESS || ADIOI_GPU_CALLER_REPORTS ? error : MPIO_Err_return_file(fd, error);
+}
+
 extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 
 // clang-format off
@@ -36,7 +42,7 @@ extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
   X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed)             \
   X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings) \
   X(view_ended) X(moved_pointer) X(end_split) X(wait_for_name) X(drain_from) \
-  X(deferred_end)
+  X(deferred_end) X(type_extent)
 // clang-format on
 
 typedef struct {

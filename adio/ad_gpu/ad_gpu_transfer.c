@@ -32,8 +32,7 @@ static int ADIOI_GPU_Run(const ADIOI_GPU_File* file, const struct gpuio_access* 
 static void ADIOI_GPU_Report(ADIO_File fd, int kind, int file_ptr_type, int* error_code) {
   const int left_to_caller = (kind & ADIOI_GPU_NONBLOCKING) && file_ptr_type != ADIO_SHARED &&
                              (!(kind & ADIOI_GPU_COLLECTIVE) || (kind & ADIOI_GPU_READ));
-  if (ADIOI_GPU_CALLER_REPORTS || left_to_caller || *error_code == MPI_SUCCESS) return;
-  *error_code = MPIO_Err_return_file(fd, *error_code);
+  if (!left_to_caller) *error_code = ADIOI_GPU_Reported(fd, *error_code);
 }
 
 static int ADIOI_GPU_Fits(MPI_Count count) { return (ADIOI_GPU_Count)count == count; }

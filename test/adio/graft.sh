@@ -30,6 +30,12 @@ case_twice() {
   leaves_unchanged 0 "has the gpu driver already"
 }
 
+case_other_release() {
+  expect 0 "$graft" tree
+  sed -i 's|\(ad_gpu.h"\).*|\1|' $romio/mpi-io/mpioimpl.h
+  leaves_unchanged failure "has the driver of another release"
+}
+
 case_empty_folder() {
   rm -r tree/*
   leaves_unchanged failure "is not an MPICH source tree"

@@ -3,7 +3,7 @@ gpuio_add_test(NAME adio.core_imports LABELS adio
 
 # gpuio_add_graft_tests(<an MPICH source tree without the driver>)
 function(gpuio_add_graft_tests source)
-  foreach(case twice empty_folder old_version missing_place)
+  foreach(case twice other_release empty_folder old_version missing_place)
     gpuio_add_test(NAME adio.graft.${case} LABELS adio
       COMMAND "${GPUIO_SOURCE_DIR}/test/adio/graft.sh" "${source}" ${case})
   endforeach()

@@ -1,18 +1,11 @@
 # Included by gpuio_add_mpi_suite, whose variables it uses. SOFTGPU_KERNELS has a software driver run
 # the kernel, and means nothing to a real one.
 set(on SOFTGPU_KERNELS=1)
-# The representations need the preload: an MPI refuses their names before its driver sees them.
-if(DEFINED suite_PRELOAD)
-  _gpuio_mpi_run(kernel 1 "Kernel.*" ENV ${on} OPTIONS --threads)
-  _gpuio_mpi_run(float32.kernel 2 "Float32.*" ENV ${on} GPUIO_KERNEL=true)
-  if(suite_DRIVER MATCHES "^(cuda|gpu)$")
-    _gpuio_mpi_run(float32 3 "Float32.*")
-  endif()
-else()
-  _gpuio_mpi_run(kernel 1 "Kernel.*-Kernel.Narrows*" ENV ${on} OPTIONS --threads)
-  list(REMOVE_AT claimed -1)
+_gpuio_mpi_run(kernel 1 "Kernel.*" ENV ${on} OPTIONS --threads)
+_gpuio_mpi_run(float32.kernel 2 "Float32.*" ENV ${on} GPUIO_KERNEL=true)
+if(suite_DRIVER MATCHES "^(cuda|gpu)$")
+  _gpuio_mpi_run(float32 3 "Float32.*")
 endif()
-list(APPEND claimed "Kernel.*:Float32.*")
 _gpuio_mpi_run(vendors.native 2 "Vendors.ANative*")
 if(suite_DRIVER STREQUAL hip)
   _gpuio_mpi_run(vendors.integrated 1 "Vendors.Memory*" ENV SOFTGPU_HIP_INTEGRATED=1)
