@@ -91,8 +91,8 @@ class Rounds {
     const Bytes end = std::min(-minus_full, begin + std::min(window_, kNoLimit - begin));
     all_planned_ = end >= last;
     Chunk& chunk = chunks_.at(planned_++ % chunks_.size()) = {next_, next_};
-    attempt(failure_,
-            [&] { chunk = chunk_below(window_ == kNoLimit ? last : end, mine.begin == begin); });
+    const Bytes limit = window_ == kNoLimit ? last : end;
+    attempt(failure_, [&] { chunk = chunk_below(limit, mine.begin == begin); });
     next_ = chunk.to;
   }
 
