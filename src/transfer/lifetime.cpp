@@ -46,7 +46,8 @@ void also(std::optional<Failure>& first, FunctionRef<void()> step) {
   if (!first) first = std::move(failure);
 }
 
-std::optional<Failure> settle(File& file, bool drains, bool votes) {
+// `last` is the fsync or close of our descriptor, which may be the first to tell of a lost write.
+std::optional<Failure> settle(File& file, bool drains, bool votes, FunctionRef<void()> last) {
   Pending& pending = file.pending();
   std::optional<Failure> first;
   file.backlog().seal();
@@ -56,8 +57,12 @@ std::optional<Failure> settle(File& file, bool drains, bool votes) {
   });
   also(first, [&] { pending.report(); });
   also(first, [&] { file.backlog().check(); });
+  std::optional<Failure> lost;
+  attempt(lost, last);
+  if (!first) first = lost;
   if (!std::exchange(pending.owes_vote, false) && !votes) return first;
-  const std::optional<Failure> own = pending.take_unshared();
+  std::optional<Failure> own = pending.take_unshared();
+  if (!own) own = std::move(lost);
   std::optional<Failure> of_any;
   attempt(of_any, [&] { Call(file.team()).share(own); });
   // This rank has heard of its own by now, at the wait or above.
@@ -99,10 +104,9 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
 }
 
 void sync_file(File& file) {
-  std::optional<Failure> first = settle(file, true, false);
+  const std::optional<Failure> first = settle(file, true, false, [&] { file.sync(); });
   file.backlog().counters().forget();
   file.backlog().truncate(0);
-  also(first, [&] { file.sync(); });
   if (first) throw Failure(*first);
 }
 
@@ -116,11 +120,12 @@ void close_file(const std::shared_ptr<File>& closed) {
       mark = std::make_unique<DrainMark>(file.identity());
   });
   const bool lingers = mark && mark->held();
-  std::optional<Failure> first = settle(file, !lingers, file.defers_since_open);
-  remove_open_file(file);
+  std::optional<Failure> first = settle(file, !lingers, file.defers_since_open, [&] {
+    remove_open_file(file);
+    if (!lingers) file.close();
+  });
   also(first, [&] { file.pending().clear_meetings(); });
   also(first, [&] { file.backlog().counters().close(); });
-  if (!lingers) also(first, [&] { file.close(); });
   also(ignored, [&] { file.print_statistics(); });
   if (lingers) {
     file.leave_mpi();
