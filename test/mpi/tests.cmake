@@ -100,6 +100,11 @@ function(gpuio_add_mpi_suite)
   list(APPEND claimed "Recorder.*")
 
   _gpuio_mpi_strategy_runs()
+  # The public functions are in libgpuio.so, whichever door is used.
+  set(with_api ${preloads})
+  if(NOT DEFINED suite_PRELOAD)
+    list(INSERT with_api 0 src/.libs/libgpuio.so)
+  endif()
   foreach(topic background direct explain kernel parallel sweep)
     include("${GPUIO_SOURCE_DIR}/test/mpi/${topic}/runs.cmake")
   endforeach()

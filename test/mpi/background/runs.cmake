@@ -1,8 +1,4 @@
-# Included by gpuio_add_mpi_suite. The public functions are in libgpuio.so, whichever door is used.
-set(with_api ${preloads})
-if(NOT DEFINED suite_PRELOAD)
-  list(INSERT with_api 0 src/.libs/libgpuio.so)
-endif()
+# Included by gpuio_add_mpi_suite, whose variables it uses.
 _gpuio_mpi_run(background 2 "Background.*:Foreground.*" PRELOAD ${with_api})
 _gpuio_mpi_run(background.threads 1 "BackgroundThreads.*" OPTIONS --threads)
 _gpuio_mpi_run(stream_order 2 "StreamOrder.*" PRELOAD ${with_api})

@@ -68,11 +68,12 @@ void check_growth(const char* write, const char* read, bool interleave, int64_t 
   }
 }
 
-// Messages between nodes take buffers of their own, and so does the MPI's collective.
+// Between nodes a rank has 16 MiB of windows, as much for its messages, and 8 MiB of slots. With
+// `delegate` it has two slots of 8 MiB beside the MPI's 16.
 int64_t aggregated_limit() {
   const char* strategy = std::getenv("GPUIO_COLLECTIVE");
   const bool delegates = strategy != nullptr && strategy == std::string("delegate");
-  return nodes() > 1 || delegates ? 2 * kAggregated : kAggregated;
+  return nodes() > 1 || delegates ? 40 * kMiB : kAggregated;
 }
 
 TEST(Growth, MeterSeesAStagedCopy) {
