@@ -122,6 +122,11 @@ static int ADIOI_GPU_Op_transfer(void* handle, const struct gpuio_access* access
   return error;
 }
 
+static int ADIOI_GPU_Op_aggregate_writes(void* file, int always) {
+  ADIOI_GPU_Fd(file)->hints->cb_write = always ? ADIOI_HINT_ENABLE : ADIOI_HINT_AUTO;
+  return MPI_SUCCESS;
+}
+
 static int ADIOI_GPU_Op_report(void* file, int error) {
   return MPIO_Err_return_file(ADIOI_GPU_Fd(file), error);
 }
@@ -135,6 +140,7 @@ const struct gpuio_file_ops ADIOI_GPU_File_ops = {
     .get_byte_offset = ADIOI_GPU_Op_get_byte_offset,
     .seek = ADIOI_GPU_Op_seek,
     .transfer = ADIOI_GPU_Op_transfer,
+    .aggregate_writes = ADIOI_GPU_Op_aggregate_writes,
     .report = ADIOI_GPU_Op_report,
     .claim_shared = ADIOI_GPU_Op_claim_shared,
     .lock = ADIOI_GPU_Op_lock,

@@ -52,6 +52,15 @@ int seek_shared(void* handle, MPI_Offset offset) {
   return GPUIO_NEXT(PMPI_File_seek_shared)(file_of(handle), offset, MPI_SEEK_SET);
 }
 
+int aggregate_writes(void* handle, int always) {
+  MPI_Info info = MPI_INFO_NULL;
+  PMPI_Info_create(&info);
+  PMPI_Info_set(info, "romio_cb_write", always != 0 ? "enable" : "automatic");
+  const int code = GPUIO_NEXT(PMPI_File_set_info)(file_of(handle), info);
+  PMPI_Info_free(&info);
+  return code;
+}
+
 int report(void* handle, int error) { return PMPI_File_call_errhandler(file_of(handle), error); }
 
 // The core's counts fit an int.
@@ -74,7 +83,8 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
 
 }  // namespace
 
-const gpuio_file_ops kMpiOps{1,    file_of,     get_view, get_info, get,     get_byte_offset,
-                             seek, seek_shared, transfer, report,   nullptr, nullptr};
+const gpuio_file_ops kMpiOps{
+    1,           file_of,  get_view,         get_info, get,     get_byte_offset, seek,
+    seek_shared, transfer, aggregate_writes, report,   nullptr, nullptr};
 
 }  // namespace gpuio::pmpi

@@ -141,6 +141,8 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
   const bool stale = facts.ground.system == FileSystem::other && facts.nodes > 1;
   route.only_without_holes = writes(facts) && all.holes != 0 && all.atomic == 0 &&
                              (facts.nonblocking || all.no_sieving != 0 || stale);
+  route.forces_aggregation = writes(facts) && all.holes != 0 && all.atomic == 0 &&
+                             all.forced == 0 && facts.nodes > 1 && facts.ranks > 2;
   // Ranks that lie apart all move in each round, and the MPI lets each write its own.
   route.round =
       route.one_round || (lie_apart(facts) && all.forced == 0) ? kNoLimit : -all.minus_mpi_round;

@@ -81,6 +81,9 @@ struct CollectiveRoute {
   bool one_round = false;
   // ROMIO rewrites holes whatever the hints say, so the ranks move alone if they leave any.
   bool only_without_holes = false;
+  // ROMIO compares only neighbouring ranks. If one with no bytes in a round stands between two that
+  // interleave, it has those sieve each other's bytes, under locks that may be local to each node.
+  bool forces_aggregation = false;
 
   Reasons reasons;
 };

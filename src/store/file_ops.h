@@ -50,6 +50,9 @@ struct gpuio_file_ops {
   /* Blocking: at an offset, or independent at the shared pointer. */
   int (*transfer)(void* file, const struct gpuio_access* access, MPI_Status* status);
 
+  /* Collective. Sets romio_cb_write to "enable", or back to "automatic". */
+  int (*aggregate_writes)(void* file, int always);
+
   /* Runs the file's error handler. */
   int (*report)(void* file, int error);
 

@@ -26,6 +26,7 @@ class MpiFile {
   Bytes byte_offset(Bytes offset) const;
   void seek(Bytes offset) const { check(ops_.seek(handle_, offset)); }
   void seek_shared(Bytes offset) const { check(ops_.seek_shared(handle_, offset)); }
+  int aggregate_writes(bool always) const { return ops_.aggregate_writes(handle_, always ? 1 : 0); }
   void report(int error) const { ops_.report(handle_, error); }
 
   // Whether the door is inside the MPI, and has the two that follow in place of seek_shared.

@@ -25,6 +25,21 @@ Source::Options source_for(const Job& job, const CollectiveRoute& route) {
           job.conversion(), job.direction() == Direction::write, job.mover_options(scratch)};
 }
 
+// A failure ends the rounds on all ranks at the same vote, so the destructor is collective too.
+class ForcedAggregation {
+ public:
+  explicit ForcedAggregation(Party& party) : mpi_(party.file.mpi()) {
+    const int code = mpi_.aggregate_writes(true);
+    attempt(party.failure, [&] { mpi_.check(code); });
+  }
+  ForcedAggregation(const ForcedAggregation&) = delete;
+  ForcedAggregation& operator=(const ForcedAggregation&) = delete;
+  ~ForcedAggregation() { mpi_.aggregate_writes(false); }
+
+ private:
+  const MpiFile& mpi_;
+};
+
 // All ranks must make their votes and the MPI's calls in one order. So each round ends in a vote,
 // which says whether any rank has failed, and plans the round after the next.
 class Rounds {
@@ -151,6 +166,8 @@ class Rounds {
 }  // namespace
 
 Bytes run_delegated(Party& party, const CollectiveRoute& route) {
+  std::optional<ForcedAggregation> forced;
+  if (route.forces_aggregation) forced.emplace(party);
   return Rounds(party, route).run();
 }
 

@@ -1,7 +1,7 @@
 # Included by gpuio_add_mpi_suite, whose variables it uses. These tests mount the model of a striped
 # file system, which comes last so that the spies still see who is calling.
-set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
-  test/preload/.libs/libstriped_fs.so)
+set(model test/preload/.libs/libcollective_spy.so test/preload/.libs/libstriped_fs.so)
+set(striped PRELOAD ${preloads} ${model})
 list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
   "WriteBehind*")
 
@@ -11,6 +11,7 @@ _gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
 # No vendor's code sees the file system.
 if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.safety 2 "Safety.*:AnyFileSystem.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.safety.3_ranks 3 "Safety.RanksThat*" NODES 3 ${striped})
   _gpuio_mpi_run(random.histories.2_nodes 2 "RandomHistories.*" NODES 2 ${striped}
     ENV TEST_SEED=2000 TEST_CASES=100)
   _gpuio_mpi_run(random.histories.4_ranks 4 "RandomHistories.*" SLOW NODES 2 ${striped}
@@ -22,8 +23,8 @@ if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.domains.3_ranks 3 "Domains.O*" SLOW ${striped})
   _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" ${striped})
   _gpuio_mpi_run(parallel.nonblocking.2_nodes 2 "Nonblocking.*" NODES 2 ${striped})
-  _gpuio_mpi_run(write_behind 2 "WriteBehind.*" ${striped})
-  _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 ${striped})
+  _gpuio_mpi_run(write_behind 2 "WriteBehind.*" PRELOAD ${with_api} ${model})
+  _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 PRELOAD ${with_api} ${model})
   _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*" ${striped})
   _gpuio_mpi_run(parallel.threads 2 "Nonblocking.*:SafetyWithThreads.*" SLOW NODES 2 ${striped}
     OPTIONS --threads)

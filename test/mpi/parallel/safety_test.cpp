@@ -57,6 +57,19 @@ TEST(Safety, ARankWritesTheHoleInAPeersNarrowPieces) {
   }
 }
 
+TEST(Safety, RanksThatInterleaveNeedNotBeNeighbours) {
+  SKIP_IF(ranks() != 3, "needs three ranks");
+  constexpr int kEach = 256 * kKiB;
+  const Type blocks = make.resized(opaque_block(64), 0, 128);
+  const std::vector<Part> parts{
+      {opaque_block(kEach), 1, Memory::kDevice, View{0, MPI_BYTE, blocks}},
+      {opaque_block(kEach), 1, Memory::kDevice, View{2 * kEach}},
+      {opaque_block(kEach), 1, Memory::kDevice, View{64, MPI_BYTE, blocks}}};
+  const StripedMount mount;
+  mount.change_to(instant(StripedFs::kFuse, StripedFs::kOfEachNode));
+  check_without_reading(mount, {call_named("write_at_all"), parts, chunks_of(64 * kKiB)});
+}
+
 TEST(Safety, CollectivesNeedNoLocks) {
   const StripedMount mount;
   for (const auto kind : {StripedFs::kLustre, StripedFs::kGpfs, StripedFs::kFuse}) {
