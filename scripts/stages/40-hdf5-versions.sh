@@ -25,7 +25,7 @@ add_version() {
   fi
   say "Building the HDF5 tests in $folder"
   quietly "$folder/make.log" make -C "$folder" -j "$JOBS" -f "$root/test/hdf5/other_version.mk" \
-    BUILD="$build" PREFIX="$prefix"
+    BUILD="$build" PREFIX="$prefix" wrappers suite
   # The two MPICHs have one ABI under two names, and the process must have only one of them.
   ln -sf "$prefix/lib/libmpi.so.12" "$folder/mpi/libmpich.so.12"
   ! grep -q '^have_cuda=yes' "$build/test/ctest/configured.sh" || driver=cuda

@@ -142,6 +142,7 @@ GPUIO_WHOLE(H5Dwrite_chunk,
             next(set, list, filters, at, size, copies.in(data, Copies::bytes(size))))
 
 // HDF5 2 renames H5Dread_chunk, and adds a form that is told the buffer's size.
+#undef H5Dread_chunk
 #define GPUIO_READ_CHUNK(name)                                                                 \
   GPUIO_WHOLE(name, (hid_t set, hid_t list, const hsize_t* at, uint32_t* filters, void* data), \
               on_device(data),                                                                 \

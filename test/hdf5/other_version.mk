@@ -10,6 +10,12 @@ vpath %.cpp $(here) $(here)../netcdf
 suite: harness.o $(call tests_of,hdf5) $(main)
 	$(call link,libhdf5_hl.so libhdf5.so)
 
+# The wrappers must compile against these headers too, which make macros of some functions' names.
+wrappers:
+	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -DMPICH_SKIP_MPICXX -include $(BUILD)/config.h \
+	  -I$(here)../../src -I$(here)../../include -isystem $(PREFIX)/include \
+	  $(wildcard $(here)../../src/hdf5/*.cpp)
+
 netcdf_suite: $(call tests_of,netcdf) $(main)
 	$(call link,libnetcdf.so)
 
