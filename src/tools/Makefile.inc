@@ -17,8 +17,9 @@ endif
 
 src_tools_libcli_la_SOURCES = src/tools/cli/command_line.cpp src/tools/cli/command_line.hpp
 
+# No absolute path is compiled in: conda shortens those when it installs, and pads them with zeros.
 src_tools_libpreload_la_CPPFLAGS = $(AM_CPPFLAGS) \
-  -DGPUIO_BINDIR='"$(bindir)"' -DGPUIO_LIBDIR='"$(libdir)"'
+  -DGPUIO_LIB_FROM_BIN="\"`realpath -ms --relative-to='$(bindir)' '$(libdir)'`\""
 src_tools_libpreload_la_SOURCES = src/tools/run/preload.cpp src/tools/run/preload.hpp \
   src/tools/mpi_abi.cpp src/tools/mpi_abi.hpp
 

@@ -110,6 +110,7 @@ mpi_libraries=$(configured mpi_link_flags)
 check_pkg_config
 check_cmake
 check_tools
+! grep -laF "$(configured bindir)" "$bin"/* || fail "a tool holds its own folder, which conda would rewrite"
 check_python
 check_manual
 check_module_file

@@ -61,7 +61,7 @@ fs::path library_folder() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
   fs::path in_build_tree = here.parent_path() / ".libs";
   if (fs::exists(in_build_tree)) return in_build_tree;
-  return (here / fs::path(GPUIO_LIBDIR).lexically_relative(GPUIO_BINDIR)).lexically_normal();
+  return (here / GPUIO_LIB_FROM_BIN).lexically_normal();
 }
 
 std::string current_preload() {
