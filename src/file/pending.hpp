@@ -52,7 +52,7 @@ class Pending {
   void keep(std::unique_ptr<Meeting> left);
   void clear_meetings();
 
-  // A nonblocking collective has been started whose ranks may not hear of each other's failures.
+  // A collective has returned before its end, whose ranks may not hear of each other's failures.
   // The next sync or close then has a vote, in which this rank gives `unshared`.
   bool owes_vote = false;
   void note_unshared(const Failure& failure);

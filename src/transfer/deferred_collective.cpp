@@ -109,6 +109,7 @@ void defer_whole(Party& party) {
   party.call.share(party.failure);
   count(Path::deferred, party.bytes());
   party.file.backlog().extend(party.survey.end);
+  party.file.pending().owes_vote = true;
   watch_exit();
   party.nonblocking = true;
   auto later = insist([&] { return std::make_unique<Party>(std::move(party)); });

@@ -157,6 +157,7 @@ Operation::Pointer start(std::unique_ptr<Party> party, Completion completion) {
   const bool only_mpi = file.volume().system == FileSystem::other;
   const bool together = team.size() > 1 && completion != Completion::nobody;
   if (together && !only_mpi && team.works_in_background()) {
+    if (file.defers_since_open) file.pending().owes_vote = true;
     const Operation::Pointer filling = defer_whole_later(party);
     return filling ? filling : BackgroundCollective::start(std::move(party));
   }

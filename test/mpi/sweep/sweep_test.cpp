@@ -103,7 +103,8 @@ Ending in_the_call(RepeatedTransfer& transfer, const Blow& blow) {
   const Hit hit = strike(blow, transfer, [&] { code = transfer.perform(); });
   // The peers of a nonblocking collective may hear of its failure only at the next sync.
   const bool late = transfer.call().nonblocking() && ranks() > 1 && transfer.sync() != MPI_SUCCESS;
-  EXPECT_EQ(count_ranks(code != MPI_SUCCESS || late) % ranks(), 0) << "only some ranks have failed";
+  EXPECT_EQ(count_ranks(code != MPI_SUCCESS || late) % ranks(), 0)
+      << "only some ranks have failed: " << error_string(code);
   const Ending ending = judge(transfer, blow.fault, hit, code);
   expect_works(transfer);
   EXPECT_MPI_SUCCESS(transfer.close());
