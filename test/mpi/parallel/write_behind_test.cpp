@@ -197,8 +197,9 @@ TEST_F(WriteBehind, TheNextCallReturnsALateFailure) {
   file.try_to_close();
 }
 
+int flush() { return reinterpret_cast<int (*)()>(require(RTLD_DEFAULT, "gpuio_flush"))(); }
+
 TEST_F(WriteBehind, AnOpenOrAFlushWaitsForWhatACloseHasLeft) {
-  const auto flush = reinterpret_cast<int (*)()>(require(RTLD_DEFAULT, "gpuio_flush"));
   for (const bool opens : {true, false}) {
     Checkpoint checkpoint(kBytes, in_turn);
     checkpoint.open(behind({{"gpuio_wait_at_close", "false"}}));
@@ -227,6 +228,8 @@ TEST_F(WriteBehind, ADeleteWaitsForWhatACloseHasLeft) {
       EXPECT_EQ(mount.report().bytes_written, int64_t{kBytes} * ranks());
     }
   });
+  // The delete waits on a file lock, from which ThreadSanitizer learns no order.
+  EXPECT_MPI_SUCCESS(flush());
   barrier();
 }
 
