@@ -24,5 +24,5 @@ src_libgpuio_pnetcdf_la_SOURCES = \
   src/pnetcdf/transfer.hpp
 src_libgpuio_pnetcdf_la_LIBADD = src/libwrapper.la src/libgpuio-core.la $(MPI_LIBS) -ldl
 src_libgpuio_pnetcdf_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/pnetcdf/exports.map \
-  $(BESIDE_CORE) $(SONAME_VERSION)
+  -Wl,--no-undefined $(BESIDE_CORE) $(SONAME_VERSION)
 endif

@@ -122,8 +122,8 @@ class Blocking {
     const Selection& selection = owner.selection;
     if (call_.reads() && owner.read_may_skip()) rounds.preload();
     // PnetCDF converts into a buffer of its own, which must stay small too.
-    const auto most = std::max<MPI_Offset>(
-        1, room_ / std::max(owner.width, size_of(native_type(selection.type))));
+    const MPI_Offset widest = std::max(owner.width, size_of(native_type(selection.type)));
+    const auto most = std::max<MPI_Offset>(1, static_cast<MPI_Offset>(room_) / widest);
     const auto add_slab = [&](const Slab& slab) {
       for (const wrapper::Part& part : wrapper::cut(slab.combs(), {static_cast<Index>(most)}))
         add(owner, {static_cast<MPI_Offset>(part.elements()), slab.part(part)});

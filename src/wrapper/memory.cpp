@@ -21,7 +21,7 @@ Memory::Memory(const void* base, const std::vector<gpuio_box>& boxes) {
   });
 }
 
-Memory::Memory(const void* base, MPI_Count count, MPI_Datatype type) {
+Memory::Memory(const void* base, int64_t count, MPI_Datatype type) {
   make([&](auto... out) { return gpuio_core_buffer_of_type(base, count, type, out...); });
 }
 

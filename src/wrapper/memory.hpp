@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -18,7 +19,7 @@ inline bool on_device(const void* address) { return gpuio_core_on_device(address
 class Memory {
  public:
   Memory(const void* base, const std::vector<gpuio_box>& boxes);
-  Memory(const void* base, MPI_Count count, MPI_Datatype type);
+  Memory(const void* base, int64_t count, MPI_Datatype type);
   explicit Memory(const std::vector<gpuio_part>& parts);
 
   gpuio_buffer* handle() const { return buffer_.get(); }
