@@ -5,6 +5,7 @@ src_libinternal_la_SOURCES += \
   src/file/file.hpp \
   src/file/hints.cpp \
   src/file/hints.hpp \
+  src/file/lull.hpp \
   src/file/open_files.cpp \
   src/file/open_files.hpp \
   src/file/pending.cpp \

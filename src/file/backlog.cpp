@@ -67,7 +67,10 @@ void Backlog::wait_for_own(Range range) {
     if (found == entries_.end() || found->first >= range.end) return;
     const Entry entry = found->second;
     lock.unlock();
-    if (!entry.write->finished()) seal();
+    if (!entry.write->finished()) {
+      seal();
+      lull.begin_now();
+    }
     entry.write->wait();
     range.begin = entry.end;
   }

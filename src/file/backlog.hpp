@@ -4,6 +4,7 @@
 
 #include "engine/drain_counters.hpp"
 #include "engine/engine.hpp"
+#include "file/lull.hpp"
 
 namespace gpuio {
 
@@ -52,6 +53,7 @@ class Backlog {
   static std::vector<Failure> take_all_failures();
 
   DrainCounters& counters() { return counters_; }
+  Lull lull;
   Operation::Pointer last_collective;  // The last whose drain is to be published.
 
  private:

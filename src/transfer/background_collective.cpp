@@ -54,6 +54,7 @@ Operation::Pointer BackgroundCollective::submit(std::unique_ptr<Party>& given, S
 }
 
 bool BackgroundCollective::ready() {
+  if (party_->copy && !party_->file.backlog().lull.lets_start(made_, Clock::now())) return false;
   bool passed = true;
   attempt(party_->failure, [&] {
     passed = own_->may_copy();

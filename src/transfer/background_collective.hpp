@@ -31,6 +31,7 @@ class BackgroundCollective final : public Operation {
   std::unique_ptr<Party> party_;
   std::optional<Pending::Writing> writing_;
   std::optional<OwnPart> own_{std::in_place};
+  Clock::time_point made_ = Clock::now();
   Step step_ = Step::survey;
   std::optional<Vote> vote_;
   Bytes failed_ = 0;

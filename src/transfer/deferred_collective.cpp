@@ -104,6 +104,7 @@ bool can_defer_whole(const Party& party) { return party.survey.cannot_hold == 0;
 void defer_whole(Party& party) {
   attempt(party.failure, [&] {
     if (party.bytes() > 0) party.copy->fill(*party.job, party.job->all().packed());
+    note_write(party.file, *party.job);
   });
   // A failed copy is the call's own failure, and not a late one.
   party.call.share(party.failure);

@@ -51,6 +51,7 @@ std::optional<Failure> settle(File& file, bool drains, bool votes, FunctionRef<v
   Pending& pending = file.pending();
   std::optional<Failure> first;
   file.backlog().seal();
+  if (drains) file.backlog().lull.begin_now();
   also(first, [&] {
     pending.finish_collectives();
     pending.wait_for([&](Pending::Kind kind) { return drains || !kind.deferred; });

@@ -61,6 +61,8 @@ class DeferredWrite : public BackgroundTransfer {
   }
 
  protected:
+  bool ready() override { return file_.backlog().lull.lets_start(deferred_at_, Clock::now()); }
+
   bool advance() override {
     // The request has told of a copy that failed.
     if (!copy_->filled()) return end(), true;
@@ -89,6 +91,7 @@ class DeferredWrite : public BackgroundTransfer {
   Copy::Pointer copy_;
 
  private:
+  Clock::time_point deferred_at_ = Clock::now();
   bool collective_;
   bool retried_ = false;
 };
@@ -120,7 +123,7 @@ class MergedWrite final : public DeferredWrite, public Appendable {
   bool ready() override {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (lock && Clock::now() - appended_ > kMergedPatience) close();
-    return lock && sealed_;
+    return lock && sealed_ && DeferredWrite::ready();
   }
 
   void close() {
@@ -226,10 +229,14 @@ std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner,
     Part part = part_for(file, job, chunk, copy, manner);
     if (!part.write) break;
     copy->fill(job, chunk.packed());
+    note_write(file, job);
     parts.push_back(std::move(part));
     head = chunk.from;
   }
-  if (head.packed > 0) because("not deferred: the budget has no room for all of it");
+  if (head.packed > 0) {
+    because("not deferred: the budget has no room for all of it");
+    file.backlog().lull.begin_now();
+  }
   if (parts.empty()) return std::nullopt;
   if (head.packed > 0) {
     Job first = job.part({{}, head});
@@ -245,10 +252,16 @@ std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner,
 
 void mark_raw_data(const void* begin, Bytes size) { marked = {address_of(begin), size}; }
 
+void note_write(File& file, const Job& job) {
+  if (!job.setup().settings.wait_at_close && format_library_is_loaded())
+    file.backlog().lull.note_write(Clock::now());
+}
+
 bool may_defer(File& file, const Job& job) {
   const auto& [view, hints, settings] = job.setup();
   if (job.direction() == Direction::read || (settings.write_behind == 0 && settings.snapshot == 0))
     return false;
+  note_write(file, job);
   const char* obstacle =
       file.volume().system == FileSystem::other || hints.vendor_locks
           ? "not deferred: only the MPI may use this file system"
