@@ -128,8 +128,10 @@ Bytes Site::window_size(gpuio_round kind) {
   if (team() != nullptr && team()->isolated() && kind != GPUIO_ROUND_ALONE) return kNoLimit;
   if (const Bytes chosen = settings().hdf5_window) return chosen;
   const File* under = file();
-  return (under != nullptr ? under->volume().parallel() : parallel_) ? 32 * kMiB
-                                                                     : (4 * kMiB) << kind;
+  const bool parallel = under != nullptr ? under->volume().parallel() : parallel_;
+  if (parallel || kind == GPUIO_ROUND_OF_BATCH) return 32 * kMiB;
+  // On a page cache, a window should stay in the CPU's cache until it has been written.
+  return kind == GPUIO_ROUND_OF_CHUNKS ? 16 * kMiB : 4 * kMiB;
 }
 
 Bytes Site::greatest(Bytes value, const std::optional<Failure>& failure) {

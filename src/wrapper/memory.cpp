@@ -1,11 +1,35 @@
 #include "wrapper/memory.hpp"
 
-#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "wrapper/rounds.hpp"
 
 namespace gpuio::wrapper {
+namespace {
+
+// Doubles are ordered as their bits are. The sum carries any above FLT_MAX into the sign bit,
+// without a branch, so that the loop is vectorized.
+bool fit_floats(const std::byte* doubles, Index count) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  constexpr uint64_t kLargest = 0x47EFFFFFE0000000;  // FLT_MAX, as a double.
+  constexpr Index kLanes = 8;
+  std::array<uint64_t, kLanes> carries{};
+  const auto add = [&](Index lane, Index i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, doubles + i * sizeof bits, sizeof bits);
+    carries[lane] |= (bits & ~kSign) + (kSign - 1 - kLargest);
+  };
+  Index done = 0;
+  for (; count - done >= kLanes; done += kLanes) {
+#pragma GCC unroll 8
+    for (Index lane = 0; lane < kLanes; ++lane) add(lane, done + lane);
+  }
+  for (; done < count; ++done) add(0, done);
+  return *std::max_element(carries.begin(), carries.end()) < kSign;
+}
+
+}  // namespace
 
 template <class Make>
 void Memory::make(Make function) {
@@ -55,25 +79,19 @@ int through_host(gpuio_direction direction, const void* address, size_t size, in
   return status;
 }
 
-bool narrow_if_in_range(const std::byte* from, std::byte* to, Index count) {
-  // Doubles are ordered as their bits are. The sum carries any above FLT_MAX into the sign bit,
-  // without a branch, so that the loop is vectorized.
-  constexpr uint64_t kSign = uint64_t{1} << 63;
-  constexpr uint64_t kLargest = 0x47EFFFFFE0000000;  // FLT_MAX, as a double.
-  constexpr Index kBlock = 16;
-  uint64_t carries = 0;
-  const auto add = [&](Index i) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, from + i * sizeof bits, sizeof bits);
-    carries |= (bits & ~kSign) + (kSign - 1 - kLargest);
-  };
-  Index done = 0;
-  for (; count - done >= kBlock; done += kBlock) {
-    for (Index i = 0; i < kBlock; ++i) add(done + i);
+bool narrow_if_in_range(std::byte* from, std::byte* to, Index count) {
+  constexpr Index kCached = 256;  // The check leaves these in the CPU's first cache.
+  for (Index done = 0; done < count; done += kCached) {
+    const Index now = std::min(kCached, count - done);
+    const std::byte* doubles = from + done * sizeof(double);
+    std::byte* floats = to + done * sizeof(float);
+    if (fit_floats(doubles, now)) {
+      gpuio_core_narrow(doubles, floats, now);
+      continue;
+    }
+    if (to == from) gpuio_core_widen(std::memcpy(floats, to, done * sizeof(float)), from, done);
+    return false;
   }
-  for (; done < count; ++done) add(done);
-  if ((carries & kSign) != 0) return false;
-  gpuio_core_narrow(from, to, count);
   return true;
 }
 

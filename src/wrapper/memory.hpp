@@ -55,8 +55,9 @@ class HostCopy {
 int through_host(gpuio_direction direction, const void* address, size_t size, int failed,
                  FunctionRef<int(void*)> with);
 
-// Stores the doubles at `from` as floats at `to`, which is not after `from`, if all are finite and
-// in range. Otherwise it changes nothing: each library has its own rules for the other values.
-bool narrow_if_in_range(const std::byte* from, std::byte* to, Index count);
+// Stores the doubles at `from` as floats at `to`, which is `from` or lies apart, if all are finite
+// and in range. Each library has its own rules for other values, so `from` then still holds
+// doubles, though some may have been rounded to floats.
+bool narrow_if_in_range(std::byte* from, std::byte* to, Index count);
 
 }  // namespace gpuio::wrapper
