@@ -1,5 +1,6 @@
 #include "wrapper/memory.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
