@@ -120,9 +120,9 @@ Settings Site::settings() const {
   return under != nullptr ? under->settings() : settings_;
 }
 
-// A small window stays in the cache. A collective round costs too much for one, and more where the
-// ranks must map chunks. The library waits for each window, so on a parallel file system one must
-// be enough to fill the link.
+// On a page cache, a small window stays in the CPU's cache until it has been written. A round in
+// which the ranks must map chunks costs too much for so small a one. The library waits for each
+// window, so on a parallel file system one must be enough to fill the link.
 Bytes Site::window_size(gpuio_round kind) {
   // Ranks that cannot vote cannot agree on a number of rounds.
   if (team() != nullptr && team()->isolated() && kind != GPUIO_ROUND_ALONE) return kNoLimit;
@@ -130,7 +130,6 @@ Bytes Site::window_size(gpuio_round kind) {
   const File* under = file();
   const bool parallel = under != nullptr ? under->volume().parallel() : parallel_;
   if (parallel || kind == GPUIO_ROUND_OF_BATCH) return 32 * kMiB;
-  // On a page cache, a window should stay in the CPU's cache until it has been written.
   return kind == GPUIO_ROUND_OF_CHUNKS ? 16 * kMiB : 4 * kMiB;
 }
 
