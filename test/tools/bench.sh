@@ -111,7 +111,8 @@ case_tune() {
     --direction write --scale 0.008 --hint gpuio_depth=1 --hint cb_buffer_size=65536 >hints 2>steps
   output=$(<steps)
   expect_in_output 'trying gpuio_direct=true'
-  expect_in_output 'gpuio_depth=32'
+  expect_in_output 'gpuio_depth=31'
+  [[ $output != *ignored* ]] || fail "gpuio refuses a value that was tried"
   output=$(<hints)
   expect_in_output 'times as fast'
   expect_in_output 'cb_buffer_size '

@@ -27,7 +27,7 @@ struct Knob {
 std::vector<Knob> knobs() {
   std::vector<Knob> all{{"gpuio_direct", {"true"}},
                         {"cb_buffer_size", {"4194304", "16777216", "67108864"}},
-                        {"gpuio_depth", {"1", "2", "4", "8", "16", "32"}}};
+                        {"gpuio_depth", {"1", "2", "4", "8", "16", "31"}}};
   if (world_size() > 1) all.insert(all.begin(), Knob{"gpuio_collective", {"native", "delegate"}});
   return all;
 }
