@@ -85,6 +85,12 @@ bool gains_from_depth(const Facts& facts) {
          (!writes(facts) || !facts.holes || facts.mean_run >= facts.ground.wide_run());
 }
 
+// Under external32, MPICH copies even plain bytes to a buffer of its own, one at a time. That takes
+// several times as long as a page cache does to store them.
+bool mpi_would_repack(const Facts& facts) {
+  return facts.mpi_converts && !facts.atomic && !facts.holes && facts.size > kCachedSlot;
+}
+
 Route::Store store_for(const Facts& facts, const Route& route) {
   using Store = Route::Store;
   const bool descriptor = may_use_descriptor(facts);
@@ -96,8 +102,8 @@ Route::Store store_for(const Facts& facts, const Route& route) {
     const bool as_good = facts.hints.mpi_is_plain_posix || facts.etype_has_holes;
     return descriptor || (as_good && facts.reachable) ? Store::posix : Store::mpi_by_run;
   }
-  const bool wanted =
-      route.background || route.cufile || route.posix.direct || gains_from_depth(facts);
+  const bool wanted = route.background || route.cufile || route.posix.direct ||
+                      gains_from_depth(facts) || mpi_would_repack(facts);
   return descriptor && wanted ? Store::posix : Store::mpi;
 }
 

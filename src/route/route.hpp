@@ -54,6 +54,7 @@ struct Facts {
   bool scattered = false;  // In memory.
   bool on_host = false;
   bool converted = false;
+  bool mpi_converts = false;  // The MPI's own view is external32.
   bool misplaced = false;
 
   bool nonblocking = false;

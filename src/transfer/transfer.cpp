@@ -65,6 +65,7 @@ Route route_for(File& file, const Job& job, const Manner& manner) {
   facts.scattered = !job.buffer().layout().contiguous();
   facts.on_host = job.buffer().device() == nullptr && !manner.deferred;
   facts.converted = job.conversion() != nullptr;
+  facts.mpi_converts = job.view().representation == Representation::external32;
   facts.misplaced = job.view().misplaced;
   facts.nonblocking = manner.nonblocking;
   facts.deferred = manner.deferred;

@@ -16,5 +16,21 @@ TEST(Route, TheRanksOfANodeShareItsRequests) {
   }
 }
 
+TEST(Route, ALargeExternal32CallBypassesTheMpiWhereThatIsSafe) {
+  const Settings settings;
+  const Hints hints;
+  const auto store_on = [&](FileSystem system, bool Facts::*also = nullptr) {
+    Facts facts{settings, hints, {system, {}, 1}};
+    facts.size = 64 * kMiB;
+    facts.converted = facts.mpi_converts = true;
+    if (also != nullptr) facts.*also = true;
+    return choose(facts).store;
+  };
+  EXPECT_EQ(store_on(FileSystem::local), Route::Store::posix);
+  EXPECT_EQ(store_on(FileSystem::other), Route::Store::mpi);
+  EXPECT_EQ(store_on(FileSystem::local, &Facts::atomic), Route::Store::mpi);
+  EXPECT_EQ(store_on(FileSystem::local, &Facts::holes), Route::Store::mpi);
+}
+
 }  // namespace
 }  // namespace gpuio
