@@ -112,6 +112,27 @@ TEST(External32, MixedStructsInEveryCall) {
   }
 }
 
+// Past a megabyte gpuio stores the bytes itself. The file of a read ends before the buffer does.
+TEST(External32, MixedStructsOfMoreThanAMegabyte) {
+  constexpr int kMany = 25'000;
+  const Bytes encoded = encoded_records(kMany);
+  for (const Call& call : calls_where([](const Call& call) { return !call.shared(); })) {
+    SCOPED_TRACE(call.name);
+    const int count = call.writes ? kMany : kMany + 3;
+    const Scratch scratch(call.writes ? Bytes() : encoded, MPI_COMM_SELF);
+    const auto buffer =
+        buffer_holding(native(std::vector<Record>(count, call.writes ? kRecord : Record{})));
+    const File file(scratch);
+    SUITE_MPI(MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL));
+    const Outcome outcome = perform(call, {file, 0, buffer->data(), count, record_type().handle()});
+    EXPECT_MPI_SUCCESS(outcome.error);
+    EXPECT_EQ(instances(outcome, record_type()), kMany);
+    EXPECT_BYTES(scratch.contents(), encoded);
+    const Bytes records = contents(*buffer);
+    for (int i = 0; i < kMany && !HasFailure(); ++i) expect_record(&records[i * sizeof(Record)]);
+  }
+}
+
 TEST(External32, AShortReadCountsNativeElements) {
   for (const Call& call : calls_where([](const Call& call) { return !call.writes; })) {
     SCOPED_TRACE(call.name);
