@@ -35,7 +35,7 @@ struct Names {
 
   std::mutex mutex;
   Bytes last = 0;
-  std::bitset<32768> used;  // Every MPI has these tags.
+  std::bitset<32768 / 2> used;  // Every MPI has so many tags, and each of these stands for two.
 };
 
 bool mpi_is_initialized() {

@@ -31,8 +31,6 @@ class Team {
 
   // For the MPI's collectives. Null once a process has many, so that it can still open files.
   MPI_Comm comm() const { return comm_.get(); }
-  // For this file's data on the network's communicator.
-  int tag() const { return tag_; }
 
   // Whether the engine's thread can reach every rank, on all of them.
   bool works_in_background() const { return one_node() || threaded_; }
@@ -74,6 +72,10 @@ class Call {
   // or on the engine's thread. So the votes go by mail, and not by the MPI's collectives.
   void detach() { detached_ = true; }
   bool detached() const { return detached_; }
+
+  // For this call's data on the network's communicator. A file's detached calls send theirs one
+  // after another, and so do its other calls, but a deferred one may run beside a blocking one.
+  int tag() const { return 2 * team_->tag_ + (detached_ ? 1 : 0); }
 
   // Mail of this call. Topics are positive, and negative ones are the votes'.
   void send(int to, Bytes topic, const Bytes* words, std::size_t count) const;

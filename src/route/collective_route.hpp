@@ -15,7 +15,7 @@ struct Survey {
 
   Bytes failed = 0;
   Bytes staged = 0;      // The MPI cannot be given the call as it is.
-  Bytes unsurveyed = 0;  // A rank with a host buffer has filled in nothing.
+  Bytes unsurveyed = 0;  // A rank with a host buffer has not filled in everything.
 
   // Of the ranks that have bytes to move.
   Bytes minus_begin = -kNoLimit;

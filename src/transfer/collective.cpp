@@ -23,9 +23,17 @@ void describe(Party& party) {
 }
 
 void survey_again(Party& party) {
+  party.copy.reset();
   describe(party);
   party.survey.staged = 1;
   vote_on_survey(party);
+}
+
+// The survey leaves this out where it expects gpuio's own two-phase I/O.
+void vote_on_locks(Party& party) {
+  bool lacking = false;
+  attempt(party.failure, [&] { lacking = party.job && lacks_locks(party.file, *party.job); });
+  party.survey.lacks_locks = party.call.greatest<1>({lacking ? 1 : 0})[0];
 }
 
 Manner among_peers(File& file) {
@@ -124,13 +132,14 @@ std::optional<Started> run(Party& party, std::unique_ptr<Party>& split, const gp
       claim.emplace(file, access, job);
     });
   };
+  if (own.staged) file.has_staged = true;
   // A rank with host memory fills in the survey where that is cheap and may well be needed.
   const bool expects_staging = own.staged || (access.position == GPUIO_AT_OFFSET &&
                                               (file.has_staged || any_driver_loaded()));
   if (expects_staging) prepare();
   if (expects_staging && !ordered) describe(party);
   party.survey.staged = own.staged;
-  party.survey.unsurveyed = !expects_staging;
+  if (!expects_staging) party.survey.unsurveyed = 1;
   vote_on_survey(party);
   if (party.survey.staged == 0) return std::nullopt;
   file.has_staged = true;
@@ -167,6 +176,7 @@ std::optional<Bytes> run_together(Party& party, CollectiveRoute route) {
       count(defers ? Path::deferred : Path::native, party.bytes());
       return party.bytes();
     }
+    vote_on_locks(party);
     route = party.route();
     party.two_phase.reset();
   }

@@ -52,7 +52,10 @@ void describe_bytes(File& file, const Job& job, Survey& survey) {
   // Elsewhere gpuio does the two-phase I/O, and only its aggregators open the file.
   const bool may_delegate =
       !ground.parallel() || job.setup().settings.collective == Strategy::delegate;
-  survey.lacks_locks = may_delegate && job.buffer().device() != nullptr && lacks_locks(file, job);
+  // Asking about locks opens the file, which a program with only host buffers is spared.
+  if (may_delegate && file.has_staged) survey.lacks_locks = lacks_locks(file, job);
+  survey.unsurveyed = may_delegate && !file.has_staged && job.direction() == Direction::write &&
+                      !job.view().contiguous();
   survey.last_rank = file.team().rank();
   survey.minus_first_rank = -file.team().rank();
   survey.not_gpu_aware = !file.team().one_node() && !sends_device_pointers(job);

@@ -4,7 +4,7 @@ namespace gpuio::twophase {
 namespace {
 
 MPI_Comm comm_of(const Exchange& exchange) { return exchange.call.team().network()->comm(); }
-int tag_of(const Exchange& exchange) { return exchange.call.team().tag(); }
+int tag_of(const Exchange& exchange) { return exchange.call.tag(); }
 
 bool succeeded(const Exchange& exchange, int code) {
   attempt(exchange.failure, [&] { check_mpi(code); });

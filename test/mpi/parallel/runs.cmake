@@ -11,6 +11,7 @@ _gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
 # No vendor's code sees the file system.
 if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.safety 2 "Safety.*:AnyFileSystem.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.safety.1_node 2 "Safety.*NoLocks*" ${striped})
   _gpuio_mpi_run(parallel.safety.3_ranks 3 "Safety.RanksThat*" NODES 3 ${striped})
   _gpuio_mpi_run(random.histories.2_nodes 2 "RandomHistories.*" NODES 2 ${striped}
     ENV TEST_SEED=2000 TEST_CASES=100)
@@ -25,6 +26,8 @@ if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.nonblocking.2_nodes 2 "Nonblocking.*" NODES 2 ${striped})
   _gpuio_mpi_run(write_behind 2 "WriteBehind.*" PRELOAD ${with_api} ${model})
   _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 PRELOAD ${with_api} ${model})
+  _gpuio_mpi_run(write_behind.threads 2 "WriteBehindWithThreads.*" NODES 2 ${striped}
+    OPTIONS --threads)
   _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*" ${striped})
   _gpuio_mpi_run(parallel.threads 2 "Nonblocking.*:SafetyWithThreads.*" SLOW NODES 2 ${striped}
     OPTIONS --threads)
@@ -32,6 +35,9 @@ endif()
 
 if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
   _gpuio_mpi_run(parallel.model 2 "StripedModel.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.no_sharing 2 "SharedMemory.IsMissing*"
+    PRELOAD ${preloads} test/preload/.libs/libmemory_spy.so ${model}
+    ENV UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
   _gpuio_mpi_run(parallel.file_size_limit 2 "Resources.ALimit*")
   _gpuio_mpi_run(parallel.no_names 2 "Resources.SharedMemory*")
   _gpuio_mpi_run(parallel.communicators 2 "Resources.Collectives*")

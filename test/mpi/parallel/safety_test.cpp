@@ -88,6 +88,20 @@ TEST(Safety, CollectivesNeedNoLocks) {
   }
 }
 
+TEST(Safety, AHostRankNeedsNoLocksBesideADeviceRank) {
+  SKIP_ON_ONE_RANK();
+  constexpr int kEach = 16 * kKiB;
+  const View gaps{0, MPI_BYTE, make.resized(opaque_block(64), 0, 100)};
+  std::vector<Part> parts(ranks());
+  parts[0] = {opaque_block(kEach), 1, Memory::kHost, gaps};
+  parts[1] = {opaque_block(kEach), 1, Memory::kDevice, View{2 * kEach}};
+  const StripedMount mount(instant(StripedFs::kFuse, StripedFs::kRefused));
+  for (const Call& call :
+       calls_named({"write_at_all", "write_all", "write_all_begin", "iwrite_at_all"})) {
+    check({call, parts});
+  }
+}
+
 // These two mean most on two clients of a real file system, which have caches of their own.
 TEST(AnyFileSystem, InterleavedWritesAllArrive) {
   for (const Call& call : calls_named({"iwrite_at_all", "write_at_all_begin", "write_at_all"}))

@@ -245,6 +245,23 @@ TEST_F(WriteBehind, TheStatisticsSuggestIt) {
 }
 
 // Run these two in a process of their own.
+// The calls' messages have equal sizes, so nothing but the file would show a mix-up.
+TEST(WriteBehindWithThreads, ADeferredCollectiveKeepsItsBytesFromABlockingOne) {
+  SKIP_IF(nodes() == 1, "needs two nodes");
+  constexpr int kCalls = 64;
+  const StripedMount mount(instant(StripedFs::kLustre));
+  Checkpoint checkpoint(kBytes, in_turn);
+  checkpoint.open(behind({{"cb_buffer_size", "1024"}, {"cb_nodes", "1"}}));
+  checkpoint.prepare(call_named("write_at_all"));
+  for (int i = 0; i < kCalls; i += 2) {
+    Transfer deferred = checkpoint.start(call_named("iwrite_at_all"), i, kCalls);
+    EXPECT_MPI_SUCCESS(deferred.finish().error);
+    EXPECT_MPI_SUCCESS(checkpoint.start(call_named("write_at_all"), i + 1, kCalls).finish().error);
+  }
+  checkpoint.file().close();
+  checkpoint.expect_file();
+}
+
 TEST(WriteBehindAlone, AnExplicitCapBoundsTheBudget) {
   SKIP_ON_REAL_GPU();
   Checkpoint checkpoint(8 * kMiB, [](int owner) { return View{8 * int64_t{kMiB} * owner}; });

@@ -2,7 +2,9 @@
 #include "mpi/harness/checkpoint.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/file_spy.h"
+#include "mpi/harness/scenario.h"
 #include "mpi/harness/software_driver.h"
+#include "mpi/harness/striped_mount.h"
 #include "preload/memory_spy.h"
 
 namespace suite {
@@ -82,6 +84,15 @@ TEST_F(SharedMemory, ThatOneRankCannotMapLeavesTheCallToTheMpi) {
   EXPECT_TRUE(round_trip());
   memory_spy_refuse_sharing(false);
   EXPECT_TRUE(round_trip());
+}
+
+TEST_F(SharedMemory, IsMissingAndSoAreLocks) {
+  memory_spy_refuse_sharing(true);
+  const StripedMount mount(instant(StripedFs::kLustre, StripedFs::kRefused));
+  const View gaps{0, MPI_BYTE, make.resized(opaque_block(64), 0, 100)};
+  for (const Call& call : calls_named({"write_at_all", "write_at_all_begin", "iwrite_at_all"}))
+    check(in_rank_order(call, {opaque_block(16 * kKiB), 1, Memory::kDevice, gaps}));
+  memory_spy_refuse_sharing(false);
 }
 
 }  // namespace
