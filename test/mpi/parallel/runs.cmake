@@ -3,7 +3,7 @@
 set(model test/preload/.libs/libcollective_spy.so test/preload/.libs/libstriped_fs.so)
 set(striped PRELOAD ${preloads} ${model})
 list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
-  "WriteBehind*")
+  "WriteBehind*:SharedMemory.IsMissing*")
 
 _gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
 _gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
