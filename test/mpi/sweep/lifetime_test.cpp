@@ -43,6 +43,24 @@ int64_t steady_growth(int steps, Step step) {
   return (growths[kBatches / 2] + batch / 2) / batch;
 }
 
+// UCX makes a pool for each size of message when one first arrives before its receive is posted.
+// The pools take up to 144 KiB each and timing decides when, so they are made before measuring.
+void receive_early_messages_of_each_size() {
+  constexpr int kLargest = 64 * kKiB;
+  const int next = (rank() + 1) % ranks();
+  const int previous = (rank() + ranks() - 1) % ranks();
+  const Bytes sent(kLargest);
+  Bytes received(kLargest);
+  for (int size = 1; size <= kLargest; size *= 2) {
+    MPI_Request send = MPI_REQUEST_NULL;
+    SUITE_MPI(MPI_Isend(sent.data(), size, MPI_BYTE, next, 0, MPI_COMM_WORLD, &send));
+    SUITE_MPI(MPI_Probe(previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    SUITE_MPI(
+        MPI_Recv(received.data(), size, MPI_BYTE, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    SUITE_MPI(MPI_Wait(&send, MPI_STATUS_IGNORE));
+  }
+}
+
 // TEST_CYCLES says how many.
 TEST(Cycles, OfOpenWriteAndCloseLeakNothing) {
   constexpr int kBytes = 4 * kKiB;
@@ -65,6 +83,7 @@ TEST(Cycles, OfOpenWriteAndCloseLeakNothing) {
     SUITE_MPI(
         perform(calls[cycle % calls.size()], {file, 0, buffer->data(), kBytes, MPI_BYTE}).error);
   };
+  receive_early_messages_of_each_size();
   for (int cycle = 0; cycle < kWarmUp; ++cycle) run(cycle);
   // On UCX, MPICH 4.0 loses 64 bytes for each noncontiguous datatype, in about half of all
   // processes. ROMIO commits one in each of these calls, and gpuio asks for the view once.
