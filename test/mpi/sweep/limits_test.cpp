@@ -55,7 +55,18 @@ struct Cost {
   uint64_t allocations;
   uint64_t bytes;
   uint64_t driver_calls;
+  uint64_t steady_driver_calls;
 };
+
+// How often these are made depends on how soon a copy ends, and on which thread asks about it.
+uint64_t calls_that_follow_timing() {
+  uint64_t calls = 0;
+  for (const char* function : {"cuEventQuery", "cuCtxGetId", "cuCtxGetCurrent", "cuCtxPushCurrent",
+                               "cuCtxPopCurrent", "cuThreadExchangeStreamCaptureMode"}) {
+    calls += software_driver()->calls_of(function);
+  }
+  return calls;
+}
 
 Cost cost_of(void (*job)(int), int size) {
   const Injector injector;
@@ -63,7 +74,8 @@ Cost cost_of(void (*job)(int), int size) {
   injector.nth_fault_arm(NthFault::kAllocation, INT64_MAX, nullptr);
   job(size);
   const NthFaultReport report = injector.nth_fault_disarm();
-  return {report.allocations, report.allocated_bytes, meter.read().calls};
+  const uint64_t calls = meter.read().calls;
+  return {report.allocations, report.allocated_bytes, calls, calls - calls_that_follow_timing()};
 }
 
 // A growing vector may have doubled once more in the larger job.
@@ -74,7 +86,9 @@ void expect_linear(void (*job)(int), int usual) {
   EXPECT_GT(one.allocations, 0U);
   EXPECT_LE(ten.allocations, 12 * one.allocations);
   EXPECT_LE(ten.bytes, 20 * one.bytes);
-  EXPECT_LE(ten.driver_calls, 12 * one.driver_calls);
+  EXPECT_LE(ten.steady_driver_calls, 10 * one.steady_driver_calls);
+  // Timing can double the rest. Asking about every transfer for each one would approach 100 times.
+  EXPECT_LE(ten.driver_calls, 30 * one.driver_calls);
 }
 
 class TenTimes : public testing::Test {
