@@ -1,56 +1,35 @@
 #include "hdf5/pointers.hpp"
 
-#include <cstring>
-#include <vector>
-
 #include "hdf5/id.hpp"
-#include "wrapper/memory.hpp"
+#include "wrapper/pointers.hpp"
 
 namespace gpuio::hdf5 {
 namespace {
 
-// The parts of a type that hold pointers.
-class Pointers {
- public:
-  Pointers(const Library& h5, hid_t type, size_t offset = 0)
-      : kind_(h5.H5Tget_class(type)), offset_(offset), size_(h5.H5Tget_size(type)) {
-    if (kind_ == H5T_STRING && h5.H5Tis_variable_str(type) <= 0) kind_ = H5T_OPAQUE;
-    if (kind_ == H5T_VLEN || kind_ == H5T_ARRAY)
-      add({h5, Id(h5, h5.H5Tget_super(type), "a base type")});
-    const int members = kind_ == H5T_COMPOUND ? h5.H5Tget_nmembers(type) : 0;
-    for (int i = 0; i < members; ++i) {
-      add({h5, Id(h5, h5.H5Tget_member_type(type, i), "a member's type"),
-           h5.H5Tget_member_offset(type, i)});
-    }
+using wrapper::Pointers;
+
+Pointers pointers_of(const Library& h5, hid_t type, size_t offset = 0) {
+  const H5T_class_t kind = h5.H5Tget_class(type);
+  const size_t size = h5.H5Tget_size(type);
+  if (kind == H5T_STRING && h5.H5Tis_variable_str(type) > 0)
+    return {Pointers::Kind::string, size, offset};
+  if (kind == H5T_VLEN || kind == H5T_ARRAY) {
+    const Id base(h5, h5.H5Tget_super(type), "a base type");
+    const size_t each = h5.H5Tget_size(base);
+    Pointers elements = kind == H5T_VLEN
+                            ? Pointers(Pointers::Kind::list, size, offset)
+                            : Pointers(Pointers::Kind::in_place, each, offset, size / each);
+    elements.add(pointers_of(h5, base));
+    return elements;
   }
-
-  bool any() const { return kind_ == H5T_STRING || kind_ == H5T_VLEN || !parts_.empty(); }
-
-  bool lead_to_device(const std::byte* element) const {
-    hvl_t inside{1, const_cast<std::byte*>(element + offset_)};
-    if (kind_ == H5T_STRING) std::memcpy(&inside.p, element + offset_, sizeof inside.p);
-    if (kind_ == H5T_VLEN) std::memcpy(&inside, element + offset_, sizeof inside);
-    if (kind_ == H5T_ARRAY) inside.len = size_ / parts_.front().size_;
-    if (inside.len == 0 || inside.p == nullptr) return false;
-    if ((kind_ == H5T_STRING || kind_ == H5T_VLEN) && wrapper::on_device(inside.p)) return true;
-    for (const Pointers& part : parts_) {
-      for (size_t i = 0; i < inside.len; ++i) {
-        if (part.lead_to_device(static_cast<std::byte*>(inside.p) + i * part.size_)) return true;
-      }
-    }
-    return false;
+  Pointers whole(Pointers::Kind::in_place, size, offset);
+  const int members = kind == H5T_COMPOUND ? h5.H5Tget_nmembers(type) : 0;
+  for (int i = 0; i < members; ++i) {
+    whole.add(pointers_of(h5, Id(h5, h5.H5Tget_member_type(type, i), "a member's type"),
+                          h5.H5Tget_member_offset(type, i)));
   }
-
- private:
-  void add(Pointers part) {
-    if (part.any()) parts_.push_back(std::move(part));
-  }
-
-  H5T_class_t kind_;
-  size_t offset_;
-  size_t size_;
-  std::vector<Pointers> parts_;
-};
+  return whole;
+}
 
 }  // namespace
 
@@ -60,9 +39,9 @@ bool may_hold_pointers(const Library& h5, hid_t type) {
 }
 
 void check_pointers(const Library& h5, hid_t type, hid_t space, const void* buffer) {
-  Pointers pointers(h5, type);
+  Pointers pointers = pointers_of(h5, type);
   const H5D_operator_t visit = [](void* element, hid_t, unsigned, const hsize_t*, void* all) {
-    return static_cast<Pointers*>(all)->lead_to_device(static_cast<std::byte*>(element)) ? 1 : 0;
+    return static_cast<Pointers*>(all)->to_device(element) != nullptr ? 1 : 0;
   };
   // A wrong argument is for the real call to report.
   if (pointers.any() &&

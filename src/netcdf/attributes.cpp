@@ -1,5 +1,7 @@
+#include <array>
+
 #include "netcdf/variable.hpp"
-#include "wrapper/memory.hpp"
+#include "wrapper/pointers.hpp"
 
 #define NAME(function) nc_##function
 
@@ -8,21 +10,40 @@ namespace {
 using gpuio::netcdf::bytes_of;
 using gpuio::netcdf::kLandmark;
 using gpuio::netcdf::kLibrary;
+using gpuio::wrapper::Pointers;
 using Length = size_t;
 constexpr int kWriteFailed = NC_EIO;
 constexpr int kReadFailed = NC_EIO;
 
-const void* where(int ncid, nc_type type, size_t length, const void* values) {
-  if (type < NC_STRING || values == nullptr || gpuio::wrapper::on_device(values)) return values;
+// A type that netCDF does not know holds none: the real call reports it.
+Pointers pointers_of(int ncid, nc_type type, size_t offset = 0, size_t count = 1) {
+  if (type == NC_STRING) return {Pointers::Kind::string, sizeof(char*), offset, count};
+  size_t size = 0;
+  size_t fields = 0;
+  nc_type base = NC_NAT;
   int kind = NC_NAT;
   if (type > NC_STRING)
-    GPUIO_REAL(nc_inq_user_type)(ncid, type, nullptr, nullptr, nullptr, nullptr, &kind);
-  for (size_t i = 0; i < length && (type == NC_STRING || kind == NC_VLEN); ++i) {
-    const nc_vlen_t element = type == NC_STRING ? nc_vlen_t{1, static_cast<char* const*>(values)[i]}
-                                                : static_cast<const nc_vlen_t*>(values)[i];
-    if (element.len > 0 && gpuio::wrapper::on_device(element.p)) return element.p;
+    GPUIO_REAL(nc_inq_user_type)(ncid, type, nullptr, &size, &base, &fields, &kind);
+  Pointers whole(kind == NC_VLEN ? Pointers::Kind::list : Pointers::Kind::in_place, size, offset,
+                 count);
+  if (kind == NC_VLEN) whole.add(pointers_of(ncid, base));
+  for (int i = 0; kind == NC_COMPOUND && i < static_cast<int>(fields); ++i) {
+    nc_type field = NC_NAT;
+    size_t at = 0;
+    int rank = 0;
+    std::array<int, NC_MAX_VAR_DIMS> lengths{};
+    GPUIO_REAL(nc_inq_compound_field)(ncid, type, i, nullptr, &at, &field, &rank, lengths.data());
+    size_t elements = 1;
+    for (int axis = 0; axis < rank; ++axis) elements *= lengths.at(axis);
+    whole.add(pointers_of(ncid, field, at, elements));
   }
-  return values;
+  return whole;
+}
+
+const void* where(int ncid, nc_type type, size_t length, const void* values) {
+  if (type < NC_STRING || values == nullptr || gpuio::wrapper::on_device(values)) return values;
+  const void* found = pointers_of(ncid, type).to_device(values, length);
+  return found != nullptr ? found : values;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ src_libwrapper_la_SOURCES = \
   src/wrapper/memory.cpp \
   src/wrapper/memory.hpp \
   src/wrapper/open_files.hpp \
+  src/wrapper/pointers.hpp \
   src/wrapper/rounds.cpp \
   src/wrapper/rounds.hpp \
   src/wrapper/site.hpp \

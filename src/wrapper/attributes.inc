@@ -87,7 +87,9 @@ GPUIO_EXPORT int NAME(put_att_text)(int ncid, int varid, const char* name, Lengt
 }
 
 GPUIO_EXPORT int NAME(def_var_fill)(int ncid, int varid, int no_fill, const void* value) {
-  return whole(GPUIO_WRITE, value, one_element(ncid, varid),
+  nc_type type = NC_NAT;
+  REAL(NAME(inq_vartype))(ncid, varid, &type);
+  return whole(GPUIO_WRITE, where(ncid, type, 1, value), one_element(ncid, varid),
                [&](void* host) { return REAL(NAME(def_var_fill))(ncid, varid, no_fill, host); });
 }
 

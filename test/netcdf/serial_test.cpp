@@ -196,6 +196,40 @@ TEST(Serial, WhatCannotWorkSaysWhy) {
   EXPECT_NE(said.find("overruns its device allocation"), std::string::npos);
 }
 
+TEST(Serial, ANestedPointerToTheDeviceIsRefused) {
+  struct Record {
+    int number;
+    nc_vlen_t lists[2];
+  };
+  Pass pass(Memory::kDevice, kNetcdf4);
+  nc_type list = NC_NAT;
+  nc_type record = NC_NAT;
+  nc_type records = NC_NAT;
+  const int two = 2;
+  EXPECT_NC(nc_def_vlen(pass, "list", NC_INT, &list));
+  EXPECT_NC(nc_def_compound(pass, sizeof(Record), "record", &record));
+  EXPECT_NC(nc_insert_compound(pass, record, "number", offsetof(Record, number), NC_INT));
+  EXPECT_NC(
+      nc_insert_array_compound(pass, record, "lists", offsetof(Record, lists), list, 1, &two));
+  EXPECT_NC(nc_def_vlen(pass, "records", record, &records));
+  const int strings = pass.define(NC_STRING, {4});
+  int on_host = 7;
+  Record values[]{{1, {{1, &on_host}, {1, &on_host}}}, {2, {{1, &on_host}, {1, &on_host}}}};
+  const nc_vlen_t all{2, values};
+  EXPECT_NC(nc_put_att(pass, NC_GLOBAL, "a", record, 2, values));
+  EXPECT_NC(nc_put_att(pass, NC_GLOBAL, "b", records, 1, &all));
+
+  values[1].lists[1].p = pass.buffer(std::vector<int>(1));
+  const char* text = pass.buffer(std::vector<char>(8));
+  testing::internal::CaptureStderr();
+  EXPECT_NC(nc_put_att(pass, NC_GLOBAL, "c", record, 1, values));
+  EXPECT_EQ(nc_put_att(pass, NC_GLOBAL, "d", record, 2, values), NC_EINVAL);
+  EXPECT_EQ(nc_put_att(pass, NC_GLOBAL, "e", records, 1, &all), NC_EINVAL);
+  EXPECT_EQ(nc_def_var_fill(pass, strings, 0, static_cast<const void*>(&text)), NC_EINVAL);
+  const std::string said = testing::internal::GetCapturedStderr();
+  EXPECT_NE(said.find("variable-length data cannot be in device memory"), std::string::npos);
+}
+
 TEST(Growth, IsBoundedWithConversion) {
   SKIP_IF(!PeakGrowth::measurable(), "the kernel cannot reset the high-water mark");
   constexpr size_t kElements = 16 << 20;
