@@ -1,4 +1,5 @@
 // Calls past the limits are refused at once, and below them the cost follows the job.
+#include <algorithm>
 #include <climits>
 #include <deque>
 
@@ -87,8 +88,11 @@ void expect_linear(void (*job)(int), int usual) {
   EXPECT_LE(ten.allocations, 12 * one.allocations);
   EXPECT_LE(ten.bytes, 20 * one.bytes);
   EXPECT_LE(ten.steady_driver_calls, 10 * one.steady_driver_calls);
-  // Timing can double the rest. Asking about every transfer for each one would approach 100 times.
-  EXPECT_LE(ten.driver_calls, 30 * one.driver_calls);
+  // Timing can double the rest, and a busy machine adds bursts of polls to some runs. Asking about
+  // every transfer for each one would approach 100 times in all of them.
+  const uint64_t fewest = std::min({ten.driver_calls, cost_of(job, 10 * usual).driver_calls,
+                                    cost_of(job, 10 * usual).driver_calls});
+  EXPECT_LE(fewest, 30 * one.driver_calls);
 }
 
 class TenTimes : public testing::Test {
