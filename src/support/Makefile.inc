@@ -2,6 +2,7 @@ src_libinternal_la_SOURCES += \
   src/support/address.hpp \
   src/support/box.hpp \
   src/support/bytes.hpp \
+  src/support/end_job.hpp \
   src/support/error.cpp \
   src/support/error.hpp \
   src/support/failure.cpp \

@@ -11,6 +11,8 @@
 #include <new>
 #include <thread>
 
+#include "support/end_job.hpp"
+
 namespace gpuio {
 
 // Memory that `insist` gives back to the heap when there is no other. It is never touched.
@@ -37,7 +39,7 @@ decltype(auto) insist(Step step) {
     } catch (const std::bad_alloc&) {
       if (tries == kMostTries) {
         std::fputs("gpuio: out of memory in a call that cannot be left half done\n", stderr);
-        PMPI_Abort(MPI_COMM_WORLD, MPI_ERR_NO_MEM);
+        end_job(MPI_ERR_NO_MEM);
       }
       Reserve::spend();
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "support/end_job.hpp"
 #include "tools/bench/door.hpp"
 #include "tools/bench/json.hpp"
 #include "tools/bench/machine.hpp"
@@ -112,7 +113,7 @@ int measure_under_mpi(const Options& options) {
     options.action == Options::Action::kTune ? tune(options) : measure(options);
   } catch (const std::exception& error) {
     status = report(error);
-    if (world_size() > 1) MPI_Abort(MPI_COMM_WORLD, status);
+    if (world_size() > 1) end_job(status);
   }
   MPI_Finalize();
   return status;

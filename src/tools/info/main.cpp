@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "support/end_job.hpp"
 #include "tools/bench/door.hpp"
 #include "tools/bench/mpi.hpp"
 #include "tools/cli/command_line.hpp"
@@ -33,7 +34,7 @@ int run_under_mpi(const Options& options) {
     }
   } catch (const std::exception& error) {
     status = report(error);
-    if (bench::world_size() > 1) MPI_Abort(MPI_COMM_WORLD, status);
+    if (bench::world_size() > 1) end_job(status);
   }
   std::fflush(stdout);
   MPI_Finalize();
