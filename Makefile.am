@@ -27,10 +27,10 @@ EXTRA_DIST =
 SONAME_VERSION = -version-info 0:0:0
 
 include src/Makefile.inc
-include src/wrapper/Makefile.inc
-include src/hdf5/Makefile.inc
-include src/pnetcdf/Makefile.inc
-include src/netcdf/Makefile.inc
+include src/frontend/common/Makefile.inc
+include src/frontend/hdf5/Makefile.inc
+include src/frontend/pnetcdf/Makefile.inc
+include src/frontend/netcdf/Makefile.inc
 include src/tools/Makefile.inc
 include packaging/Makefile.inc
 include python/Makefile.inc

@@ -2,8 +2,8 @@
 #define AD_GPU_PRIVATE_H_INCLUDED
 
 #include "ad_gpu.h"
-#include "core/core.h"
-#include "core/datarep.h"
+#include "api/core.h"
+#include "api/datarep.h"
 
 /* Written by adio/graft: ADIOI_GPU_Count, the type of the table's counts, and
  * ADIOI_GPU_CALLER_REPORTS, whether one place above the MPI layer runs the error handler. */

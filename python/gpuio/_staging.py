@@ -1,6 +1,6 @@
 """Shows a library that needs host memory one tile of an array after another.
 
-The core copies each tile through a pinned window (src/core/staging.h), on another thread, while
+The core copies each tile through a pinned window (src/api/staging.h), on another thread, while
 the library works on a neighbouring tile.
 """
 

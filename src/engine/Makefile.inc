@@ -4,14 +4,4 @@ src_libinternal_la_SOURCES += \
   src/engine/engine.cpp \
   src/engine/engine.hpp \
   src/engine/flow.cpp \
-  src/engine/flow.hpp \
-  src/engine/mail.cpp \
-  src/engine/mail.hpp \
-  src/engine/meeting.hpp \
-  src/engine/network.cpp \
-  src/engine/network.hpp \
-  src/engine/team.cpp \
-  src/engine/team.hpp \
-  src/engine/topology.hpp \
-  src/engine/vote.cpp \
-  src/engine/vote.hpp
+  src/engine/flow.hpp

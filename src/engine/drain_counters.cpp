@@ -1,6 +1,6 @@
 #include "engine/drain_counters.hpp"
 
-#include "support/insist.hpp"
+#include "support/must_allocate.hpp"
 #include "support/threads.hpp"
 
 namespace gpuio {
@@ -38,7 +38,7 @@ void DrainCounters::note(Bytes call, Range span, const std::vector<int>& ranks) 
   if (ranks.empty()) return;
   span_ = holders_.empty() ? span : span.hull(span_);
   awaited_ = call;
-  insist([&] { holders_.insert(ranks.begin(), ranks.end()); });
+  must_allocate([&] { holders_.insert(ranks.begin(), ranks.end()); });
 }
 
 void DrainCounters::wait_for(Range range) {

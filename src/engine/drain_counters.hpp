@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/team.hpp"
+#include "comm/team.hpp"
 
 namespace gpuio {
 

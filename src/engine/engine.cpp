@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
-#include "engine/team.hpp"
+#include "comm/team.hpp"
 #include "store/io_queue.hpp"
-#include "support/insist.hpp"
+#include "support/must_allocate.hpp"
 #include "support/threads.hpp"
 
 namespace gpuio {
@@ -144,10 +144,10 @@ void Engine::submit(const Operation::Pointer& operation,
     const std::lock_guard lock(state.mutex);
     for (const Operation::Pointer& earlier : after) {
       if (!earlier || earlier->finished()) continue;
-      insist([&] { earlier->successors_.push_back(operation); });
+      must_allocate([&] { earlier->successors_.push_back(operation); });
       ++operation->predecessors_;
     }
-    if (operation->predecessors_ == 0) insist([&] { state.arrived.push_back(operation); });
+    if (operation->predecessors_ == 0) must_allocate([&] { state.arrived.push_back(operation); });
     ++state.unfinished;
     state.start();
   }
@@ -190,7 +190,7 @@ void Operation::finish() noexcept {
   auto& state = Engine::State::get();
   std::unique_lock lock(state.mutex);
   for (const Pointer& successor : std::exchange(successors_, {})) {
-    if (--successor->predecessors_ == 0) insist([&] { state.arrived.push_back(successor); });
+    if (--successor->predecessors_ == 0) must_allocate([&] { state.arrived.push_back(successor); });
   }
   const auto notify = std::exchange(notify_, nullptr);
   finished_ = true;

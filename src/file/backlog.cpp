@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/immortal.hpp"
-#include "support/insist.hpp"
+#include "support/must_allocate.hpp"
 
 namespace gpuio {
 namespace {
@@ -53,10 +53,10 @@ std::vector<Operation::Pointer> Backlog::enter(const Operation::Pointer& write, 
   for (auto entry = first_reaching(range.begin);
        entry != entries_.end() && entry->first < range.end; entry = entries_.erase(entry)) {
     if (entry->second.write->finished()) continue;
-    insist([&] { earlier.push_back(entry->second.write); });
+    must_allocate([&] { earlier.push_back(entry->second.write); });
     all = all.hull({entry->first, entry->second.end});
   }
-  insist([&] { entries_.emplace(all.begin, Entry{all.end, write}); });
+  must_allocate([&] { entries_.emplace(all.begin, Entry{all.end, write}); });
   return earlier;
 }
 
@@ -69,7 +69,7 @@ void Backlog::wait_for_own(Range range) {
     lock.unlock();
     if (!entry.write->finished()) {
       seal();
-      lull.begin_now();
+      drain_delay.begin_now();
     }
     entry.write->wait();
     range.begin = entry.end;
@@ -118,7 +118,7 @@ void Backlog::seal() { keep_open(nullptr); }
 void Backlog::fail(const Failure& failure) {
   auto& failures = immortal<Failures>();
   const std::lock_guard lock(failures.mutex);
-  if (!failed_.exchange(true)) insist([&] { failures.untold.emplace_back(this, failure); });
+  if (!failed_.exchange(true)) must_allocate([&] { failures.untold.emplace_back(this, failure); });
 }
 
 void Backlog::check() {
@@ -138,7 +138,7 @@ std::vector<Failure> Backlog::take_all_failures() {
   auto& failures = immortal<Failures>();
   const std::lock_guard lock(failures.mutex);
   std::vector<Failure> all;
-  insist([&] { all.reserve(failures.untold.size()); });
+  must_allocate([&] { all.reserve(failures.untold.size()); });
   for (auto& [owner, failure] : failures.untold) {
     all.push_back(std::move(failure));
     if (owner != nullptr) owner->failed_ = false;

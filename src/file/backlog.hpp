@@ -4,7 +4,7 @@
 
 #include "engine/drain_counters.hpp"
 #include "engine/engine.hpp"
-#include "file/lull.hpp"
+#include "file/drain_delay.hpp"
 
 namespace gpuio {
 
@@ -53,7 +53,7 @@ class Backlog {
   static std::vector<Failure> take_all_failures();
 
   DrainCounters& counters() { return counters_; }
-  Lull lull;
+  DrainDelay drain_delay;
   Operation::Pointer last_collective;  // The last whose drain is to be published.
 
  private:

@@ -4,7 +4,7 @@
 
 #include "file/open_files.hpp"
 #include "file/summary.hpp"
-#include "support/insist.hpp"
+#include "support/must_allocate.hpp"
 #include "support/timed.hpp"
 #include "support/timeline.hpp"
 
@@ -102,7 +102,7 @@ void File::changed(MPI_Info info) {
   if (!at_open_) return;
   settings_.enable = at_open_->enable;
   settings_.stats = at_open_->stats;
-  insist([&] { settings_.trace = at_open_->trace; });
+  must_allocate([&] { settings_.trace = at_open_->trace; });
 }
 
 Descriptor* File::descriptor() {
@@ -117,7 +117,7 @@ Descriptor* File::opened_descriptor() const {
   return descriptor_ ? descriptor_->get() : nullptr;
 }
 
-Tie File::tie() const {
+StreamOrder File::tie() const {
   const std::lock_guard lock(mutex_);
   return tie_;
 }
@@ -157,7 +157,7 @@ void File::sync() {
 }
 
 void File::fail_late(const Failure& failure) {
-  backlog_.fail(insist([&] {
+  backlog_.fail(must_allocate([&] {
     const std::string cause = failure.message();
     const bool named = cause.find(identity_.name) != std::string::npos;
     return Failure(failure.error_class(), named ? cause : cause + ", for " + identity_.name);

@@ -8,8 +8,8 @@
 #include "file/backlog.hpp"
 #include "file/hints.hpp"
 #include "file/pending.hpp"
+#include "file/stream_order.hpp"
 #include "file/substitute_view.hpp"
-#include "file/tie.hpp"
 #include "file/view.hpp"
 #include "store/descriptor.hpp"
 #include "support/statistics.hpp"
@@ -92,7 +92,7 @@ class File {
   bool mpi_collectives_trusted() const { return mpi_collectives_trusted_; }
 
   bool tied() const { return tied_; }
-  Tie tie() const;
+  StreamOrder tie() const;
   void set_tie(Tie tie);
 
   // ROMIO finds the individual pointer's position by stepping through the view from its start.
@@ -132,7 +132,7 @@ class File {
   std::atomic<bool> tied_{false};
 
   mutable std::mutex mutex_;  // For the rest.
-  Tie tie_;
+  StreamOrder tie_;
   Settings settings_;
   std::map<std::string, std::string> given_hints_;  // Those of the MPI's that we follow.
   std::shared_ptr<const Setup> setup_;

@@ -1,4 +1,4 @@
-// The files that the doors have taken, by the application's handle.
+// The files that the frontends have taken, by the application's handle.
 #pragma once
 
 #include "file/file.hpp"
@@ -11,7 +11,7 @@ void remove_open_file(const File& file);
 // No file is opened or closed meanwhile.
 void for_each_open_file(FunctionRef<void(File&)> visit);
 
-// Null for a file that no door has taken.
+// Null for a file that no frontend has taken.
 File* find_open_file(MPI_File handle);
 
 // Whether any file has had a budget for write-behind.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/insist.hpp"
+#include "support/must_allocate.hpp"
 #include "support/threads.hpp"
 
 namespace gpuio {
@@ -29,8 +29,8 @@ void Pending::prune() {
 void Pending::add(const Operation::Pointer& operation, Kind kind) {
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= prune_at_) prune();
-  insist([&] { entries_.push_back({operation, kind}); });
-  if (kind.collective) insist([&] { collectives_.push_back(operation); });
+  must_allocate([&] { entries_.push_back({operation, kind}); });
+  if (kind.collective) must_allocate([&] { collectives_.push_back(operation); });
 }
 
 Operation::Pointer Pending::oldest_collective() {
@@ -45,7 +45,7 @@ Operation::Pointer Pending::newest_collective() {
 }
 
 std::vector<Operation::Pointer> Pending::unfinished(FunctionRef<bool(Kind)> wanted) {
-  return insist([&] {
+  return must_allocate([&] {
     std::vector<Operation::Pointer> found;
     const std::lock_guard lock(mutex_);
     prune();
@@ -90,7 +90,7 @@ void Pending::report() {
 void Pending::keep(std::unique_ptr<Meeting> left) {
   const std::lock_guard lock(mutex_);
   while (!meetings_.empty() && meetings_.front()->cleared()) meetings_.pop_front();
-  insist([&] { meetings_.push_back(std::move(left)); });
+  must_allocate([&] { meetings_.push_back(std::move(left)); });
 }
 
 void Pending::clear_meetings() {
@@ -104,7 +104,7 @@ void Pending::clear_meetings() {
 
 void Pending::note_unshared(const Failure& failure) {
   const std::lock_guard lock(mutex_);
-  if (!unshared_) insist([&] { unshared_.emplace(failure); });
+  if (!unshared_) must_allocate([&] { unshared_.emplace(failure); });
 }
 
 std::optional<Failure> Pending::take_unshared() {

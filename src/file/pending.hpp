@@ -2,8 +2,8 @@
 
 #include <list>
 
+#include "comm/meeting.hpp"
 #include "engine/engine.hpp"
-#include "engine/meeting.hpp"
 
 namespace gpuio {
 

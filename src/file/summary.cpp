@@ -8,7 +8,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "engine/vote.hpp"
+#include "comm/vote.hpp"
 #include "support/nvtx.hpp"
 #include "support/timeline.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/team.hpp"
+#include "comm/team.hpp"
 #include "support/settings.hpp"
 #include "support/statistics.hpp"
 

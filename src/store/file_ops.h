@@ -1,4 +1,4 @@
-/* What a door gives the core: the MPI's own file, for host buffers only. Private to gpuio. */
+/* What a frontend gives the core: the MPI's own file, for host buffers only. Private to gpuio. */
 #ifndef GPUIO_STORE_FILE_OPS_H_
 #define GPUIO_STORE_FILE_OPS_H_
 
@@ -56,7 +56,8 @@ struct gpuio_file_ops {
   /* Runs the file's error handler. */
   int (*report)(void* file, int error);
 
-  /* Null in a door above the MPI's own bookkeeping. One below it has these, and no seek_shared. */
+  /* Null in a frontend above the MPI's own bookkeeping. One below it has these, and no seek_shared.
+   */
   /* Moves the shared pointer in one step, and gives its old value. */
   int (*claim_shared)(void* file, MPI_Offset etypes, MPI_Offset* offset);
   /* Takes or drops atomic mode's lock on a range of the file, for several transfers. */

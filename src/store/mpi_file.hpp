@@ -6,7 +6,7 @@
 
 namespace gpuio {
 
-// A door's file, with errors as exceptions.
+// A frontend's file, with errors as exceptions.
 class MpiFile {
  public:
   MpiFile(const gpuio_file_ops& ops, void* handle) : ops_(ops), handle_(handle) {}
@@ -29,7 +29,7 @@ class MpiFile {
   int aggregate_writes(bool always) const { return ops_.aggregate_writes(handle_, always ? 1 : 0); }
   void report(int error) const { ops_.report(handle_, error); }
 
-  // Whether the door is inside the MPI, and has the two that follow in place of seek_shared.
+  // Whether the frontend is inside the MPI, and has the two that follow in place of seek_shared.
   bool inside_mpi() const { return ops_.claim_shared != nullptr; }
   Bytes claim_shared(Bytes etypes) const;
 

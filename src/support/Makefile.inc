@@ -11,7 +11,7 @@ src_libinternal_la_SOURCES += \
   src/support/hints_file.cpp \
   src/support/hints_file.hpp \
   src/support/immortal.hpp \
-  src/support/insist.hpp \
+  src/support/must_allocate.hpp \
   src/support/mpi_hints.cpp \
   src/support/mpi_hints.hpp \
   src/support/nvtx.cpp \

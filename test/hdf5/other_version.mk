@@ -14,7 +14,7 @@ suite: harness.o $(call tests_of,hdf5) $(main)
 wrappers:
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -DMPICH_SKIP_MPICXX -include $(BUILD)/config.h \
 	  -I$(here)../../src -I$(here)../../include -isystem $(PREFIX)/include \
-	  $(wildcard $(here)../../src/hdf5/*.cpp)
+	  $(wildcard $(here)../../src/frontend/hdf5/*.cpp)
 
 netcdf_suite: $(call tests_of,netcdf) $(main)
 	$(call link,libnetcdf.so)

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "kernel/oracle.hpp"
+#include "memory/snapshot.hpp"
 #include "mpi/gpu/gpu.h"
-#include "source/snapshot.hpp"
 #include "support/immortal.hpp"
 
 namespace gpuio {

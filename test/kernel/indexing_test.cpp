@@ -7,8 +7,8 @@
 #include "drivers/engine/cpu_kernel.h"
 #include "kernel/executor.hpp"
 #include "kernel/oracle.hpp"
+#include "memory/self_check.hpp"
 #include "mpi/model/dice.h"
-#include "source/self_check.hpp"
 
 namespace gpuio::kernel {
 namespace {

@@ -4,15 +4,15 @@
 #include <array>
 #include <vector>
 
-#include "route/collective_route.hpp"
+#include "policy/collective_route.hpp"
 
 namespace gpuio::planning {
 
 constexpr int kRanksPerNode = 8;
 constexpr Bytes kCell = sizeof(double);
 
-constexpr Ground kPageCache{FileSystem::local, {}};
-constexpr Ground lustre(Bytes stripe, Bytes targets) {
+constexpr StorageTraits kPageCache{FileSystem::local, {}};
+constexpr StorageTraits lustre(Bytes stripe, Bytes targets) {
   return {FileSystem::lustre, {stripe, targets}};
 }
 
@@ -50,14 +50,14 @@ struct Decomposition {
     return all;
   }
 
-  twophase::Plan plan(const Survey& all, Ground ground,
+  twophase::Plan plan(const Survey& all, StorageTraits storage,
                       Direction direction = Direction::write) const {
     const Topology topology(leaders());
-    const CollectiveFacts facts{all, ground, direction, ranks(),
+    const CollectiveFacts facts{all, storage, direction, ranks(),
                                 static_cast<int>(topology.nodes.size())};
     return {topology, choose(facts).terms.demand};
   }
-  twophase::Plan plan(Ground ground) const { return plan(survey(), ground); }
+  twophase::Plan plan(StorageTraits storage) const { return plan(survey(), storage); }
 };
 
 }  // namespace gpuio::planning

@@ -122,12 +122,13 @@ TEST(Planning, AHundredTimesTheRanksKeepTheLayoutLimitAndTalkToUnderOnePerCent) 
 TEST(Planning, NoStripeOrTargetHasTwoWritersAndOnlyTheEndIsUnaligned) {
   for (const auto& grid : {std::array{1, 1, 2}, {3, 5, 7}, {20, 20, 25}}) {
     const Decomposition array{grid, 45};
-    for (const Ground ground : {lustre(kMiB, 160), lustre(4 * kMiB, 7), lustre(704 * kKiB, 1),
-                                Ground{FileSystem::gpfs, {8 * kMiB, 0}}}) {
-      SCOPED_TRACE(testing::Message() << array.ranks() << " ranks, " << ground.stripes.count);
-      const Requests requests = requests_of(array.plan(ground), array.size(), ground.stripes);
+    for (const StorageTraits storage :
+         {lustre(kMiB, 160), lustre(4 * kMiB, 7), lustre(704 * kKiB, 1),
+          StorageTraits{FileSystem::gpfs, {8 * kMiB, 0}}}) {
+      SCOPED_TRACE(testing::Message() << array.ranks() << " ranks, " << storage.stripes.count);
+      const Requests requests = requests_of(array.plan(storage), array.size(), storage.stripes);
       EXPECT_EQ(requests.most_writers_of_a_stripe, 1);
-      EXPECT_TRUE(ground.stripes.count == 0 || requests.most_writers_of_a_target == 1);
+      EXPECT_TRUE(storage.stripes.count == 0 || requests.most_writers_of_a_target == 1);
       EXPECT_LE(requests.unaligned, 1);
     }
   }

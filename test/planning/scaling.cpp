@@ -36,12 +36,12 @@ void print_row(const char* party, int ranks, const std::function<Traffic()>& pla
               number(traffic.most_in_a_round));
 }
 
-void print_table(const char* title, Ground ground) {
+void print_table(const char* title, StorageTraits storage) {
   std::printf("\n%s\n%-11s %7s %8s %9s %8s %14s %9s %11s\n", title, "party", "ranks", "ms",
               "heap KiB", "layouts", "metadata bytes", "messages", "most/round");
   for (const auto& grid : kGrids) {
     const Decomposition array{grid, kSide};
-    const twophase::Plan plan = array.plan(ground);
+    const twophase::Plan plan = array.plan(storage);
     const int aggregator = plan.domains.aggregators / 2;
     const twophase::Share share = array.share_of(array.ranks() / 2);
     const auto from_node = outbox_inbox(array, share.leader);
@@ -49,7 +49,7 @@ void print_table(const char* title, Ground ground) {
 
     print_row("every rank", array.ranks(), [&] {
       Traffic traffic;
-      const twophase::Plan own = array.plan(ground);
+      const twophase::Plan own = array.plan(storage);
       traffic.layout_bytes = static_cast<Bytes>(own.aggregators.size() * sizeof(Bytes));
       return traffic;
     });
@@ -57,8 +57,8 @@ void print_table(const char* title, Ground ground) {
     print_row("outbox", array.ranks(), [&] { return play_outbox(plan, from_node); });
     print_row("aggregator", array.ranks(),
               [&] { return play_aggregator(plan, aggregator, from_all); });
-    if (ground.stripes.size == 0) continue;
-    const Requests all = requests_of(plan, array.size(), ground.stripes);
+    if (storage.stripes.size == 0) continue;
+    const Requests all = requests_of(plan, array.size(), storage.stripes);
     std::cout << "  " << plan.domains.aggregators << " aggregators make " << all.count
               << " requests of " << all.smallest / kKiB << " to " << all.largest / kKiB << " KiB, "
               << all.unaligned << " unaligned; most writers of a stripe "

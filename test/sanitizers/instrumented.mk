@@ -28,14 +28,14 @@ $(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)
 	@mkdir -p $(@D)
 	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
 
-# door_rule LIBRARY SOURCES FOLDER
-define door_rule
+# frontend_rule LIBRARY SOURCES FOLDER
+define frontend_rule
 $(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
-	$$(instrumented_link) -shared -Wl,--version-script=$(top_srcdir)/src/$(3)/exports.map \
+	$$(instrumented_link) -shared -Wl,--version-script=$(top_srcdir)/src/frontend/$(3)/exports.map \
 	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
 endef
-$(eval $(call door_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
-$(foreach name,$(wrappers),$(eval $(call door_rule,libgpuio-$(name).so, \
+$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
+$(foreach name,$(wrappers),$(eval $(call frontend_rule,libgpuio-$(name).so, \
   $(src_libgpuio_$(name)_la_SOURCES) $(src_libwrapper_la_SOURCES),$(name))))
 
 $(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o

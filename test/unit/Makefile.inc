@@ -8,7 +8,7 @@ test_unit_unit_test_SOURCES = \
   test/unit/datatype_test.cpp \
   test/unit/gpu_aware_test.cpp \
   test/unit/layout_test.cpp \
-  test/unit/lull_test.cpp \
+  test/unit/drain_delay_test.cpp \
   test/unit/main.cpp \
   test/unit/random_layout.hpp \
   test/unit/route_test.cpp \

@@ -1,4 +1,4 @@
-#include "twophase/gpu_aware.hpp"
+#include "collective/gpu_aware.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "route/route.hpp"
+#include "policy/route.hpp"
 
 #include <gtest/gtest.h>
 

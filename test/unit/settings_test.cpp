@@ -175,7 +175,8 @@ TEST(HintsFile, TellsWhatAJobWithoutGpuioWouldMisread) {
     EXPECT_NE(sentences[0].find(words), std::string::npos) << sentences[0];
   }
   const NamedHintsFile clean(
-      "# Site\n\tcb_nodes  2\r\nromio_ds_write DISABLE\ngpuio_max_pinned=8M\ncb_config_list *:1\n");
+      "# LibraryFile\n\tcb_nodes  2\r\nromio_ds_write DISABLE\ngpuio_max_pinned=8M\ncb_config_list "
+      "*:1\n");
   EXPECT_EQ(hints_that_need_gpuio(), std::vector<std::string>());
 }
 
@@ -191,7 +192,7 @@ TEST(HintsFile, ReadsWhatPeopleWrite) {
       {"cb_buffer_size", "8 MB"}, {"cb_config_list", "*:*"}, {"gpuio_trace", "a#1"}};
   for (const char* text :
        {"cb_buffer_size 8 MB\ncb_config_list *:*\ngpuio_trace a#1",
-        "\xef\xbb\xbf# Site defaults\r\n\r\ncb_buffer_size\t8 MB\r\ncb_config_list *:* "
+        "\xef\xbb\xbf# LibraryFile defaults\r\n\r\ncb_buffer_size\t8 MB\r\ncb_config_list *:* "
         "\r\ngpuio_trace a#1\r\n",
         "  cb_buffer_size = 8 MB  # bytes\r\t#cb_nodes 2\rcb_config_list=\"*:*\"\rgpuio_trace "
         "'a#1'\r",

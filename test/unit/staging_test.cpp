@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "source/pool.hpp"
-#include "source/spans.hpp"
+#include "memory/pool.hpp"
+#include "memory/spans.hpp"
 #include "unit/random_layout.hpp"
 
 namespace gpuio {

@@ -2,7 +2,7 @@
 noinst_LTLIBRARIES += src/tools/libmpiapp.la
 src_tools_libmpiapp_la_SOURCES = \
   src/tools/bench/buffer.cpp src/tools/bench/buffer.hpp \
-  src/tools/bench/door.cpp src/tools/bench/door.hpp \
+  src/tools/bench/restart.cpp src/tools/bench/restart.hpp \
   src/tools/bench/libraries.cpp src/tools/bench/libraries.hpp \
   src/tools/bench/machine.cpp src/tools/bench/machine.hpp \
   src/tools/bench/mpi.cpp src/tools/bench/mpi.hpp \

@@ -8,11 +8,11 @@
 #include <stdexcept>
 
 #include "support/end_job.hpp"
-#include "tools/bench/door.hpp"
 #include "tools/bench/json.hpp"
 #include "tools/bench/machine.hpp"
 #include "tools/bench/options.hpp"
 #include "tools/bench/progress.hpp"
+#include "tools/bench/restart.hpp"
 #include "tools/bench/svg.hpp"
 #include "tools/bench/table.hpp"
 #include "tools/bench/timing.hpp"

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "collective/gpu_aware.hpp"
 #include "support/hints_file.hpp"
 #include "support/settings.hpp"
 #include "tools/bench/machine.hpp"
@@ -18,7 +19,6 @@
 #include "tools/library.hpp"
 #include "tools/mpi_abi.hpp"
 #include "tools/run/preload.hpp"
-#include "twophase/gpu_aware.hpp"
 
 namespace gpuio::info {
 namespace {
@@ -78,16 +78,16 @@ bool has_romio_driver(const std::string& mpi_library) {
   return false;
 }
 
-void print_doors(const std::string& mpi_library) {
-  const auto print_door = [](const char* name, const char* file) {
+void print_frontends(const std::string& mpi_library) {
+  const auto print_frontend = [](const char* name, const char* file) {
     const fs::path path = tools::library_folder() / file;
     print_row(name, fs::exists(path) ? path.string() : "not installed");
   };
   std::puts("\nDoors");
-  print_door("MPI-IO", "libgpuio.so");
-  print_door("HDF5", "libgpuio-hdf5.so");
-  print_door("PnetCDF", "libgpuio-pnetcdf.so");
-  print_door("netCDF", "libgpuio-netcdf.so");
+  print_frontend("MPI-IO", "libgpuio.so");
+  print_frontend("HDF5", "libgpuio-hdf5.so");
+  print_frontend("PnetCDF", "libgpuio-pnetcdf.so");
+  print_frontend("netCDF", "libgpuio-netcdf.so");
   print_row("ROMIO driver", has_romio_driver(mpi_library) ? "in this MPI" : "not in this MPI");
 }
 
@@ -113,7 +113,7 @@ void print_listing() {
   print_mpi(mpi_library);
   std::puts("\nDrivers and devices");
   for (const tools::GpuApi& api : tools::gpu_apis()) print_gpu(api);
-  print_doors(mpi_library);
+  print_frontends(mpi_library);
   print_settings();
 }
 

@@ -5,8 +5,8 @@
 #include <exception>
 
 #include "support/end_job.hpp"
-#include "tools/bench/door.hpp"
 #include "tools/bench/mpi.hpp"
+#include "tools/bench/restart.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/info/check.hpp"
 #include "tools/info/listing.hpp"

@@ -65,7 +65,7 @@ int main(int argc, char** argv) {
   if (program >= argc) return fail(kOwnFailure, "no program given; see gpuio-run --help");
 
   try {
-    tools::preload_doors();
+    tools::preload_frontends();
   } catch (const std::exception& error) {
     return fail(kOwnFailure, error.what());
   }

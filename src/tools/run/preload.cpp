@@ -16,8 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // In the order they are preloaded.
-constexpr std::array kDoors{"libgpuio-netcdf.so", "libgpuio-pnetcdf.so", "libgpuio-hdf5.so",
-                            "libgpuio.so"};
+constexpr std::array kFrontends{"libgpuio-netcdf.so", "libgpuio-pnetcdf.so", "libgpuio-hdf5.so",
+                                "libgpuio.so"};
 
 void check_quotable(const std::string& path) {
   if (path.find_first_of(": ") == std::string::npos) return;
@@ -25,18 +25,18 @@ void check_quotable(const std::string& path) {
                            "': LD_PRELOAD has no way to quote a space or a colon");
 }
 
-std::vector<std::string> installed_doors() {
+std::vector<std::string> installed_frontends() {
   const fs::path folder = library_folder();
-  std::vector<std::string> doors;
-  for (const char* name : kDoors) {
-    if (fs::exists(folder / name)) doors.push_back(folder / name);
+  std::vector<std::string> frontends;
+  for (const char* name : kFrontends) {
+    if (fs::exists(folder / name)) frontends.push_back(folder / name);
   }
-  if (!fs::exists(folder / kDoors.back())) {
-    throw std::runtime_error("cannot find " + (folder / kDoors.back()).string() +
+  if (!fs::exists(folder / kFrontends.back())) {
+    throw std::runtime_error("cannot find " + (folder / kFrontends.back()).string() +
                              ": the installation is incomplete");
   }
   check_quotable(folder);
-  return doors;
+  return frontends;
 }
 
 std::vector<std::string> preloaded() {
@@ -77,13 +77,13 @@ void preload_first(const std::string& library) { move_in_preload(library, true);
 
 void preload_last(const std::string& library) { move_in_preload(library, false); }
 
-bool preload_doors() {
+bool preload_frontends() {
   const std::vector<std::string> existing = preloaded();
-  const std::vector<std::string> doors = installed_doors();
+  const std::vector<std::string> frontends = installed_frontends();
   bool added = false;
-  for (auto door = doors.rbegin(); door != doors.rend(); ++door) {
-    if (std::count(existing.begin(), existing.end(), *door) != 0) continue;
-    preload_first(*door);
+  for (auto frontend = frontends.rbegin(); frontend != frontends.rend(); ++frontend) {
+    if (std::count(existing.begin(), existing.end(), *frontend) != 0) continue;
+    preload_first(*frontend);
     added = true;
   }
   for (const std::string& library : existing) {

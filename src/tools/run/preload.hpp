@@ -22,6 +22,6 @@ void preload_last(const std::string& library);
 
 // Puts the gpuio libraries that were installed with this program in front of LD_PRELOAD, for the
 // next exec. Returns false if it named them all already. Throws if there are none.
-bool preload_doors();
+bool preload_frontends();
 
 }  // namespace gpuio::tools

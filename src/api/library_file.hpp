@@ -1,0 +1,41 @@
+#pragma once
+
+#include "api/staging.h"
+#include "file/file.hpp"
+#include "memory/buffer.hpp"
+
+namespace gpuio {
+
+// Where the staged calls on a library's file find their settings, statistics and peers: in the MPI
+// file under it, if there is one. See api/staging.h.
+class LibraryFile {
+ public:
+  static LibraryFile& of_process();
+  explicit LibraryFile(MPI_File under);
+  LibraryFile(MPI_Comm comm, MPI_File under, const char* name, MPI_Info info);  // Collective.
+  void close();  // Collective after that constructor.
+
+  File* file() const;  // Null if there is none.
+  Settings settings() const;
+  Bytes window_size(gpuio_round kind);
+
+  // A failure on any rank is thrown on all.
+  Bytes greatest(Bytes value, const std::optional<Failure>& failure);
+
+  void stage(const Buffer& buffer, const gpuio_windows& windows);
+
+ private:
+  LibraryFile();
+  Team* team();
+  Statistics* statistics();
+
+  MPI_File under_ = MPI_FILE_NULL;
+  // These stand in for that file's.
+  std::optional<Team> team_;
+  Settings settings_;
+  std::string name_;
+  bool parallel_ = false;  // Whether its file system is.
+  std::unique_ptr<Statistics> statistics_;
+};
+
+}  // namespace gpuio

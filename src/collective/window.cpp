@@ -1,0 +1,121 @@
+#include "collective/window.hpp"
+
+#include <algorithm>
+
+#include "layout/walk.hpp"
+#include "memory/host_copy.hpp"
+#include "support/timed.hpp"
+
+namespace gpuio::twophase {
+namespace {
+
+constexpr Bytes kWordBits = 64;
+
+class Bitmap {
+ public:
+  explicit Bitmap(Bytes size) : size_(size), words_(size / kWordBits + 1) {}
+
+  void set(Bytes begin, Bytes end) {
+    const std::uint64_t head = ~std::uint64_t{0} << (begin & (kWordBits - 1));
+    const std::uint64_t tail = ~(~std::uint64_t{0} << (end & (kWordBits - 1)));
+    std::uint64_t* first = &words_[static_cast<std::size_t>(begin) / kWordBits];
+    std::uint64_t* last = &words_[static_cast<std::size_t>(end) / kWordBits];
+    if (first == last) {
+      *first |= head & tail;
+      return;
+    }
+    *first |= head;
+    std::fill(first + 1, last, ~std::uint64_t{0});
+    *last |= tail;
+  }
+
+  // The first bit from `from` on with this value, or the size.
+  Bytes find(Bytes from, bool value) const {
+    for (; from < size_; from = round_down(from, kWordBits) + kWordBits) {
+      const std::uint64_t word = words_[from / kWordBits];
+      const std::uint64_t rest = (value ? word : ~word) >> from % kWordBits;
+      if (rest != 0) return std::min<Bytes>(from + __builtin_ctzll(rest), size_);
+    }
+    return size_;
+  }
+
+ private:
+  Bytes size_;
+  std::vector<std::uint64_t> words_;
+};
+
+using EachBox = FunctionRef<void(FunctionRef<void(const Box&)>)>;
+
+// Counting bytes would not do: an overlap can hide a hole of the same size.
+std::optional<std::vector<Range>> find_runs(EachBox each_box, Bytes size, std::size_t most) {
+  // One bit stands for the largest power of two that divides every edge.
+  Bytes edges = 0;
+  each_box([&](const Box& box) { edges |= box.at | box.width | box.rows.step | box.slices.step; });
+  const int shift = __builtin_ctzll(edges);
+  const Bytes bits = size >> shift;
+  Bitmap covered(bits);
+  each_box([&](const Box& box) {
+    box.for_each_row([&](Bytes at, Bytes) { covered.set(at >> shift, (at + box.width) >> shift); });
+  });
+
+  std::vector<Range> runs;
+  for (Bytes begin = 0; begin < bits;) {
+    if (runs.size() == most) return std::nullopt;
+    const Bytes end = covered.find(begin, false);
+    runs.push_back({begin << shift, end << shift});
+    begin = covered.find(end, true);
+  }
+  return runs;
+}
+
+}  // namespace
+
+Range span_of(const std::vector<Portion>& portions) {
+  Range span{kNoLimit, 0};
+  for (const Portion& portion : portions) {
+    const Range own = bounds_of(portion.share->places, portion.packed);
+    span = {std::min(span.begin, own.begin), std::max(span.end, own.end)};
+  }
+  return span;
+}
+
+std::optional<std::vector<Range>> Coverage::runs_of(const std::vector<Portion>& portions,
+                                                    std::size_t most) {
+  constexpr std::size_t kLongestShape = 4096;
+  const Range span = span_of(portions);
+  const auto each_box = [&](FunctionRef<void(const Box&)> visit) {
+    for (const Portion& portion : portions) {
+      for_each_box(portion.share->places, portion.packed, [&](Box box) {
+        box.at -= span.begin;
+        visit(box);
+      });
+    }
+  };
+  std::vector<Bytes> shape{static_cast<Bytes>(most)};
+  each_box([&](const Box& box) {
+    if (shape.size() > kLongestShape) return;
+    shape.insert(shape.end(), {box.at, box.width, box.rows.count, box.rows.step, box.slices.count,
+                               box.slices.step});
+  });
+  if (shape.size() > kLongestShape || shape != last_shape_) {
+    last_runs_ = find_runs(each_box, span.size(), most);
+    last_shape_ = std::move(shape);
+  }
+  auto runs = last_runs_;
+  if (runs) {
+    for (Range& run : *runs) run = {span.begin + run.begin, span.begin + run.end};
+  }
+  return runs;
+}
+
+void exchange_with_image(Direction direction, const Portion& portion, Range window,
+                         std::byte* image, std::byte* packed) {
+  const Timed timed(Phase::pack);
+  // The image is the strided side here, so writing the file unpacks.
+  const Direction copy = direction == Direction::write ? Direction::read : Direction::write;
+  for_each_box(portion.share->places, portion.packed, [&](const Box& box) {
+    copy_on_host(copy, {address_of(image) - window.begin, address_of(packed)}, box);
+  });
+}
+
+}  // namespace gpuio::twophase

@@ -1,0 +1,36 @@
+// What this frontend keeps for each open MPI_File.
+#pragma once
+
+#include <optional>
+
+#include "api/core.h"
+
+namespace gpuio::pmpi {
+
+// A split collective between its begin and its end.
+struct Split {
+  enum class State { none, in_mpi, in_core, failed };
+  State state = State::none;
+  MPI_Status status{};
+};
+
+struct Handle {
+  // Runs the file's error handler if that is still to do, and returns the code.
+  int conclude(gpuio_result result) const;
+
+  MPI_File file = MPI_FILE_NULL;
+  gpuio_file* core = nullptr;
+  bool threaded = false;
+  Split split;
+};
+
+// Collective.
+int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info);
+
+// Returns the error of a transfer that has failed unseen, after running the error handler.
+int remove_handle(MPI_File file);
+
+// Null for a file that is not ours to handle.
+Handle* find_handle(MPI_File file);
+
+}  // namespace gpuio::pmpi

@@ -1,0 +1,276 @@
+#include "independent/transfer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "independent/mpi_store.hpp"
+#include "store/cufile.hpp"
+
+namespace gpuio {
+namespace {
+
+Source::Options source_for(const Job& job, const Route& route) {
+  // Direct I/O needs aligned memory, and the MPI may overwrite a buffer beyond the end of the file.
+  const bool in_place = !route.posix.direct &&
+                        (route.store == Route::Store::posix || job.direction() == Direction::write);
+  Source::Options options{route.slots,
+                          route.slot_size,
+                          job.conversion(),
+                          in_place,
+                          job.mover_options(route.scratch),
+                          job.buffer_start()};
+  options.mover.one_range = !route.background && route.slots == 1 && route.slot_size <= kMiB &&
+                            job.all().to.packed <= route.slot_size;
+  return options;
+}
+
+// ext4 and XFS run a direct write that extends the file on its own, however many are queued.
+// If there is no room, the writes will say so.
+void make_room(const Descriptor& file, Range span) {
+  if (file.file_system() == FileSystem::local && file.size() < span.end)
+    fallocate(file.number(), 0, span.begin, span.size());
+}
+
+Bytes page_size() {
+  static const Bytes size = sysconf(_SC_PAGESIZE);
+  return size;
+}
+
+}  // namespace
+
+StorageTraits storage_of(File& file, Range span) {
+  return {file.volume().system, file.volume().stripes_in(span), file.team().node_ranks()};
+}
+
+bool lacks_locks(File& file, const Job& job) {
+  const Hints& hints = job.setup().hints;
+  if (job.direction() == Direction::read || job.view().contiguous() || hints.vendor_locks ||
+      (file.volume().system == FileSystem::other && !hints.mpi_is_plain_posix)) {
+    return false;
+  }
+  Descriptor* descriptor = file.descriptor();
+  return descriptor != nullptr && !descriptor->has_locks();
+}
+
+Route route_for(File& file, const Job& job, const Manner& manner) {
+  Facts facts{job.setup().settings, job.setup().hints, storage_of(file, job.span())};
+  facts.direction = job.direction();
+  facts.size = job.all().packed().size();
+  facts.smallest_chunk = job.smallest_chunk();
+  facts.mean_run = job.mean_run();
+  facts.holes = job.has_holes() || (manner.at_shared_pointer && !job.view().contiguous());
+  facts.etype_has_holes = job.view().etype_has_holes;
+  facts.scattered = !job.buffer().layout().contiguous();
+  facts.on_host = job.buffer().device() == nullptr && !manner.deferred;
+  facts.converted = job.conversion() != nullptr;
+  facts.mpi_converts = job.view().representation == Representation::external32;
+  facts.misplaced = job.view().misplaced;
+  facts.nonblocking = manner.nonblocking;
+  facts.deferred = manner.deferred;
+  facts.among_peers = manner.among_peers;
+  facts.at_shared_pointer = manner.at_shared_pointer;
+  facts.pointer_is_ours = manner.pointer_is_ours;
+  facts.can_end_later = manner.can_end_later;
+  facts.atomic = file.atomic();
+  facts.inside_mpi = file.mpi().inside_mpi();
+  facts.tied = has_stream_order(file, job);
+  facts.threaded = mpi_is_threaded();
+  // Another rank's deferred write may still be on its way, though that rank has left its call.
+  facts.writes_pending = file.pending().has_writes() || file.backlog().in_use();
+
+  Route route = choose(facts);
+  if (route.store == Route::Store::mpi && !facts.atomic && lacks_locks(file, job)) {
+    facts.has_locks = false;
+    route = choose(facts);
+  }
+  if (route.store != Route::Store::posix) return route;
+  Descriptor* descriptor = file.descriptor();
+  facts.reachable = descriptor != nullptr;
+  facts.takes_direct =
+      !facts.reachable || !(route.posix.direct || route.cufile) || descriptor->direct_number() >= 0;
+  return facts.reachable && facts.takes_direct ? route : choose(facts);
+}
+
+Transfer::Transfer(File& file, Job& job, const Route& route)
+    : job_(job),
+      route_(route),
+      next_(job.all().from),
+      source_(job.buffer(), job.direction(), source_for(job, route)),
+      flow_(job.direction(), source_, make_store(file), route.slots,
+            [this](Slot& slot) { return cut(slot); }) {
+  const bool reads = job.direction() == Direction::read;
+  if (posix_ && reads && !job.knows_file_size()) job.stop_at_file_size(file.descriptor()->size());
+  if (route.posix.direct && !reads) make_room(*file.descriptor(), job.span());
+  source_.stop_at(job.valid());
+  if (route.cufile) start_cufile(*file.descriptor());
+}
+
+Stage& Transfer::make_store(File& file) {
+  if (route_.store == Route::Store::none) {
+    throw Error(Cause::unsupported,
+                "this MPI would put the view's bytes in the wrong places, and gpuio cannot reach "
+                "the file or move the shared pointer without it");
+  }
+  if (route_.store != Route::Store::posix)
+    return mpi_.emplace(0, request_to_mpi(file, job_, route_.store));
+  return posix_
+      .emplace(*file.descriptor(), job_.direction(), job_.places(), job_.start(), route_.posix)
+      .stage();
+}
+
+// cuFile takes the whole pages, and the Flow the partial ones at either end.
+void Transfer::start_cufile([[maybe_unused]] Descriptor& file) {
+#ifdef GPUIO_HAVE_CUDA
+  const Buffer& buffer = job_.buffer();
+  const Region region = buffer.region_at(buffer.layout().origin());
+  if (!buffer.layout().contiguous()) return because("not cufile: the buffer has gaps");
+  if (region.device == nullptr || std::string_view(region.device->traits().api) != "cuda" ||
+      !region.range.contains(buffer.layout().bounds())) {
+    return because("not cufile: the buffer is not one CUDA allocation");
+  }
+  const Bytes origin = job_.span().begin;
+  const Range pages{round_up(origin, page_size()),
+                    round_down(origin + job_.valid().stored, page_size())};
+  if (pages.empty()) return;
+  // cuFile is ordered with no stream.
+  if (job_.sync() != Sync::none) source_.mover().wait_for_application();
+  const Address allocation = buffer.base() + region.range.begin;
+  const Address first = buffer.origin() + (pages.begin - origin);
+  cufile_.emplace(route_.background ? 1 : 0, [=, &file](const Slot& slot) {
+    return move_with_cufile(file, job_.direction(), pages, allocation, first) ? slot.moved : 0;
+  });
+  skipped_ = {pages.begin - origin, pages.end - origin};
+  Slot slot{0, skipped_, nullptr, skipped_.size()};
+  cufile_->start(slot);
+#else
+  because("not cufile: gpuio was built without CUDA");
+#endif
+}
+
+// A chunk had best end on a stripe, else on a whole slab of the buffer, else on a multiple of the
+// slot size in the file. It keeps at least half of its slot for that, except at the start.
+Chunk Transfer::next_chunk() const {
+  const Bytes capacity = route_.slot_size;
+  const Bytes latest = next_.stored + capacity;
+  const Layout& places = job_.places();
+  const auto place = [&](Bytes stored) { return places.offset_of(job_.start() + stored); };
+  const bool native = job_.conversion() == nullptr;
+  Bytes limit = kNoLimit;
+  if (native && latest < job_.all().to.stored) {
+    if (route_.alignment == 0) {
+      limit = job_.buffer().layout().tidy_cut(latest - capacity / 2, latest);
+    } else if (place(latest) - place(next_.stored) == capacity) {
+      limit = latest - place(latest) % route_.alignment;
+    }
+  }
+  if (!native && route_.alignment != 0 && job_.view().contiguous()) {
+    const Bytes end = job_.chunk_from(next_, capacity).to.stored;
+    if (end < job_.all().to.stored) limit = end - place(end) % route_.alignment;
+  }
+  // Converted bytes may fill only half of a slot, and then end on a fraction of the alignment.
+  if (!native && route_.alignment > 0 && !job_.has_holes()) {
+    const Chunk full = job_.chunk_from(next_, capacity);
+    Bytes unit = route_.alignment;
+    while (unit > full.stored() && unit % 2 == 0) unit /= 2;
+    if (full.to.stored < job_.all().to.stored)
+      limit = full.to.stored - place(full.to.stored) % unit;
+  }
+  if (limit <= next_.stored) limit = kNoLimit;
+  if (!posix_ || !native) {
+    const Chunk preferred = job_.chunk_from(next_, capacity, limit);
+    return preferred.stored() > 0 ? preferred : job_.chunk_from(next_, capacity);
+  }
+  // Direct I/O needs its pages at the start of a slot.
+  if (const Bytes inside = place(next_.stored) % page_size(); route_.posix.direct && inside > 0)
+    limit = next_.stored + page_size() - inside;
+  if (next_.stored < skipped_.begin) limit = std::min(limit, skipped_.begin);
+  return Chunk::of({next_.stored, std::min({limit, latest, job_.valid().stored})});
+}
+
+bool Transfer::cut(Slot& slot) {
+  if (!skipped_.empty() && next_.stored == skipped_.begin) next_ = {skipped_.end, skipped_.end};
+  if (next_.stored >= source_.valid().stored) return false;
+  const Chunk chunk = next_chunk();
+  source_.assign(slot, chunk);
+  next_ = chunk.to;
+  return true;
+}
+
+bool Transfer::advance() {
+  if (!cufile_) return flow_.advance();
+  Slot slot;
+  if (!cufile_->done(slot)) return false;
+  if (slot.moved == 0) skipped_ = {};
+  cufile_.reset();
+  return true;
+}
+
+Bytes Transfer::finish() {
+  if (cufile_) advance();
+  flow_.run();
+  source_.finish();
+  return source_.valid().packed;
+}
+
+Bytes run_alone(File& file, Job& job, const Route& route) {
+  if (job.all().stored() == 0) return 0;
+  route.reasons.report();
+  if (job.direction() == Direction::write) file.has_waited_for_a_write = true;
+  std::optional<MpiFile::Lock> lock;
+  if (file.mpi().inside_mpi() && !route.whole && file.atomic())
+    lock.emplace(file.mpi(), job.direction(), job.span());
+  const View& view = job.view();
+  if (job.direction() == Direction::read && route.store == Route::Store::mpi &&
+      !job.knows_file_size() && (!view.exact_counts || view.converts())) {
+    job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
+  }
+  count(route.whole ? Path::whole : Path::pipeline, job.valid().packed);
+  return job.all().stored() == 0 ? 0 : Transfer(file, job, route).finish();
+}
+
+Bytes run_shared(File& file, Job& job, bool exclusive) {
+  if (job.all().stored() == 0) return 0;
+  file.backlog().wait_for({0, kNoLimit});
+  Manner manner;
+  manner.at_shared_pointer = !file.mpi().inside_mpi();
+  manner.pointer_is_ours = exclusive;
+  job.place_at(manner.at_shared_pointer ? 0 : file.mpi().claim_shared(job.etypes()));
+  return run_alone(file, job, manner);
+}
+
+BackgroundTransfer::BackgroundTransfer(File& file, Job job, const Route& route, Fences fences)
+    : Operation(route.weight),
+      file_(file),
+      job_(std::move(job)),
+      route_(route),
+      fences_(std::move(fences)) {
+  route.reasons.report();
+  if (job_->direction() == Direction::write) writing_.emplace(file.pending());
+  waiting_.begin();
+}
+
+bool BackgroundTransfer::advance() {
+  if (!transfer_) {
+    waiting_.end("waiting for its turn and the application's GPU work");
+    running_.begin();
+    transfer_.emplace(file_, *job_, route_);
+  }
+  const bool progress = transfer_->advance();
+  if (!transfer_->finished()) return progress;
+  outcome_.moved = transfer_->finish();
+  if (path_) count(*path_, outcome_.moved);
+  end();
+  return true;
+}
+
+void BackgroundTransfer::clean_up() noexcept {
+  transfer_.reset();
+  running_.end(writing_ ? "background write" : "background read");
+  fences_.clear();
+  job_.reset();
+  writing_.reset();
+}
+
+}  // namespace gpuio
