@@ -122,7 +122,7 @@ StreamOrder File::tie() const {
   return tie_;
 }
 
-void File::set_tie(Tie tie) {
+void File::set_tie(StreamOrder tie) {
   const std::lock_guard lock(mutex_);
   tie_ = tie;
   tied_ = !tie.api.empty();

@@ -93,7 +93,7 @@ class File {
 
   bool tied() const { return tied_; }
   StreamOrder tie() const;
-  void set_tie(Tie tie);
+  void set_tie(StreamOrder tie);
 
   // ROMIO finds the individual pointer's position by stepping through the view from its start.
   struct Pointer {
