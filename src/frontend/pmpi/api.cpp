@@ -16,7 +16,7 @@ int refuse(const char* message) {
 }
 
 template <class Setter>
-int order_after(gpuio_order kind, void* handle, Tie tie) {
+int order_after(gpuio_order kind, void* handle, Setter tie) {
   switch (static_cast<int>(kind)) {
     case GPUIO_DEFAULT_ORDER:
       return tie("", nullptr);
