@@ -16,21 +16,13 @@ static void ADIOI_GPU_Flush(ADIO_File fd, int* error_code) {
 
 static void ADIOI_GPU_SetInfo(ADIO_File fd, MPI_Info given, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  MPI_Info info = file == NULL ? given : ADIOI_GPU_Core.plain_hints(MPI_COMM_NULL, given);
+  MPI_Info info = file == NULL ? given : ADIOI_GPU_Core.plain_hints(MPI_COMM_NULL, NULL, given);
   ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetInfo(fd, info, error_code);
   int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.changed(file->core, info).error;
   if (file != NULL && own == MPI_SUCCESS)
     own = ADIOI_GPU_Core.show_settings(file->core, fd->info).error;
   if (info != given) MPI_Info_free(&info);
   if (*error_code == MPI_SUCCESS) *error_code = own;
-}
-
-/* The lower driver's unlock of one chunk would open a hole in the lock on the whole access. */
-static int ADIOI_GPU_SetLock(ADIO_File fd, int command, int type, ADIO_Offset offset, int whence,
-                             ADIO_Offset length) {
-  const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  if (file != NULL && file->locked) return MPI_SUCCESS;
-  return ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetLock(fd, command, type, offset, whence, length);
 }
 
 static void ADIOI_GPU_Resize(ADIO_File fd, ADIO_Offset size, int* error_code) {
@@ -81,9 +73,9 @@ const char* ADIOI_GPU_Prepare_name(const char* filename) {
 /* Whether all ranks of the open that this thread is in have the core. */
 static __thread int ADIOI_GPU_Has_core;
 
-MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, MPI_Info info) {
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, MPI_Info info) {
   ADIOI_GPU_Has_core = ADIOI_GPU_Load_core(comm);
-  return ADIOI_GPU_Has_core ? ADIOI_GPU_Core.plain_hints(comm, info) : info;
+  return ADIOI_GPU_Has_core ? ADIOI_GPU_Core.plain_hints(comm, given_name, info) : info;
 }
 
 void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code) {
@@ -106,7 +98,6 @@ void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* e
   file->table = *fd->fns;
   file->table.ADIOI_xxx_Flush = ADIOI_GPU_Flush;
   file->table.ADIOI_xxx_SetInfo = ADIOI_GPU_SetInfo;
-  file->table.ADIOI_xxx_SetLock = ADIOI_GPU_SetLock;
   file->table.ADIOI_xxx_SeekIndividual = ADIOI_GPU_Seek;
   file->table.ADIOI_xxx_Resize = ADIOI_GPU_Resize;
   file->table.ADIOI_xxx_Fcntl = ADIOI_GPU_Fcntl;

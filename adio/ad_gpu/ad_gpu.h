@@ -10,7 +10,7 @@
 const char* ADIOI_GPU_Prepare_name(const char* filename);
 
 /* Collective. Returns the hints to open with, which the caller frees unless they are `info`. */
-MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, MPI_Info info);
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, MPI_Info info);
 
 /* Collective. `given_name` is the application's, with its prefixes. */
 void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code);
@@ -49,5 +49,11 @@ int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offse
 
 /* At the start of a split collective's end: waits for what has gone on since its begin. */
 int ADIOI_GPU_End_split(ADIO_File fd);
+
+/* These two are for the rest of MPICH. The failure of a request of the driver's that this thread's
+ * test or wait has just met, and that the file's error handler has had; or MPI_SUCCESS. */
+int ADIOI_GPU_Request_failure(int forget);
+/* The level of threads to start MPI with. */
+int ADIOI_GPU_Thread_level(int asked);
 
 #endif

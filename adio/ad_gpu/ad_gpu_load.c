@@ -1,6 +1,7 @@
 /* Finds libgpuio-core, so that an MPICH with this driver runs without it too. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ad_gpu_private.h"
@@ -38,6 +39,18 @@ const char* ADIOI_GPU_Why_no_core(void) {
   if (!tried) reason = ADIOI_GPU_Open_core();
   tried = 1;
   return reason;
+}
+
+int ADIOI_GPU_Request_failure(int forget) {
+  return ADIOI_GPU_Core.request_failure != NULL ? ADIOI_GPU_Core.request_failure(forget)
+                                                : MPI_SUCCESS;
+}
+
+/* Most programs need not load the core so early. */
+int ADIOI_GPU_Thread_level(int asked) {
+  const int may_want = getenv("GPUIO_WRITE_BEHIND") != NULL || getenv("GPUIO_SNAPSHOT") != NULL;
+  const int wants = may_want && ADIOI_GPU_Why_no_core() == NULL && ADIOI_GPU_Core.wants_threads();
+  return wants ? MPI_THREAD_MULTIPLE : asked;
 }
 
 int ADIOI_GPU_Load_core(MPI_Comm comm) {

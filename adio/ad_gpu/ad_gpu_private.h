@@ -15,7 +15,6 @@ typedef struct {
   ADIOI_Fns* lower;
   ADIO_File fd; /* The shared pointer's side file inherits the table, and is not this. */
   struct gpuio_file* core;
-  int locked; /* The core holds one lock over a whole atomic access. */
 } ADIOI_GPU_File;
 
 /* Null unless the driver is stacked on this very file. */
@@ -40,9 +39,9 @@ extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
 // clang-format off
 #define ADIOI_GPU_CORE_FUNCTIONS(X)                                                  \
   X(version) X(open) X(close) X(sync) X(set_view) X(get_view) X(changed)             \
-  X(plainly_host) X(access) X(error) X(plain_hints) X(show_settings) \
+  X(access) X(error) X(plain_hints) X(show_settings) \
   X(view_ended) X(moved_pointer) X(end_split) X(wait_for_name) X(drain_from) \
-  X(deferred_end) X(type_extent)
+  X(deferred_end) X(type_extent) X(request_failure) X(wants_threads)
 // clang-format on
 
 typedef struct {

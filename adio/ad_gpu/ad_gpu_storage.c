@@ -6,6 +6,10 @@ static ADIO_File ADIOI_GPU_Fd(void* file) { return ((ADIOI_GPU_File*)file)->fd; 
 
 static MPI_File ADIOI_GPU_Op_application_handle(void* file) { return (MPI_File)ADIOI_GPU_Fd(file); }
 
+static int ADIOI_GPU_Op_descriptor(void* file) {
+  return ADIOI_GPU_Fd(file)->is_open ? (int)ADIOI_GPU_Fd(file)->fd_sys : -1;
+}
+
 /* Ranks that are not aggregators may have put off opening the file. */
 static int ADIOI_GPU_Ensure_open(ADIO_File fd) {
   int error = MPI_SUCCESS;
@@ -73,24 +77,6 @@ static int ADIOI_GPU_Op_seek(void* file, MPI_Offset offset) {
   return error;
 }
 
-static int ADIOI_GPU_Op_lock(void* handle, enum gpuio_direction direction, MPI_Offset start,
-                             MPI_Offset length, int hold) {
-  ADIOI_GPU_File* file = handle;
-  ADIO_File fd = file->fd;
-  const int error = ADIOI_GPU_Ensure_open(fd);
-  if (error != MPI_SUCCESS || !ADIO_Feature(fd, ADIO_LOCKS)) return error;
-  file->locked = 0;
-  if (!hold) {
-    ADIOI_UNLOCK(fd, start, SEEK_SET, length);
-  } else if (direction == GPUIO_READ) {
-    ADIOI_READ_LOCK(fd, start, SEEK_SET, length);
-  } else {
-    ADIOI_WRITE_LOCK(fd, start, SEEK_SET, length);
-  }
-  file->locked = hold;
-  return MPI_SUCCESS;
-}
-
 /* The core asks for blocking calls at explicit offsets. */
 static int ADIOI_GPU_Op_transfer(void* handle, const struct gpuio_access* access,
                                  MPI_Status* status) {
@@ -134,6 +120,7 @@ static int ADIOI_GPU_Op_report(void* file, int error) {
 const struct gpuio_file_ops ADIOI_GPU_File_ops = {
     .reports_errors = 0,
     .application_handle = ADIOI_GPU_Op_application_handle,
+    .descriptor = ADIOI_GPU_Op_descriptor,
     .get_view = ADIOI_GPU_Op_get_view,
     .get_info = ADIOI_GPU_Op_get_info,
     .get = ADIOI_GPU_Op_get,
@@ -143,5 +130,4 @@ const struct gpuio_file_ops ADIOI_GPU_File_ops = {
     .aggregate_writes = ADIOI_GPU_Op_aggregate_writes,
     .report = ADIOI_GPU_Op_report,
     .claim_shared = ADIOI_GPU_Op_claim_shared,
-    .lock = ADIOI_GPU_Op_lock,
 };

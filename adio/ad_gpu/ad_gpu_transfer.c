@@ -94,12 +94,8 @@ static int ADIOI_GPU_Member(ADIO_File fd, int kind, int contiguous, int file_ptr
                             ADIO_Offset offset, const void* buf, MPI_Count count,
                             MPI_Datatype datatype, void* outcome, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  const int collective = (kind & ADIOI_GPU_COLLECTIVE) != 0;
   if (file == NULL || ADIOI_GPU_Depth > 0 || ADIOI_GPU_Declined || fd->is_external32 ||
       fd->atomicity)
-    return 0;
-  if (!collective && file_ptr_type == ADIO_EXPLICIT_OFFSET &&
-      ADIOI_GPU_Core.plainly_host(buf, ADIOI_GPU_Public_type(datatype)))
     return 0;
   /* The contiguous members take an offset in the file, and the others one in the view. */
   if (contiguous && fd->etype_size > 0) offset = (offset - fd->disp) / fd->etype_size;

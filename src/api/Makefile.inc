@@ -4,7 +4,5 @@ src_libinternal_la_SOURCES += \
   src/api/dispatch.hpp \
   src/api/lifetime.cpp \
   src/api/lifetime.hpp \
-  src/api/polling.cpp \
-  src/api/polling.hpp \
   src/api/request.cpp \
   src/api/request.hpp

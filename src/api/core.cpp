@@ -113,7 +113,7 @@ gpuio_result gpuio_core_drain_from(gpuio_file* file, MPI_Offset offset) {
 }
 
 gpuio_result gpuio_core_drain(gpuio_file* file) {
-  return guarded([&] { file->backlog().wait_for({0, gpuio::kNoLimit}); });
+  return guarded([&] { file->backlog().drain(); });
 }
 
 MPI_Offset gpuio_core_deferred_end(gpuio_file* file) { return file->backlog().end(); }
@@ -131,8 +131,6 @@ gpuio_result gpuio_core_sync(gpuio_file* file) {
 }
 
 void gpuio_core_set_view(gpuio_file* file, gpuio_view* view) {
-  // There pending collectives go through the MPI's view.
-  if (file->volume().system == gpuio::FileSystem::other) file->pending().finish_collectives();
   // If this fails, the MPI gets the application's own view.
   guarded([&] { file->propose_view(*view); });
 }
@@ -150,7 +148,7 @@ gpuio_result gpuio_core_get_view(gpuio_file* file, gpuio_view* view) {
 
 gpuio_result gpuio_core_type_extent(gpuio_file* file, MPI_Datatype type, MPI_Count* extent) {
   return guarded([&] {
-    if (const auto own = file->substitute().own_representation())
+    if (const auto own = file->substitute().stored_as())
       *extent = gpuio::decode(type, *own).extent.size();
   });
 }
@@ -159,10 +157,10 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
   return guarded([&] { file->changed(info); });
 }
 
-MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info) {
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, MPI_Info info) {
   if (opening == MPI_COMM_NULL && info == MPI_INFO_NULL) return info;
   MPI_Info plain = info;
-  const auto translate = [&] { plain = gpuio::plain_hints(opening, info); };
+  const auto translate = [&] { plain = gpuio::plain_hints(opening, name, info); };
   // If this fails, the MPI gets the application's own hints. A set_view needs equal hints on all
   // ranks, so there it must not fail for lack of memory.
   guarded([&] { opening == MPI_COMM_NULL ? gpuio::must_allocate(translate) : translate(); });
@@ -179,14 +177,6 @@ gpuio_result gpuio_core_show_settings(gpuio_file* file, MPI_Info info) {
   });
 }
 
-int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type) {
-  try {
-    return gpuio::plainly_host(buffer, type) ? 1 : 0;
-  } catch (const std::exception&) {
-    return 0;  // gpuio_core_access will meet the failure again, and report it.
-  }
-}
-
 int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
                       MPI_Request* request, gpuio_result* result) {
   const gpuio::Statistics::Scope recording(file->statistics());
@@ -200,13 +190,9 @@ int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* 
     if (passed) return;
     ended = *started;
     if (access->manner == GPUIO_SPLIT) file->split = ended.later;
-    if (access->manner == GPUIO_NONBLOCKING)
-      made = gpuio::request_for(*file, ended.later, ended.moved);
+    if (access->manner == GPUIO_NONBLOCKING) made = gpuio::request_for(*file, ended);
   });
-  if (passed) {
-    gpuio::count_host_call(*access);
-    return 0;
-  }
+  if (passed) return 0;
   if (access->manner == GPUIO_NONBLOCKING) {
     *request = made;
   } else if (status != MPI_STATUS_IGNORE && status != nullptr) {
@@ -238,8 +224,23 @@ void gpuio_core_hold_pointer(gpuio_file* file, int hold) {
   }
 }
 
-void gpuio_core_poll(MPI_Request request) {
-  guarded([&] { gpuio::poll_request(request); });
+int gpuio_core_complete(const gpuio_completion* call, int (*next)(const void*), const void* state) {
+  return gpuio::complete_requests(*call, [&] { return next(state); });
+}
+
+int gpuio_core_request_failure(int forget) {
+  int& error = gpuio::failure_given_to_mpi();
+  return forget != 0 ? std::exchange(error, MPI_SUCCESS) : error;
+}
+
+int gpuio_core_wants_threads() {
+  gpuio::Settings settings;
+  guarded([&] {
+    for (const gpuio::Setting& setting : gpuio::setting_table()) {
+      if (const char* text = std::getenv(setting.variable().c_str())) setting.parse(text, settings);
+    }
+  });
+  return settings.enable && (settings.write_behind > 0 || settings.snapshot > 0) ? 1 : 0;
 }
 
 int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
@@ -255,8 +256,7 @@ int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event) {
 
 int gpuio_core_use_context(void* context, int use) {
   return guarded([&] {
-           if (use == 0)
-             gpuio::for_each_open_file([](gpuio::File& file) { file.pending().finish_each(); });
+           if (use == 0) gpuio::finish_open_files(false);
            if (!gpuio::use_context(context, use != 0)) {
              throw gpuio::Error(gpuio::Cause::argument, "Level Zero is not loaded or not built in");
            }

@@ -12,7 +12,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Grows with each change to this header or to file_ops.h: a site's MPICH has a copy of both. */
-#define GPUIO_CORE_VERSION 2
+#define GPUIO_CORE_VERSION 3
 int gpuio_core_version(void);
 
 struct gpuio_file;
@@ -29,8 +29,8 @@ unsigned gpuio_core_opens(void);
 
 /* The hints to give the MPI and the core in place of the application's. Unless the result is
  * `info`, the frontend frees it. Before an open this is collective; elsewhere `opening` is
- * MPI_COMM_NULL. */
-MPI_Info gpuio_core_plain_hints(MPI_Comm opening, MPI_Info info);
+ * MPI_COMM_NULL and there is no name. */
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, MPI_Info info);
 
 /* Collective, once the MPI has opened the file. Leaves `file` null if gpuio is turned off for it.
  */
@@ -71,7 +71,7 @@ void gpuio_core_moved_pointer(struct gpuio_file* file, MPI_Offset position);
 /* After the MPI's own get_view: turns its answer into the view that the application has set. */
 struct gpuio_result gpuio_core_get_view(struct gpuio_file* file, struct gpuio_view* view);
 
-/* After the MPI's own get_type_extent: corrects its answer in a representation of gpuio's. */
+/* After the MPI's own get_type_extent: corrects its answer to what is stored. */
 struct gpuio_result gpuio_core_type_extent(struct gpuio_file* file, MPI_Datatype type,
                                            MPI_Count* extent);
 
@@ -80,9 +80,6 @@ struct gpuio_result gpuio_core_changed(struct gpuio_file* file, MPI_Info info);
 
 /* Adds the settings in force to `info`. */
 struct gpuio_result gpuio_core_show_settings(struct gpuio_file* file, MPI_Info info);
-
-/* If true, an independent call on this buffer may be passed on without asking further. */
-int gpuio_core_plainly_host(const void* buffer, MPI_Datatype type);
 
 /* Returns 0 if the frontend is to pass the call on as it is. Otherwise the core has run or started
  * it, and has filled `result`, and `request` or `status`. */
@@ -95,8 +92,23 @@ struct gpuio_result gpuio_core_end_split(struct gpuio_file* file, MPI_Status* st
 /* Around a call that is passed on and uses the individual pointer, while other threads may too. */
 void gpuio_core_hold_pointer(struct gpuio_file* file, int hold);
 
-/* Before MPI_Request_get_status, which does not poll a request in MPICH 4.0. */
-void gpuio_core_poll(MPI_Request request);
+/* One of the MPI's tests or waits. */
+struct gpuio_completion {
+  int count;
+  const MPI_Request* requests;
+  int waits_for_all;
+  MPI_Status* statuses;
+  const int* filled; /* How many statuses it has given. Null for a call that has only one. */
+};
+/* Makes it through `next`. A failure of gpuio's goes to its file's error handler and the caller. */
+int gpuio_core_complete(const struct gpuio_completion* call, int (*next)(const void*),
+                        const void* state);
+/* For a frontend inside the MPI, which is not to raise it again: the failure that this thread's
+ * test or wait has just met, or MPI_SUCCESS. */
+int gpuio_core_request_failure(int forget);
+
+/* Before MPI_Init: whether the settings ask for work that needs MPI_THREAD_MULTIPLE. */
+int gpuio_core_wants_threads(void);
 
 /* Behind include/gpuio/gpuio.h. `api` is a literal: "cuda", "hip", "ze", or "" for no tie. */
 int gpuio_core_tie(MPI_File handle, const char* api, void* stream_or_event);

@@ -12,12 +12,12 @@ static inline const char* gpuio_datarep_name(int representation) {
   return representation == GPUIO_EXTERNAL32 ? "external32" : "native";
 }
 
-/* A gpuio_representation: GPUIO_NATIVE for any name that is not one of the others'. */
+/* A gpuio_representation: GPUIO_UNKNOWN_REPRESENTATION for a name that gpuio has none for. */
 static inline int gpuio_datarep_named(const char* name) {
-  for (int known = GPUIO_EXTERNAL32; name && known <= GPUIO_FLOAT32_BE; ++known) {
+  for (int known = GPUIO_NATIVE; name && known <= GPUIO_FLOAT32_BE; ++known) {
     if (strcasecmp(name, gpuio_datarep_name(known)) == 0) return known;
   }
-  return GPUIO_NATIVE;
+  return name && strcasecmp(name, "internal") == 0 ? GPUIO_NATIVE : GPUIO_UNKNOWN_REPRESENTATION;
 }
 
 #endif

@@ -1,9 +1,8 @@
 #include "api/dispatch.hpp"
 
 #include "api/request.hpp"
-#include "file/thread_order.hpp"
+#include "collective/manners.hpp"
 #include "independent/pointer_claim.hpp"
-#include "independent/small.hpp"
 #include "support/timed.hpp"
 #include "writebehind/write_behind.hpp"
 
@@ -34,20 +33,32 @@ Classified classify(const gpuio_access& access) {
   return result;
 }
 
-// Whether we must run a call on host memory too.
-bool takes_host_call(File& file, const gpuio_access& access) {
-  if (file.substitute().shrinks() || file.backlog().in_use()) return true;
-  if (access.position == GPUIO_AT_POINTER) {
-    const std::lock_guard lock(file.pointer().mutex);
-    if (file.pointer().followed && file.pointer().known) return true;
-  }
-  // The MPI would rewrite the holes of the view, and its lock does not keep our own threads out.
-  return access.collective == 0 && access.direction == GPUIO_WRITE && file.pending().has_writes() &&
-         !file.setup()->view.contiguous();
+// Whether the MPI would get the call wrong even on host memory.
+bool needs_gpuio(File& file) {
+  return file.substitute().shrinks() || file.backlog().in_use() || has_stream_order(file);
 }
 
-Started start_alone(File& file, const gpuio_access& access, Classified own) {
-  Job job(file, access, own.take(access));
+// Whether it would move host memory as fast as we do. It may not sieve a write, and it runs a
+// nonblocking call with gaps before it returns.
+bool suits_mpi(File& file, const gpuio_access& access) {
+  if (access.position == GPUIO_AT_POINTER) {
+    const std::lock_guard lock(file.pointer().mutex);
+    if (file.pointer().followed && file.pointer().known) return false;
+  }
+  const SubstituteView& view = file.substitute();
+  return view.mpi_converts() ||
+         (access.direction == GPUIO_READ && access.manner == GPUIO_BLOCKING) ||
+         (view.plain() && gapless_size(access.type) > 0);
+}
+
+// It would cost each device call a second query, so the driver is asked only after a host call.
+bool plainly_host(const gpuio_access& access) {
+  return !any_driver_loaded() || (last_was_host && gapless_size(access.type) > 0 &&
+                                  !may_be_on_device(address_of(access.buffer)));
+}
+
+Started start_independent(File& file, const gpuio_access& access, Classified own) {
+  Job job(file, access, own.take());
   const bool shared = access.position == GPUIO_AT_SHARED_POINTER;
   if (shared && (access.manner == GPUIO_BLOCKING || !file.mpi().inside_mpi())) {
     if (access.manner != GPUIO_BLOCKING)
@@ -57,54 +68,45 @@ Started start_alone(File& file, const gpuio_access& access, Classified own) {
   }
   if (shared && job.etypes() > 0) job.place_at(file.mpi().claim_shared(job.etypes()));
   PointerClaim claim(file, access, job);
-  if (job.all().stored() == 0) return {};
-  Manner manner;
-  manner.nonblocking = access.manner != GPUIO_BLOCKING;
-  manner.can_end_later = manner.nonblocking && completion() != Completion::nobody;
-  if (const auto deferred = defer(file, job, manner)) return claim.keep(), *deferred;
-  wait_for_backlog(file, job);
-  const Route route = route_for(file, job, manner);
-  Started started;
-  if (route.background) {
-    Fences fences = take_fences(file, job);
-    started.later =
-        std::make_shared<BackgroundTransfer>(file, std::move(job), route, std::move(fences));
-    file.pending().add(started.later, {access.direction == GPUIO_WRITE, false, false});
-    Engine::submit(started.later);
-  } else {
-    follow_stream_order(file, job);
-    started.moved = run_alone(file, job, route);
-  }
+  CallKind call;
+  call.nonblocking = access.manner != GPUIO_BLOCKING;
+  call.can_end_later = call.nonblocking && (mpi_polls_requests() || mpi_is_threaded());
+  const Started started = defer_or_start(file, job, call);
   claim.keep();
   return started;
 }
 
-std::optional<Started> start(File& file, const gpuio_access& access) {
-  Classified own = any_driver_loaded() ? classify(access) : Classified();
-  last_was_host = !own.staged;
-  own.staged = own.staged || takes_host_call(file, access);
-  attempt(own.failure, [&] { file.backlog().check(); });
-  if (access.collective == 0)
-    return own.staged ? std::optional(start_alone(file, access, std::move(own))) : std::nullopt;
-  if (access.manner != GPUIO_NONBLOCKING) return run_collective(file, access, std::move(own));
-
-  // No rank can know whether another has device memory, so those with host memory join in.
-  if (!own.staged && file.team().size() == 1 && !file.team().isolated()) {
-    if (access.direction == GPUIO_WRITE) file.pending().finish_nonblocking_writes();
-    return std::nullopt;
-  }
-  return Started{0, start_collective(file, access, std::move(own), completion())};
+// If nothing can complete a request later, the ranks cannot wait for each other.
+Started start_apart(File& file, const gpuio_access& access, Classified own) {
+  file.pending().votes_at_sync = true;
+  std::optional<Failure> failure;
+  Started started;
+  attempt(failure, [&] { started = start_independent(file, access, std::move(own)); });
+  if (!failure) return started;
+  file.pending().note_unshared(*failure);
+  throw Failure(*failure);
 }
 
-}  // namespace
+std::optional<Started> start(File& file, const gpuio_access& access) {
+  const Team& team = file.team();
+  // No rank can know what memory another has, so all join in a collective.
+  const bool joins = access.collective != 0 && (team.size() > 1 || team.isolated());
+  const bool needed = needs_gpuio(file);
+  const bool may_pass = !joins && !needed && suits_mpi(file, access);
+  if (may_pass && plainly_host(access)) return std::nullopt;
 
-// It would cost each device call a second query, so the driver is asked only after a host call.
-bool plainly_host(const void* buffer, MPI_Datatype type) {
-  if (File::any_counted() || Pending::any_has_writes() || Backlog::any_in_use() ||
-      SubstituteView::any_shrinks())
-    return false;
-  if (!any_driver_loaded()) return true;
-  return last_was_host && gapless_size(type) > 0 && !may_be_on_device(address_of(buffer));
+  any_driver_loaded();
+  Classified own = classify(access);
+  last_was_host = !own.staged;
+  own.staged = own.staged || needed;
+  if (!joins && !own.staged && (may_pass || own.failure)) return std::nullopt;
+  attempt(own.failure, [&] { file.backlog().check(); });
+  if (access.collective != 0 && access.manner != GPUIO_NONBLOCKING)
+    return run_collective(file, access, std::move(own));
+  if (access.collective == 0 || team.size() == 1)
+    return start_independent(file, access, std::move(own));
+  if (!mpi_polls_requests() && !team.threaded()) return start_apart(file, access, std::move(own));
+  return start_collective(file, access, std::move(own));
 }
 
 void count_host_call(const gpuio_access& access) {
@@ -115,13 +117,11 @@ void count_host_call(const gpuio_access& access) {
   count(Path::host, __builtin_mul_overflow(size, access.count, &bytes) ? 0 : bytes);
 }
 
+}  // namespace
+
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
-  if (const Bytes element_size = gapless_size(access.type);
-      element_size > 0 && access.collective == 0 && access.manner == GPUIO_BLOCKING &&
-      !last_was_host && stream_order_of(&file).api.empty() && !file.backlog().in_use()) {
-    if (const auto moved = run_small(file, access, element_size)) return Started{*moved};
-  }
   auto started = start(file, access);
+  if (!started) count_host_call(access);
   if (!started && access.position == GPUIO_AT_POINTER) {
     const std::lock_guard lock(file.pointer().mutex);
     file.pointer().known.reset();

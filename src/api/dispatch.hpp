@@ -1,17 +1,10 @@
 #pragma once
 
-#include <optional>
-
-#include "collective/collective.hpp"
+#include "independent/transfer.hpp"
 
 namespace gpuio {
 
-// The quick answer for most host buffers. False means only that `dispatch` must decide.
-bool plainly_host(const void* buffer, MPI_Datatype type);
-
-void count_host_call(const gpuio_access& access);
-
-// Runs or starts a data-access call. Returns nothing if it is the MPI's to run.
+// Runs or starts a data-access call. Returns nothing if the MPI is to have it as it is.
 std::optional<Started> dispatch(File& file, const gpuio_access& access);
 
 }  // namespace gpuio

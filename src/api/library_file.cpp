@@ -84,7 +84,7 @@ LibraryFile::LibraryFile(MPI_Comm comm, MPI_File under, const char* name, MPI_In
     parallel_ = Volume{Volume::system_of(FileIdentity(name))}.parallel();
     statistics_ = start_statistics(settings_);
   });
-  const auto [form] = Call(*team_).greatest<1>({static_cast<Bytes>(settings_.stats)}, failure);
+  const Bytes form = Channel(*team_).greatest(static_cast<Bytes>(settings_.stats), failure);
   settings_.stats = name != nullptr ? static_cast<Report>(form) : Report::none;
 }
 
@@ -138,7 +138,7 @@ Bytes LibraryFile::window_size(gpuio_round kind) {
 
 Bytes LibraryFile::greatest(Bytes value, const std::optional<Failure>& failure) {
   Team* peers = team();
-  return peers != nullptr ? Call(*peers).greatest<1>({value}, failure)[0] : value;
+  return peers != nullptr ? Channel(*peers).greatest(value, failure) : value;
 }
 
 void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows) {

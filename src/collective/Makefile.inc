@@ -1,8 +1,6 @@
 src_libinternal_la_SOURCES += \
   src/collective/aggregator.cpp \
   src/collective/aggregator.hpp \
-  src/collective/background_collective.cpp \
-  src/collective/background_collective.hpp \
   src/collective/collective.cpp \
   src/collective/collective.hpp \
   src/collective/delegate.cpp \
@@ -10,16 +8,16 @@ src_libinternal_la_SOURCES += \
   src/collective/exchange.cpp \
   src/collective/exchange.hpp \
   src/collective/gpu_aware.hpp \
+  src/collective/manners.cpp \
+  src/collective/manners.hpp \
   src/collective/member.cpp \
   src/collective/member.hpp \
-  src/collective/nonblocking_collective.cpp \
-  src/collective/nonblocking_collective.hpp \
+  src/collective/ordered.cpp \
+  src/collective/ordered.hpp \
   src/collective/outbox.cpp \
   src/collective/outbox.hpp \
-  src/collective/own_part.cpp \
-  src/collective/own_part.hpp \
-  src/collective/party.cpp \
-  src/collective/party.hpp \
+  src/collective/participant.cpp \
+  src/collective/participant.hpp \
   src/collective/plan.cpp \
   src/collective/plan.hpp \
   src/collective/schedule.cpp \

@@ -3,28 +3,26 @@
 #include <algorithm>
 
 #include "support/must_allocate.hpp"
-#include "support/timed.hpp"
 
 namespace gpuio::twophase {
 
 Aggregator::Aggregator(const Exchange& exchange, int index, const std::vector<Share>& shares,
                        SharedMemory::Pointer block, std::byte* messages, Descriptor& file,
-                       const Storing& storing)
+                       const CollectiveRoute& route)
     : exchange_(exchange),
-      storing_(storing),
-      slots_of_node_(exchange.call, Owner::aggregator, std::move(block),
+      slots_of_node_(exchange.channel, Owner::aggregator, std::move(block),
                      exchange.plan.domains.window),
       messages_(messages),
       schedule_(exchange.plan.domains),
       windows_(exchange.plan.slots),
-      runs_(file, storing.direct),
-      holes_(storing.depth, [this](const Slot& slot) { return move(Direction::read, slot); }),
-      requests_(storing.depth,
-                [this](const Slot& slot) { return move(exchange_.direction, slot); }),
-      file_(*this, &Aggregator::start_request, &Aggregator::request_done, storing.depth == 0),
+      store_(file, route.store),
+      requests_(route.store.depth, [this](const Slot& slot) { return move(slot); }),
+      file_(*this, &Aggregator::start_request, &Aggregator::request_done, route.store.depth == 0),
       flow_(exchange.direction, ranks_, file_, exchange.plan.slots,
             [this](Slot& slot) { return cut(slot); }) {
   for (const Share& share : shares) schedule_.add(share, index);
+  if (route.refreshes && exchange.writing())
+    flush_.emplace(route.store.depth, [&file](const Slot& /*slot*/) { return file.sync(), 0; });
 }
 
 bool Aggregator::cut(Slot& slot) {
@@ -37,26 +35,19 @@ bool Aggregator::cut(Slot& slot) {
   window.slot = slot;
   attempt(exchange_.failure, [&] {
     const Range span = span_of(window.step.portions);
-    const Bytes below = storing_.fills_holes_below;
-    std::optional<std::vector<Range>> runs;
-    if (exchange_.writing())
-      runs =
-          coverage_.runs_of(window.step.portions, below > 0 ? 1 + span.size() / below : kNoLimit);
-    window.runs = runs ? std::move(*runs) : std::vector{span};
-    window.loading = exchange_.writing() && !runs;
+    window.origin = span.begin;
+    window.runs =
+        exchange_.writing() ? coverage_.runs_of(window.step.portions, span) : Coverage::whole(span);
   });
   return true;
 }
 
-Bytes Aggregator::move(Direction direction, const Slot& slot) {
-  const Timed timed(Phase::file);
-  for (const Range run : windows_.at(slot.index).runs) {
-    std::byte* data = slot.data + (run.begin - slot.range.begin);
-    const Bytes moved = runs_.move(direction, run, data);
-    if (moved < run.size() && !exchange_.writing())
-      throw Error(Cause::io, "the file has shrunk during the read");
-    std::fill(data + moved, data + run.size(), std::byte{0});
-  }
+Bytes Aggregator::move(const Slot& slot) {
+  const Window& window = windows_.at(slot.index);
+  const Bytes moved = store_.move(exchange_.direction, *window.runs, window.origin,
+                                  slot.data + (window.origin - slot.range.begin));
+  if (!exchange_.writing() && moved < window.runs->back().end)
+    throw Error(Cause::io, "the file has shrunk during the read");
   return 0;
 }
 
@@ -64,17 +55,7 @@ bool Aggregator::start_request(Slot& slot) {
   Window& window = windows_.at(slot.index);
   window.lost =
       window.lost || exchange_.failure || (exchange_.writing() && slots_of_node_.lost(slot.index));
-  if (!window.lost && storing_.defer) {
-    const auto deferred = [&](Range run) {
-      bool taken = false;
-      attempt(exchange_.failure,
-              [&] { taken = storing_.defer(run, slot.data + (run.begin - slot.range.begin)); });
-      return taken;
-    };
-    auto& runs = window.runs;
-    runs.erase(std::remove_if(runs.begin(), runs.end(), deferred), runs.end());
-  }
-  window.storing = !window.lost && !window.runs.empty() && requests_.start(slot);
+  window.storing = !window.lost && requests_.start(slot);
   return true;
 }
 
@@ -95,15 +76,17 @@ bool Aggregator::request_done(Slot& slot) {
   return !windows_.at(slot.index).storing || has_ended(requests_, slot, exchange_.failure);
 }
 
-bool Aggregator::open(Slot& slot) {
-  Window& window = windows_.at(slot.index);
-  ++opened_;
-  if (window.loading) return holes_.start(slot);
-  invite(window);
+bool Aggregator::flushed() {
+  if (!flush_) return true;
+  if (!flushing_) flush_->start(flushing_.emplace());
+  if (!has_ended(*flush_, *flushing_, exchange_.failure)) return false;
+  flush_.reset();
   return true;
 }
 
-void Aggregator::invite(Window& window) {
+bool Aggregator::open(Slot& slot) {
+  Window& window = windows_.at(slot.index);
+  ++opened_;
   const std::vector<Portion>& portions = window.step.portions;
   const auto sender = [&](const Portion& portion) {
     return exchange_.gpu_aware ? portion.share->rank : portion.share->leader;
@@ -124,6 +107,7 @@ void Aggregator::invite(Window& window) {
   });
   window.lost = exchange_.failure.has_value();
   slots_of_node_.invite(window.slot.index, window.step.ticket, local, window.lost);
+  return true;
 }
 
 bool Aggregator::tend() {
@@ -131,22 +115,16 @@ bool Aggregator::tend() {
   bool in_order = true;  // No window may post a message while an earlier one has some waiting.
   for (Bytes turn = closed_; turn < opened_; ++turn) {
     Window& window = windows_.at(turn % exchange_.plan.slots);
-    if (window.loading && has_ended(holes_, window.slot, exchange_.failure)) {
-      window.loading = false;
-      invite(window);
-      progress = true;
-    }
     progress |= collect(window);
     if (in_order) progress |= post(window);
-    in_order = in_order && !window.loading && window.posted == window.batches.size();
+    in_order = in_order && window.posted == window.batches.size();
   }
   return progress;
 }
 
 bool Aggregator::exchanged(Slot& slot) {
   const Window& window = windows_.at(slot.index);
-  if (window.loading || window.collected < window.batches.size() ||
-      !slots_of_node_.all_left(slot.index))
+  if (window.collected < window.batches.size() || !slots_of_node_.all_left(slot.index))
     return false;
   ++closed_;
   return true;

@@ -2,21 +2,18 @@
 
 #include <algorithm>
 
+#include "comm/vote.hpp"
 #include "engine/flow.hpp"
 #include "layout/walk.hpp"
 
 namespace gpuio {
 namespace {
 
-constexpr Bytes kLargestRound = 16 * kMiB;
-// ROMIO keeps several offset lists, of about 60 bytes a run in all.
-constexpr Bytes kMostRuns = 512 * kKiB;
 constexpr int kSlots = 2;
 
 Source::Options source_for(const Job& job, const CollectiveRoute& route) {
   const Bytes total = job.all().to.packed;
-  const Bytes by_runs = std::clamp<Bytes>(job.mean_run(), 1, kLargestRound) * kMostRuns;
-  const Bytes wanted = std::min({kLargestRound, by_runs, route.round});
+  const Bytes wanted = delegated_slot(job.mean_run(), route.round);
   const Bytes budget = within_cap(job.setup().settings, kSlots * wanted + kMostScratch);
   const bool scattered = job.direction() == Direction::write && !job.buffer().layout().contiguous();
   const Bytes scratch = scattered ? std::min(budget / 2, kMostScratch) : 0;
@@ -25,12 +22,42 @@ Source::Options source_for(const Job& job, const CollectiveRoute& route) {
           job.conversion(), job.direction() == Direction::write, job.mover_options(scratch)};
 }
 
+// Runs that tile the span have edges that cancel in pairs, but for its own two. No others have,
+// whatever they overlap, unless 64-bit hashes collide.
+struct Edges {
+  void add(Range run) { sum += scrambled(run.end) - scrambled(run.begin); }
+  void merge(const Edges& other) { sum += other.sum; }
+  static std::uint64_t scrambled(Bytes offset) {
+    auto bits = static_cast<std::uint64_t>(offset);
+    for (const std::uint64_t odd :
+         {0x9e3779b97f4a7c15U, 0xd6e8feb86659fd93U, 0xa0761d6478bd642fU}) {
+      bits *= odd;
+      bits ^= bits >> 32;
+    }
+    return bits;
+  }
+  std::uint64_t sum = 0;
+};
+
+bool leaves_no_hole(Participant& self) {
+  const Job& job = *self.job;
+  Edges edges;
+  for_each_piece(job.places(), job.in_view(job.all()), [&](const Piece& piece) {
+    edges.add({piece.at, piece.at + piece.width});
+  });
+  Vote(self.channel, edges).wait();
+  Edges whole;
+  whole.add(self.survey.span);
+  return edges.sum == whole.sum;
+}
+
+// Otherwise the MPI sieves in a round whose ranks do not interleave.
 // A failure ends the rounds on all ranks at the same vote, so the destructor is collective too.
 class ForcedAggregation {
  public:
-  explicit ForcedAggregation(Party& party) : mpi_(party.file.mpi()) {
+  explicit ForcedAggregation(Participant& self) : mpi_(self.file.mpi()) {
     const int code = mpi_.aggregate_writes(true);
-    attempt(party.failure, [&] { mpi_.check(code); });
+    attempt(self.failure, [&] { mpi_.check(code); });
   }
   ForcedAggregation(const ForcedAggregation&) = delete;
   ForcedAggregation& operator=(const ForcedAggregation&) = delete;
@@ -44,11 +71,11 @@ class ForcedAggregation {
 // which says whether any rank has failed, and plans the round after the next.
 class Rounds {
  public:
-  Rounds(Party& party, const CollectiveRoute& route)
-      : file_(party.file),
-        call_(party.call),
-        job_(*party.job),
-        failure_(party.failure),
+  Rounds(Participant& self, const CollectiveRoute& route)
+      : file_(self.file),
+        channel_(self.channel),
+        job_(*self.job),
+        failure_(self.failure),
         window_(route.round),
         options_(source_for(job_, route)) {
     attempt(failure_, [&] {
@@ -58,7 +85,7 @@ class Rounds {
     });
   }
 
-  Bytes run() {
+  void run() {
     for (int round = 0; round < options_.slots && !all_planned_; ++round) vote();
     StageOf<Rounds> buffer(*this, &Rounds::start_copy, &Rounds::copied);
     StageOf<Rounds> mpi(*this, &Rounds::call_mpi, nullptr, true);
@@ -69,7 +96,6 @@ class Rounds {
       if (source_) source_->finish();
     });
     vote();
-    return job_.valid().packed;
   }
 
  private:
@@ -93,17 +119,23 @@ class Rounds {
   void vote() {
     Range mine{kNoLimit, kNoLimit};
     attempt(failure_, [&] { mine = reach(); });
-    std::array<Bytes, 5> all{0, -mine.begin, -mine.end, job_.span().end, failed_in_mpi_ ? 1 : 0};
-    Vote vote(call_, Vote::Kind::greatest, all.data(), all.size(), &failure_);
+    struct Reach {
+      void merge(const Reach& other) {
+        *this = {std::min(begin, other.begin), std::min(full, other.full),
+                 std::max(last, other.last), std::max(failed_in_mpi, other.failed_in_mpi)};
+      }
+      Bytes begin, full, last, failed_in_mpi;
+    } all{mine.begin, mine.end, job_.span().end, failed_in_mpi_ ? 1 : 0};
+    Vote vote(channel_, all, &failure_);
     vote.wait();
-    const auto [failed, minus_begin, minus_full, last, failed_in_mpi] = all;
-    if (failed_in_mpi != 0) file_.distrust_mpi_collectives();
+    if (all.failed_in_mpi != 0) file_.distrust_mpi_collectives();
     vote.check();
 
-    const Bytes begin = -minus_begin;
+    const Bytes begin = all.begin;
+    const Bytes last = all.last;
     all_planned_ = all_planned_ || begin == kNoLimit;
     if (all_planned_) return;
-    const Bytes end = std::min(-minus_full, begin + std::min(window_, kNoLimit - begin));
+    const Bytes end = std::min(all.full, begin + std::min(window_, kNoLimit - begin));
     all_planned_ = end >= last;
     Chunk& chunk = chunks_.at(planned_++ % chunks_.size()) = {next_, next_};
     const Bytes limit = window_ == kNoLimit ? last : end;
@@ -148,7 +180,7 @@ class Rounds {
   }
 
   File& file_;
-  Call& call_;
+  Channel& channel_;
   const Job& job_;
   std::optional<Failure>& failure_;
   Bytes window_;
@@ -165,10 +197,15 @@ class Rounds {
 
 }  // namespace
 
-Bytes run_delegated(Party& party, const CollectiveRoute& route) {
+bool run_delegated(Participant& self, const CollectiveRoute& route) {
   std::optional<ForcedAggregation> forced;
-  if (route.forces_aggregation) forced.emplace(party);
-  return Rounds(party, route).run();
+  if (self.direction == Direction::write) {
+    if (!leaves_no_hole(self))
+      return because("not two-phase: the MPI would rewrite the holes"), false;
+    if (!self.survey.forced) forced.emplace(self);
+  }
+  Rounds(self, route).run();
+  return true;
 }
 
 }  // namespace gpuio

@@ -3,8 +3,7 @@
 namespace gpuio::twophase {
 namespace {
 
-MPI_Comm comm_of(const Exchange& exchange) { return exchange.call.team().network()->comm(); }
-int tag_of(const Exchange& exchange) { return exchange.call.tag(); }
+MPI_Comm comm_of(const Exchange& exchange) { return exchange.channel.team().network()->comm(); }
 
 bool succeeded(const Exchange& exchange, int code) {
   attempt(exchange.failure, [&] { check_mpi(code); });
@@ -18,7 +17,7 @@ void Message::send(const Exchange& exchange, int peer, const std::byte* data, By
   *this = {};
   const auto start = [&](const std::byte* from, Bytes bytes) {
     return succeeded(exchange, PMPI_Isend(from, static_cast<int>(bytes), MPI_BYTE, peer,
-                                          tag_of(exchange), comm_of(exchange), &request_));
+                                          exchange.tag, comm_of(exchange), &request_));
   };
   if (lost || !start(data, size)) start(nullptr, 0);
 }
@@ -26,7 +25,7 @@ void Message::send(const Exchange& exchange, int peer, const std::byte* data, By
 void Message::receive(const Exchange& exchange, int peer, std::byte* data, Bytes size) {
   *this = {};
   expected_ = static_cast<int>(size);
-  lost_ = !succeeded(exchange, PMPI_Irecv(data, expected_, MPI_BYTE, peer, tag_of(exchange),
+  lost_ = !succeeded(exchange, PMPI_Irecv(data, expected_, MPI_BYTE, peer, exchange.tag,
                                           comm_of(exchange), &request_));
 }
 

@@ -10,7 +10,8 @@ namespace gpuio::twophase {
 // What the roles of one rank in one collective have in common. A rank has up to three, each a Flow.
 // None ever blocks on another rank, so one thread serves them all.
 struct Exchange {
-  Call& call;
+  Channel& channel;
+  int tag;
   Direction direction;
   Plan plan;
   int leader;      // Of this rank's node.

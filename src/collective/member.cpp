@@ -33,7 +33,8 @@ bool mpi_can_take(const Part& part) {
 // A window may cut a scalar, which is converted whole. No scalar shrinks by more than half.
 Source::Options source_for(const Part& part, Bytes window) {
   const Bytes room = part.conversion == nullptr ? window : 2 * (window + 2 * kWidestScalar);
-  return {kSlots, std::min(room, part.buffer->layout().size()), part.conversion, true, part.mover};
+  return {kOpenWindows, std::min(room, part.buffer->layout().size()), part.conversion, true,
+          part.mover};
 }
 
 Chunk chunk_around(const Signature* conversion, Range stored) {
@@ -49,17 +50,21 @@ Member::Member(const Exchange& exchange, const Part& part, const std::vector<int
     : exchange_(exchange),
       part_(part),
       blocks_(blocks),
-      share_{part.places, exchange.call.team().rank(), exchange.leader},
+      share_{part.places, exchange.channel.team().rank(), exchange.leader},
       plain_(is_plain(part)),
       sends_own_(exchange.gpu_aware && mpi_can_take(part)),
       schedule_(exchange.plan.domains),
-      invitations_(exchange.call),
+      invitations_(exchange.channel),
       source_(*part.buffer, exchange.direction, source_for(part, exchange.plan.domains.window)),
-      flow_(exchange.direction, buffer_, windows_, kSlots,
+      flow_(exchange.direction, buffer_, windows_, kOpenWindows,
             [this](Slot& slot) { return cut(slot); }) {
   for (const int aggregator : aggregators) schedule_.add(share_, aggregator);
   // The MPI is about to use the buffer, and knows nothing of streams.
   if (sends_own_) source_.mover().wait_for_application();
+}
+
+Range Member::in_buffer(const Visit& visit) const {
+  return {part_.first + visit.portion().packed.begin, part_.first + visit.portion().packed.end};
 }
 
 bool Member::cut(Slot& slot) {
@@ -67,9 +72,9 @@ bool Member::cut(Slot& slot) {
   if (!step) return false;
   Visit& visit = visits_.at(slot.index) = {};
   visit.step = std::move(*step);
-  const Chunk chunk = chunk_around(part_.conversion, visit.portion().packed);
+  const Chunk chunk = chunk_around(part_.conversion, in_buffer(visit));
   source_.assign(slot, chunk);
-  slot.data += visit.portion().packed.begin - chunk.from.stored;
+  slot.data += in_buffer(visit).begin - chunk.from.stored;
   visit.way = way_for(visit);
   return true;
 }
@@ -146,7 +151,7 @@ bool Member::start_exchange(Slot& slot) {
   if (visit.way == Way::in_place) return exchange_.writing() || invited(visit);
   if (visit.way == Way::bounced) return pass_through_bounce(visit, slot);
   const int peer = exchange_.plan.aggregators[visit.step.aggregator].rank;
-  const Range packed = visit.portion().packed;
+  const Range packed = in_buffer(visit);
   std::byte* data = visit.way == Way::own_message && !exchange_.failure
                         ? pointer_to(part_.buffer->origin() + packed.begin)
                         : slot.data;
@@ -189,7 +194,7 @@ void Member::copy_in_place(const Visit& visit, int mark) {
   const Range packed = visit.portion().packed;
   const Bytes image = -visit.step.window.begin;
   const auto copy_box = [&](const Box& box) {
-    const Bytes first = packed.begin;
+    const Bytes first = in_buffer(visit).begin;
     if (plain_) {
       const auto turned = [](Axis axis) { return Axis{axis.count, axis.packed_step, axis.step}; };
       return mover.start_box({part_.buffer->layout().origin() + first + box.packed, image + box.at,
@@ -201,7 +206,7 @@ void Member::copy_in_place(const Visit& visit, int mark) {
     });
   };
   if (visit.invitation->owner == Owner::outbox) {
-    mover.start(packed, data);
+    mover.start(in_buffer(visit), data);
   } else {
     for_each_box(share_.places, packed, copy_box);
   }

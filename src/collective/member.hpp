@@ -10,6 +10,7 @@ namespace gpuio::twophase {
 struct Part {
   const Buffer* buffer = nullptr;
   Layout places;                          // In the file.
+  Bytes first = 0;                        // The stored offset of the first of them in the buffer.
   const Signature* conversion = nullptr;  // Only for a write.
   Mover::Options mover;
 };
@@ -50,6 +51,7 @@ class Member {
     std::byte* shared() const { return block->data() + invitation->offset; }
   };
 
+  Range in_buffer(const Visit& visit) const;
   bool cut(Slot& slot);
   Way way_for(Visit& visit);
   bool start_copy(Slot& slot);
@@ -69,7 +71,7 @@ class Member {
   std::map<const SharedMemory*, bool> pinned_;
   Schedule schedule_;
   Invitations invitations_;
-  std::array<Visit, kSlots> visits_;
+  std::array<Visit, kOpenWindows> visits_;
   std::optional<int> running_copy_;  // Its mark.
   Source source_;
   StageOf<Member> buffer_{*this, &Member::start_copy, &Member::copied};

@@ -9,9 +9,11 @@ namespace gpuio::twophase {
 Outbox::Outbox(const Exchange& exchange, const std::vector<Share>& shares,
                SharedMemory::Pointer block)
     : exchange_(exchange),
-      slots_of_node_(exchange.call, Owner::outbox, std::move(block), exchange.plan.domains.window),
+      slots_of_node_(exchange.channel, Owner::outbox, std::move(block),
+                     exchange.plan.domains.window),
       schedule_(exchange.plan.domains),
-      flow_(exchange.direction, node_, network_, kSlots, [this](Slot& slot) { return cut(slot); }) {
+      flow_(exchange.direction, node_, network_, kOpenWindows,
+            [this](Slot& slot) { return cut(slot); }) {
   for (const Share& share : shares) {
     for (const int aggregator : aggregators_of(share.places, exchange.plan.domains)) {
       if (exchange.plan.aggregators[aggregator].leader != exchange.leader)

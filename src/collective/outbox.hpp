@@ -33,7 +33,7 @@ class Outbox {
   Schedule schedule_;
   Step step_;
   std::vector<std::vector<Portion>> waiting_;  // Of that step, the last first.
-  std::array<Batch, kSlots> open_;
+  std::array<Batch, kOpenWindows> open_;
   StageOf<Outbox> node_{*this, &Outbox::invite, &Outbox::all_left};
   StageOf<Outbox> network_{*this, &Outbox::post, &Outbox::arrived};
   Flow flow_;

@@ -4,21 +4,9 @@
 #include <vector>
 
 #include "comm/topology.hpp"
-#include "store/volume.hpp"
+#include "policy/collective_route.hpp"
 
 namespace gpuio::twophase {
-
-// The windows that a member, or a node's outbox, has open at a time.
-constexpr int kSlots = 3;
-
-// What the route asks of a collective.
-struct Demand {
-  Range span;  // Of all ranks' bytes in the file.
-  Stripes stripes;
-  Bytes aggregators = 1;  // It becomes a multiple or a divisor of the stripes' targets.
-  Bytes window = kMiB;    // Whole stripes, or a fraction of one.
-  int slots = kSlots;     // The windows that an aggregator has open.
-};
 
 // Cuts the file into domains, which are dealt to the aggregators in turn, and those into windows.
 // An aggregator takes one of its windows a round.

@@ -10,9 +10,6 @@
 namespace gpuio::twophase {
 namespace {
 
-// An irregular view is a list however it is sent, and its aggregators must hold it.
-constexpr Bytes kMostWordsPerAggregator = 2 * kMiB;
-
 Words words_of(const Layout& places) {
   Words words;
   serialize(places, words);
@@ -25,19 +22,19 @@ void refuse_unless(bool able) {
 
 }  // namespace
 
-TwoPhase::TwoPhase(Call& call, const Terms& terms, Part part, FunctionRef<Descriptor*()> open,
+TwoPhase::TwoPhase(Channel& channel, const Terms& terms, Part part, FunctionRef<Descriptor*()> open,
                    std::optional<Failure>& failure)
-    : topology_(call.team().network()->topology()),
-      rank_(call.team().rank()),
-      exchange_{call,
+    : topology_(channel.team().network()->topology()),
+      rank_(channel.team().rank()),
+      exchange_{channel,
+                channel.tag(terms.detached),
                 terms.direction,
                 must_allocate([&] { return Plan(topology_, terms.demand); }),
                 topology_.leader_of(rank_),
-                terms.gpu_aware && topology_.nodes.size() > 1,
+                terms.route.gpu_aware && topology_.nodes.size() > 1,
                 failure},
-      storing_(terms.storing),
+      route_(terms.route),
       part_(std::move(part)),
-      cyclic_(terms.demand.stripes.count > 0),
       has_outbox_(topology_.nodes.size() > 1 && !exchange_.gpu_aware) {
   const Plan& plan = exchange_.plan;
   must_allocate([&] { record_.resize(kFields + plan.aggregators.size()); });
@@ -46,7 +43,7 @@ TwoPhase::TwoPhase(Call& call, const Terms& terms, Part part, FunctionRef<Descri
     if (plan.aggregators[index].leader == exchange_.leader) ++names_awaited_;
   }
   if (has_outbox_) ++names_awaited_;
-  if (has_outbox_ && rank_ == exchange_.leader) offer_block(Owner::outbox, kSlots);
+  if (has_outbox_ && rank_ == exchange_.leader) offer_block(Owner::outbox, kOpenWindows);
   if (index_ < 0) return;
   offer_block(Owner::aggregator, plan.slots);
   attempt(obstacle_, [&] {
@@ -65,20 +62,22 @@ void TwoPhase::offer_block(Owner owner, int slots) {
   std::array<Bytes, 1 + std::tuple_size_v<SharedMemory::Name>> words{static_cast<Bytes>(owner)};
   if (block) std::copy(block->name().begin(), block->name().end(), words.begin() + 1);
   for (const int neighbour : topology_.neighbours_of(rank_))
-    exchange_.call.send(neighbour, kBlockName, words.data(), words.size());
+    exchange_.channel.send(neighbour, kBlockName, words.data(), words.size());
 }
 
 // Attaches the node's blocks. Returns whether any name has come.
 bool TwoPhase::meet() {
-  const auto message = exchange_.call.take(kBlockName);
-  if (!message) return false;
+  Blocks::key_type owner;
+  SharedMemory::Name name{};
+  const bool has_come = exchange_.channel.take(kBlockName, [&](const Mail::Message& message) {
+    owner = {static_cast<Owner>(message.words[0]), message.from};
+    std::copy_n(message.words + 1, name.size(), name.begin());
+  });
+  if (!has_come) return false;
   --names_awaited_;
-  if (message->from == rank_ || part_.places.size() == 0) return true;
+  if (owner.second == rank_ || part_.places.size() == 0) return true;
   attempt(obstacle_, [&] {
-    SharedMemory::Name name{};
-    std::copy_n(message->words.begin() + 1, name.size(), name.begin());
-    auto& block = blocks_[{static_cast<Owner>(message->words[0]), message->from}];
-    refuse_unless((block = SharedMemory::attach_and_keep(name)) != nullptr);
+    refuse_unless((blocks_[owner] = SharedMemory::attach_and_keep(name)) != nullptr);
   });
   return true;
 }
@@ -86,14 +85,12 @@ bool TwoPhase::meet() {
 // All that takes much memory, or can fail for another reason, comes before the vote.
 void TwoPhase::prepare() {
   attempt(obstacle_, [&] {
-    record_[kWords] = static_cast<Bytes>(words_of(part_.places).size());
     aggregators_ = aggregators_of(part_.places, exchange_.plan.domains);
     if (!aggregators_.empty()) member_.emplace(exchange_, part_, aggregators_, blocks_);
   });
   record_[kObstacles] = obstacle_ ? 1 : 0;
-  record_[kBytes] = part_.places.size();
   for (const int aggregator : aggregators_) record_[kFields + aggregator] = 1;
-  vote_.emplace(exchange_.call, Vote::Kind::sum, record_.data(), static_cast<int>(record_.size()));
+  vote_.emplace(exchange_.channel, record_);
 }
 
 // Each party hears, once a call, of the layouts that it needs.
@@ -102,22 +99,23 @@ void TwoPhase::tell() {
   for (const int aggregator : aggregators_) {
     const Words words =
         must_allocate([&] { return words_of(part_for(part_.places, plan.domains, aggregator)); });
-    exchange_.call.send(plan.aggregators[aggregator].rank, kShareForAggregator, words.data(),
-                        words.size());
+    exchange_.channel.send(plan.aggregators[aggregator].rank, kShareForAggregator, words.data(),
+                           words.size());
   }
   if (!has_outbox_) return;
   const Words words = must_allocate([&] { return words_of(part_.places); });
-  exchange_.call.send(exchange_.leader, kShareForOutbox, words.data(), words.size());
+  exchange_.channel.send(exchange_.leader, kShareForOutbox, words.data(), words.size());
 }
 
 bool TwoPhase::gather(Bytes topic, std::size_t expected, std::vector<Share>& shares) const {
-  while (shares.size() < expected) {
-    const auto message = exchange_.call.take(topic);
-    if (!message) return false;
+  const auto add = [&](const Mail::Message& message) {
     must_allocate([&] {
-      const Bytes* words = message->words.data();
-      shares.push_back({deserialize(words), message->from, topology_.leader_of(message->from)});
+      const Bytes* words = message.words;
+      shares.push_back({deserialize(words), message.from, topology_.leader_of(message.from)});
     });
+  };
+  while (shares.size() < expected) {
+    if (!exchange_.channel.take(topic, add)) return false;
   }
   std::sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) {
     return std::tie(a.leader, a.rank) < std::tie(b.leader, b.rank);
@@ -138,7 +136,7 @@ bool TwoPhase::move() {
       gather(kShareForAggregator, record_[kFields + index_], incoming_)) {
     must_allocate([&] {
       aggregator_.emplace(exchange_, index_, incoming_, blocks_.at({Owner::aggregator, rank_}),
-                          messages_ ? messages_->data() : nullptr, *file_, storing_);
+                          messages_ ? messages_->data() : nullptr, *file_, route_);
     });
   }
 
@@ -152,7 +150,8 @@ bool TwoPhase::move() {
   play(member_);
   play(outbox_);
   play(aggregator_);
-  if (!over || !exchange_.call.sent_all()) return progress;
+  if (!over || (aggregator_ && !aggregator_->flushed()) || !exchange_.channel.sent_all())
+    return progress;
   attempt(exchange_.failure, [&] {
     if (member_) member_->finish();
   });
@@ -164,20 +163,10 @@ bool TwoPhase::advance() {
   if (names_awaited_ > 0) return meet();
   if (!vote_) prepare();
   if (!vote_->done()) return false;
-  const Bytes sharers = cyclic_ ? 1 : exchange_.plan.domains.aggregators;
-  if (record_[kWords] / sharers > kMostWordsPerAggregator)
-    declined_ = "the views are too irregular";
   if (record_[kObstacles] != 0)
     declined_ = "a rank lacks shared memory, or an aggregator cannot open the file";
   finished_ = declined_ != nullptr;
   return agreed_ = true;
-}
-
-std::vector<int> TwoPhase::aggregating_ranks() const {
-  std::vector<int> ranks;
-  ranks.reserve(aggregators_.size());
-  for (const int index : aggregators_) ranks.push_back(exchange_.plan.aggregators[index].rank);
-  return ranks;
 }
 
 }  // namespace gpuio::twophase

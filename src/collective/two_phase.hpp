@@ -9,27 +9,24 @@
 namespace gpuio::twophase {
 
 // One rank's side of it. Every rank of a team of several has one, and advances it until it has
-// finished or all have declined. It never waits, except in the MPI's Allreduce in a call that is
-// not detached.
+// finished or all have declined. It never waits.
 class TwoPhase {
  public:
   struct Terms {
     Direction direction = Direction::write;
     Demand demand;
-    bool gpu_aware = false;
-    Storing storing;
+    const CollectiveRoute& route;
+    bool detached = false;  // The call has returned.
   };
 
   // The part's places ascend. `open` gives the file, or null, and only an aggregator calls it.
   // `failure` gets this rank's first, which the caller then shares.
-  TwoPhase(Call& call, const Terms& terms, Part part, FunctionRef<Descriptor*()> open,
+  TwoPhase(Channel& channel, const Terms& terms, Part part, FunctionRef<Descriptor*()> open,
            std::optional<Failure>& failure);
 
   // After a poll of the call. Returns whether anything has happened.
   bool advance();
 
-  // The ranks have agreed to go on, or have declined. No byte has moved when this first holds.
-  bool agreed() const { return agreed_; }
   const char* declined() const { return declined_; }  // Why, or null.
   bool finished() const { return finished_; }
 
@@ -37,16 +34,9 @@ class TwoPhase {
   // and again would take the core from its own threads. Returns whether it has waited.
   bool wait_for_copy() { return member_ && member_->wait_for_copy(); }
 
-  // Between the agreement and the next advance this may still be changed.
-  Storing& storing() { return storing_; }
-
-  // Once agreed: the bytes of all ranks, and the ranks that aggregate this one's.
-  Bytes total_bytes() const { return record_[kBytes]; }
-  std::vector<int> aggregating_ranks() const;
-
  private:
   // What the ranks sum up. A count of senders for each aggregator follows.
-  enum Field { kObstacles, kWords, kBytes, kFields };
+  enum Field { kObstacles, kFields };
 
   void offer_block(Owner owner, int slots);
   bool meet();
@@ -58,9 +48,8 @@ class TwoPhase {
   const Topology& topology_;
   int rank_;
   Exchange exchange_;
-  Storing storing_;
+  const CollectiveRoute& route_;
   Part part_;
-  bool cyclic_;
   int index_ = -1;  // Among the aggregators.
   bool has_outbox_;
 

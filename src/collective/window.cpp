@@ -47,7 +47,7 @@ class Bitmap {
 using EachBox = FunctionRef<void(FunctionRef<void(const Box&)>)>;
 
 // Counting bytes would not do: an overlap can hide a hole of the same size.
-std::optional<std::vector<Range>> find_runs(EachBox each_box, Bytes size, std::size_t most) {
+std::vector<PosixStore::Run> find_runs(EachBox each_box, Bytes size) {
   // One bit stands for the largest power of two that divides every edge.
   Bytes edges = 0;
   each_box([&](const Box& box) { edges |= box.at | box.width | box.rows.step | box.slices.step; });
@@ -58,11 +58,11 @@ std::optional<std::vector<Range>> find_runs(EachBox each_box, Bytes size, std::s
     box.for_each_row([&](Bytes at, Bytes) { covered.set(at >> shift, (at + box.width) >> shift); });
   });
 
-  std::vector<Range> runs;
+  std::vector<PosixStore::Run> runs;
   for (Bytes begin = 0; begin < bits;) {
-    if (runs.size() == most) return std::nullopt;
     const Bytes end = covered.find(begin, false);
-    runs.push_back({begin << shift, end << shift});
+    runs.push_back(
+        {static_cast<std::uint32_t>(begin << shift), static_cast<std::uint32_t>(end << shift)});
     begin = covered.find(end, true);
   }
   return runs;
@@ -79,10 +79,13 @@ Range span_of(const std::vector<Portion>& portions) {
   return span;
 }
 
-std::optional<std::vector<Range>> Coverage::runs_of(const std::vector<Portion>& portions,
-                                                    std::size_t most) {
+Coverage::Runs Coverage::whole(Range span) {
+  return std::make_shared<Runs::element_type>(
+      1, PosixStore::Run{0, static_cast<std::uint32_t>(span.size())});
+}
+
+Coverage::Runs Coverage::runs_of(const std::vector<Portion>& portions, Range span) {
   constexpr std::size_t kLongestShape = 4096;
-  const Range span = span_of(portions);
   const auto each_box = [&](FunctionRef<void(const Box&)> visit) {
     for (const Portion& portion : portions) {
       for_each_box(portion.share->places, portion.packed, [&](Box box) {
@@ -91,21 +94,17 @@ std::optional<std::vector<Range>> Coverage::runs_of(const std::vector<Portion>& 
       });
     }
   };
-  std::vector<Bytes> shape{static_cast<Bytes>(most)};
+  std::vector<Bytes> shape;
   each_box([&](const Box& box) {
     if (shape.size() > kLongestShape) return;
     shape.insert(shape.end(), {box.at, box.width, box.rows.count, box.rows.step, box.slices.count,
                                box.slices.step});
   });
   if (shape.size() > kLongestShape || shape != last_shape_) {
-    last_runs_ = find_runs(each_box, span.size(), most);
+    last_runs_ = std::make_shared<Runs::element_type>(find_runs(each_box, span.size()));
     last_shape_ = std::move(shape);
   }
-  auto runs = last_runs_;
-  if (runs) {
-    for (Range& run : *runs) run = {span.begin + run.begin, span.begin + run.end};
-  }
-  return runs;
+  return last_runs_;
 }
 
 void exchange_with_image(Direction direction, const Portion& portion, Range window,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collective/schedule.hpp"
+#include "store/posix_store.hpp"
 
 namespace gpuio::twophase {
 
@@ -13,13 +14,15 @@ Range span_of(const std::vector<Portion>& portions);
 // Finds the stretches of the file that portions fill.
 class Coverage {
  public:
-  // Nothing if there are more than `most`.
-  std::optional<std::vector<Range>> runs_of(const std::vector<Portion>& portions, std::size_t most);
+  // They count from the start of the span, which is no longer than a window.
+  using Runs = std::shared_ptr<const std::vector<PosixStore::Run>>;
+  Runs runs_of(const std::vector<Portion>& portions, Range span);
+  static Runs whole(Range span);
 
  private:
   // A regular view gives window after window the same boxes.
   std::vector<Bytes> last_shape_;
-  std::optional<std::vector<Range>> last_runs_;  // From the start of the span.
+  Runs last_runs_;
 };
 
 // A write spreads packed bytes over the image, and a read packs them from it.

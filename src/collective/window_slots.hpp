@@ -19,8 +19,8 @@ enum Topic : Bytes { kBlockName = 1, kShareForAggregator, kShareForOutbox, kInvi
 // The owner's side.
 class WindowSlots {
  public:
-  WindowSlots(const Call& call, Owner owner, SharedMemory::Pointer block, Bytes window)
-      : call_(call), owner_(owner), block_(std::move(block)), window_(window) {}
+  WindowSlots(const Channel& channel, Owner owner, SharedMemory::Pointer block, Bytes window)
+      : channel_(channel), owner_(owner), block_(std::move(block)), window_(window) {}
 
   std::byte* data(int slot) const { return block_->data() + slot * window_; }
 
@@ -36,7 +36,7 @@ class WindowSlots {
     bool lost = false;
   };
 
-  const Call& call_;
+  const Channel& channel_;
   Owner owner_;
   SharedMemory::Pointer block_;
   Bytes window_;
@@ -54,13 +54,13 @@ struct Invitation {
 // A guest's side.
 class Invitations {
  public:
-  explicit Invitations(const Call& call) : call_(call) {}
+  explicit Invitations(const Channel& channel) : channel_(channel) {}
 
   std::optional<Invitation> take(Bytes ticket);
   void leave(const Invitation& invitation, bool lost) const;
 
  private:
-  const Call& call_;
+  const Channel& channel_;
   std::map<Bytes, Invitation> received_;
 };
 

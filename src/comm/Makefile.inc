@@ -1,7 +1,6 @@
 src_libinternal_la_SOURCES += \
   src/comm/mail.cpp \
   src/comm/mail.hpp \
-  src/comm/meeting.hpp \
   src/comm/network.cpp \
   src/comm/network.hpp \
   src/comm/team.cpp \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/engine.hpp"
 #include "support/failure.hpp"
 #include "support/immortal.hpp"
 #include "support/must_allocate.hpp"
@@ -108,21 +109,18 @@ OwnComm::OwnComm(MPI_Comm like) {
   PMPI_Comm_set_errhandler(like, handler);
   PMPI_Errhandler_free(&handler);
   PMPI_Group_free(&ranks);
-  if (comm_ == MPI_COMM_NULL) return;
-  PMPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
-  ++count_;
+  if (comm_ != MPI_COMM_NULL) PMPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
 }
 
 OwnComm::~OwnComm() {
-  if (comm_ == MPI_COMM_NULL) return;
-  PMPI_Comm_free(&comm_);
-  --count_;
+  if (comm_ != MPI_COMM_NULL) PMPI_Comm_free(&comm_);
 }
 
 Network::Network(OwnComm& comm, Bytes id, Topology topology, SharedMemory::Pointer boxes,
                  int node_ranks)
     : id_(id),
       topology_(std::move(topology)),
+      tree_(topology_, rank_in(comm.get())),
       node_ranks_(node_ranks),
       mail_(one_node() ? MPI_COMM_NULL : comm.get(), rank_in(comm.get()),
             topology_.neighbours_of(rank_in(comm.get())), std::move(boxes)) {
@@ -145,9 +143,8 @@ std::shared_ptr<Network> Network::create(MPI_Comm comm, Bytes id) {
   auto network = must_allocate([&] {
     return std::make_shared<Network>(own, id, Topology(leaders), node.boxes, node.ranks);
   });
-  int initialized = 0;  // A program that uses only sessions has no MPI_Finalize to free it in.
-  PMPI_Initialized(&initialized);
-  if (node.whole && initialized != 0) immortal<Kept>().keep(comm, network);
+  // A program that uses only sessions has no MPI_Finalize to free it in.
+  if (node.whole && mpi_is_initialized()) immortal<Kept>().keep(comm, network);
   return network;
 }
 

@@ -22,10 +22,8 @@ class OwnComm {
 
   MPI_Comm get() const { return comm_; }
   explicit operator bool() const { return comm_ != MPI_COMM_NULL; }
-  static int count() { return count_; }  // In this process.
 
  private:
-  static inline std::atomic<int> count_{0};
   MPI_Comm comm_ = MPI_COMM_NULL;
 };
 
@@ -45,6 +43,7 @@ class Network {
   Bytes id() const { return id_; }
   // Ranks that cannot share memory count as nodes of their own.
   const Topology& topology() const { return topology_; }
+  const Tree& tree() const { return tree_; }
   bool one_node() const { return topology_.nodes.size() == 1; }
   int node_ranks() const { return node_ranks_; }
   MPI_Comm comm() const { return comm_.get(); }  // Null on one node.
@@ -57,6 +56,7 @@ class Network {
   OwnComm comm_;
   Bytes id_;
   Topology topology_;
+  Tree tree_;
   int node_ranks_;
   Mail mail_;
   std::atomic<int> admitted_{0};

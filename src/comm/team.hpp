@@ -29,18 +29,18 @@ class Team {
   // The processes on this node, as far as they are known.
   int node_ranks() const;
 
-  // For the MPI's collectives. Null once a process has many, so that it can still open files.
-  MPI_Comm comm() const { return comm_.get(); }
+  const Tree& tree() const;
 
+  // Whether all ranks have MPI_THREAD_MULTIPLE.
+  bool threaded() const { return threaded_; }
   // Whether the engine's thread can reach every rank, on all of them.
   bool works_in_background() const { return one_node() || threaded_; }
-  bool threaded() const { return threaded_; }
 
   // Frees all that would need MPI later. What works in the background may still use the mail.
   void leave_mpi();
 
  private:
-  friend class Call;
+  friend class Channel;
 
   int rank_ = 0;
   int size_ = 1;
@@ -53,70 +53,52 @@ class Team {
   };
   std::unique_ptr<void, FreeTag> own_tag_;  // On the first rank: the tag, held as a pointer.
   std::shared_ptr<Network> network_;
-  OwnComm comm_;
   Bytes calls_ = 0;
 };
 
-// Whether this process may call MPI from several threads at once.
-bool mpi_is_threaded();
-
-// One collective call of a team. All ranks make theirs in the same order, and the same votes in it.
-class Call {
+// The messages of one collective call of a team. All ranks make their calls in the same order, and
+// the same votes in each.
+class Channel {
  public:
-  explicit Call(Team& team) : team_(&team), number_(++team.calls_) {}
+  explicit Channel(Team& team) : team_(&team), number_(++team.calls_) {}
 
   Team& team() const { return *team_; }
-  Bytes number() const { return number_; }
 
-  // From here on ranks may reach this call's votes and those of later calls in different orders,
-  // or on the engine's thread. So the votes go by mail, and not by the MPI's collectives.
-  void detach() { detached_ = true; }
-  bool detached() const { return detached_; }
+  // For the call's data on the network's communicator. A file's calls that have returned send
+  // theirs one after another, but a blocking one may run beside them.
+  int tag(bool returned) const { return 2 * team_->tag_ + (returned ? 1 : 0); }
 
-  // For this call's data on the network's communicator. A file's detached calls send theirs one
-  // after another, and so do its other calls, but a deferred one may run beside a blocking one.
-  int tag() const { return 2 * team_->tag_ + (detached_ ? 1 : 0); }
-
-  // Mail of this call. Topics are positive, and negative ones are the votes'.
-  void send(int to, Bytes topic, const Bytes* words, std::size_t count) const;
-  std::optional<Mail::Message> take(Bytes topic) const;
-  void poll() const;
-  bool sent_all() const;
+  // Topics are positive, and negative ones are the votes'.
+  void send(int to, Bytes topic, const Bytes* words, std::size_t count) const {
+    team_->network_->mail().send(to, {team_->id_, number_, topic}, words, count);
+  }
+  bool take(Bytes topic, Mail::Reader read) const {
+    return team_->network_->mail().take({team_->id_, number_, topic}, read);
+  }
+  void poll() const {
+    if (team_->network_) team_->network_->mail().poll();
+  }
+  bool sent_all() const {
+    return !team_->network_ || team_->network_->mail().sent_all(team_->id_, number_);
+  }
 
   // Repeats `step`, which returns whether it has made progress, until `over`. For the application's
-  // thread: its own messages keep moving, since a rank that we wait for may be waiting for one.
+  // thread, which meanwhile advances all else that another rank may be waiting for.
   void wait(FunctionRef<bool()> step, FunctionRef<bool()> over) const;
 
   // These wait for their votes. A failure on any rank is thrown on all, naming it and the cause.
-  template <std::size_t N>
-  std::array<Bytes, N> greatest(const std::array<Bytes, N>& own,
-                                const std::optional<Failure>& failure = {}) {
-    std::array<Bytes, N + 1> record{};
-    std::copy(own.begin(), own.end(), record.begin() + 1);
-    agree(record.data(), N + 1, failure);
-    std::array<Bytes, N> all{};
-    std::copy(record.begin() + 1, record.end(), all.begin());
-    return all;
-  }
-  void share(const std::optional<Failure>& failure) { greatest<0>({}, failure); }
+  Bytes greatest(Bytes value, const std::optional<Failure>& failure = {});
+  void share(const std::optional<Failure>& failure) { greatest(0, failure); }
 
-  struct Sums {
-    Bytes before;  // Over the lower ranks.
-    Bytes all;
-  };
-  Sums sums(Bytes value);
+  // The sum over this rank and the higher ones. The first rank thus hears from all.
+  Bytes sum_from_here(Bytes value) const;
 
  private:
   friend class Vote;
-  void agree(Bytes* record, int size, const std::optional<Failure>& failure);
 
   Team* team_;
   Bytes number_;
   Bytes votes_ = 0;
-  bool detached_ = false;
 };
-
-// Lets the MPI move the application's messages while this thread waits for something else.
-void poke_mpi();
 
 }  // namespace gpuio

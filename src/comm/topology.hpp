@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 namespace gpuio {
@@ -22,6 +23,32 @@ struct Topology {
 
   std::vector<int> node_of;
   std::vector<std::vector<int>> nodes;  // The ranks of each.
+};
+
+// A rank's place in the tree that votes go up and down. A node's ranks are below its first, and
+// each rank has few enough children to serve them at once.
+struct Tree {
+  static constexpr std::size_t kFanOut = 8;
+
+  Tree() = default;
+  Tree(const Topology& topology, int rank) {
+    const std::vector<int>& node = topology.neighbours_of(rank);
+    const auto join = [&](std::size_t place, std::size_t size, auto rank_at) {
+      if (place > 0) parent = rank_at((place - 1) / kFanOut);
+      for (auto child = place * kFanOut + 1; child < size && child <= (place + 1) * kFanOut;
+           ++child)
+        children.push_back(rank_at(child));
+    };
+    if (rank == node.front()) {
+      join(topology.node_of[rank], topology.nodes.size(),
+           [&](std::size_t place) { return topology.nodes[place].front(); });
+    }
+    join(std::find(node.begin(), node.end(), rank) - node.begin(), node.size(),
+         [&](std::size_t place) { return node[place]; });
+  }
+
+  int parent = -1;  // The first rank has none.
+  std::vector<int> children;
 };
 
 }  // namespace gpuio

@@ -86,6 +86,14 @@ bool may_be_on_device(Address address) {
   return immortal<Loaded>().any([&](Vendor& vendor) { return vendor.may_own(address); });
 }
 
+std::unique_ptr<Fence> fence_on(std::string_view api, void* handle) {
+  std::unique_ptr<Fence> fence;
+  any_driver_loaded();
+  immortal<Loaded>().any(
+      [&](Vendor& vendor) { return (fence = vendor.fence_on(api, handle)) != nullptr; });
+  return fence;
+}
+
 bool any_driver_takes_contexts() {
   return any_driver_loaded() &&
          immortal<Loaded>().any([](const Vendor& vendor) { return vendor.takes_contexts(); });

@@ -130,6 +130,10 @@ class Cuda final : public Vendor {
     return Allocation{bounds, usable, &device(context, index), false};
   }
 
+  std::unique_ptr<Fence> fence_on(std::string_view api, void* handle) override {
+    return api == "cuda" ? cuda_fence_on(driver_, nullptr, static_cast<CUstream>(handle)) : nullptr;
+  }
+
   bool may_own(Address address) override {
     return query<1>(driver_, address, {CU_POINTER_ATTRIBUTE_RANGE_SIZE})[0] != 0;
   }

@@ -98,7 +98,8 @@ std::unique_ptr<Fence> cuda_fence_on(const CudaDriver& driver, CUcontext context
   // The null and per-thread streams are those of the current context, if the thread has one.
   CUcontext owner = nullptr;
   driver.check(driver.cuCtxGetCurrent(&owner), "finding the current context");
-  const CudaScope scope(driver, owner != nullptr ? owner : context);
+  std::optional<CudaScope> scope;
+  if (owner == nullptr && context != nullptr) scope.emplace(driver, context);
   driver.check(driver.cuStreamGetCtx(stream, &owner), "finding the context of the file's stream");
   auto fence = std::make_unique<CudaFence>(driver);
   fence->add(owner, stream);

@@ -185,6 +185,11 @@ class Vendor {
 
   virtual void release_queues() = 0;
 
+  // As Device::fence_on, for a buffer that is on none of its devices. Null unless it is this API.
+  virtual std::unique_ptr<Fence> fence_on(std::string_view /*api*/, void* /*handle*/) {
+    return nullptr;
+  }
+
   virtual bool takes_contexts() const { return false; }
 
   // Makes the memory of one of the application's contexts known, or unknown again.
@@ -206,6 +211,9 @@ bool any_driver_loaded();
 std::optional<Allocation> locate(Address address);
 
 bool may_be_on_device(Address address);
+
+// Null if that API's driver is not loaded, and so has no work.
+std::unique_ptr<Fence> fence_on(std::string_view api, void* handle);
 
 // Whether a loaded driver may hide memory from `locate` until the memory's context is added.
 bool any_driver_takes_contexts();

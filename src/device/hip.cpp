@@ -130,6 +130,12 @@ class Hip final : public Vendor {
     return Allocation{bounds, bounds, &device(*ordinal)};
   }
 
+  std::unique_ptr<Fence> fence_on(std::string_view api, void* handle) override {
+    if (api != "hip" || !hip_.started()) return nullptr;
+    auto* const stream = static_cast<hipStream_t>(handle);
+    return device(hip_.device_of(stream == hipStreamPerThread ? nullptr : stream)).fence_on(handle);
+  }
+
   bool may_own(Address address) override { return owner_of(address).has_value(); }
 
   void release_queues() override {

@@ -127,6 +127,11 @@ class LevelZero final : public Vendor {
     for (auto& [key, device] : devices_) device->release_queues();
   }
 
+  std::unique_ptr<Fence> fence_on(std::string_view api, void* handle) override {
+    if (api != "ze") return nullptr;
+    return std::make_unique<LevelZeroFence>(driver_, static_cast<ze_event_handle_t>(handle));
+  }
+
   bool may_own(Address address) override {
     return looks_like_level_zero(address) || locate(address);
   }

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <utility>
 
-#include "comm/team.hpp"
 #include "store/io_queue.hpp"
-#include "support/must_allocate.hpp"
 #include "support/threads.hpp"
 
 namespace gpuio {
@@ -18,16 +17,18 @@ struct Engine::State {
 
   static State& get() { return immortal<State>(); }
 
+  // A device and other ranks have to be asked, and the application needs the core meanwhile. The
+  // thread stays awake for a while after its last work, so that a brief operation need not wake it.
   void work() {
-    // A device and other ranks have to be asked, and the application needs the core meanwhile.
     constexpr Clock::duration kShortestNap = 20us;
     constexpr Clock::duration kLongestNap = 1ms;
+    constexpr Clock::duration kAwake = 50ms;
     for (auto nap = kShortestNap; !stopped;) {
       const unsigned rings = Doorbell::rings();
-      if (progress()) {
+      if (turn(false)) {
         nap = kShortestNap;
-      } else if (unfinished > 0) {
-        Doorbell::wait(rings, nap);
+      } else if (unfinished > 0 || Clock::now() - last_progress.load() < kAwake) {
+        Doorbell::wait(rings, unfinished > 0 ? nap : kLongestNap);
         nap = std::min(nap + nap / 4, kLongestNap);
       } else {
         std::unique_lock lock(mutex);
@@ -37,22 +38,37 @@ struct Engine::State {
     }
   }
 
-  bool turn() {
+  static bool advance(Operation& operation) {
+    try {
+      return operation.over_ || operation.advance();
+    } catch (...) {
+      if (!operation.complete_) operation.outcome_.failure = Failure::from_current_exception();
+      return operation.over_ = true;
+    }
+  }
+
+  bool turn(bool by_caller) {
+    if (unfinished == 0) return false;
+    const std::unique_lock lock(turning, std::try_to_lock);
+    if (!lock) return false;
     bool progress = admit();
     for (auto next = running.begin(); next != running.end();) {
       Operation& operation = **next;
       const Statistics::Scope recording(operation.statistics_);
-      attempt(operation.outcome_.failure, [&] { progress |= operation.advance(); });
-      if (!operation.ended_ && !operation.outcome_.failure) {
+      if (by_caller || !operation.needs_.caller) progress |= advance(operation);
+      if (!operation.over_) {
         ++next;
         continue;
       }
-      load -= operation.weight_;
-      transfers -= operation.weight_ > 0 ? 1 : 0;
-      operation.finish();
+      load -= operation.needs_.weight;
+      transfers -= operation.needs_.weight > 0 ? 1 : 0;
+      operation.clean_up();
+      operation.set_complete();
+      operation.ended_ = true;
       next = running.erase(next);
       --unfinished;
       next_scan = {};
+      if (!by_caller) Doorbell::ring();
       progress = true;
     }
     if (progress) last_progress = Clock::now();
@@ -66,7 +82,7 @@ struct Engine::State {
       const std::lock_guard lock(mutex);
       if (arrived.empty() && start < next_scan) return false;
       while (!arrived.empty()) {
-        List& queue = arrived.front()->weight_ > 0 ? waiting : weightless;
+        List& queue = arrived.front()->needs_.weight > 0 ? waiting : weightless;
         queue.splice(queue.end(), arrived, arrived.begin());
       }
     }
@@ -80,14 +96,15 @@ struct Engine::State {
 
   void admit_from(List& queue) {
     constexpr double kFull = 1.001;
-    for (auto next = queue.begin(); next != queue.end() && load + (*next)->weight_ < kFull;) {
+    for (auto next = queue.begin(); next != queue.end() && load + (*next)->needs_.weight < kFull;) {
       Operation& operation = **next;
       bool ready = true;
       attempt(operation.outcome_.failure, [&] { ready = operation.ready(); });
       const auto place = next++;
       if (!ready) continue;
-      load += operation.weight_;
-      transfers += operation.weight_ > 0 ? 1 : 0;
+      operation.over_ = operation.outcome_.failure.has_value();
+      load += operation.needs_.weight;
+      transfers += operation.needs_.weight > 0 ? 1 : 0;
       running.splice(running.end(), queue, place);
     }
   }
@@ -97,7 +114,7 @@ struct Engine::State {
     if (process != getpid()) return true;
     if (stopped) return unfinished == 0;
     last_progress = Clock::now();
-    for (Backoff backoff; unfinished > 0; backoff.pause_unless(progress())) {
+    for (Backoff backoff; unfinished > 0; backoff.pause_unless(turn(true))) {
       const std::lock_guard lock(turning);
       const auto patience = running.empty() ? 5s : 30s;
       if (transfers > 0 || Clock::now() - last_progress.load() < patience) continue;
@@ -140,25 +157,39 @@ struct Engine::State {
 void Engine::submit(const Operation::Pointer& operation,
                     const std::vector<Operation::Pointer>& after) {
   State& state = State::get();
+  std::list<Operation::Pointer> place{operation};
+  const auto holds_up = [](const Operation::Pointer& earlier) {
+    return earlier && !earlier->complete();
+  };
   {
     const std::lock_guard lock(state.mutex);
     for (const Operation::Pointer& earlier : after) {
-      if (!earlier || earlier->finished()) continue;
-      must_allocate([&] { earlier->successors_.push_back(operation); });
+      auto* successors = holds_up(earlier) ? &earlier->successors_ : nullptr;
+      if (successors != nullptr && successors->capacity() < successors->size() + after.size())
+        successors->reserve(2 * successors->size() + after.size());
+    }
+    for (const Operation::Pointer& earlier : after) {
+      if (!holds_up(earlier)) continue;
+      earlier->successors_.push_back(operation.get());
       ++operation->predecessors_;
     }
-    if (operation->predecessors_ == 0) must_allocate([&] { state.arrived.push_back(operation); });
+    auto& list = operation->predecessors_ == 0 ? state.arrived : operation->place_;
+    list.splice(list.end(), place);
     ++state.unfinished;
     state.start();
   }
   state.wake.notify_one();
-  Doorbell::ring();
+  if (!operation->needs_.brief && !operation->needs_.caller) Doorbell::ring();
 }
 
 bool Engine::progress() {
-  State& state = State::get();
-  const std::unique_lock lock(state.turning, std::try_to_lock);
-  return lock && state.turn();
+  if (State::get().turn(true)) return true;
+  // MPI_Wait only polls a generalized request, and a rank that we wait for may wait for a message.
+  constexpr int kUnusedTag = 32767;
+  int found = 0;
+  if (mpi_is_initialized())
+    PMPI_Iprobe(MPI_ANY_SOURCE, kUnusedTag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  return false;
 }
 
 bool Engine::has_thread() {
@@ -185,37 +216,42 @@ void Engine::stop() {
   IoQueue::stop_threads();
 }
 
-void Operation::finish() noexcept {
-  clean_up();
+void Operation::set_complete() noexcept {
   auto& state = Engine::State::get();
   std::unique_lock lock(state.mutex);
-  for (const Pointer& successor : std::exchange(successors_, {})) {
-    if (--successor->predecessors_ == 0) must_allocate([&] { state.arrived.push_back(successor); });
+  for (Operation* successor : std::exchange(successors_, {})) {
+    if (--successor->predecessors_ == 0)
+      state.arrived.splice(state.arrived.end(), successor->place_);
   }
   const auto notify = std::exchange(notify_, nullptr);
-  finished_ = true;
+  complete_ = true;
   lock.unlock();
   if (notify) notify();
-  Doorbell::ring();
 }
 
-void Operation::when_finished(std::function<void()> notify) noexcept {
+void Operation::when_complete(std::function<void()> notify) noexcept {
   std::unique_lock lock(Engine::State::get().mutex);
-  if (!finished_) return notify_.swap(notify);
+  if (!complete_) return notify_.swap(notify);
   lock.unlock();
   notify();
 }
 
-bool Operation::attend(bool waiting) {
-  return (waiting || !Engine::has_thread()) && Engine::progress();
+void Operation::wait_for(const std::atomic<bool>& flag) {
+  for (Backoff backoff; !flag;) backoff.pause_unless(Engine::progress() || flag);
 }
 
-void Operation::wait() {
-  for (Backoff backoff; !finished();) {
-    const bool progress = attend(true);
-    if (!progress) poke_mpi();
-    backoff.pause_unless(progress || finished());
-  }
+bool mpi_is_initialized() {
+  int initialized = 0;
+  int finalized = 0;
+  PMPI_Initialized(&initialized);
+  PMPI_Finalized(&finalized);
+  return initialized != 0 && finalized == 0;
+}
+
+bool mpi_is_threaded() {
+  int level = MPI_THREAD_SINGLE;
+  if (mpi_is_initialized()) PMPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
 }
 
 }  // namespace gpuio

@@ -18,32 +18,36 @@ struct Outcome {
   std::optional<Failure> failure;
 };
 
-// Work that goes on after the call that started it.
+// Work that goes on after the call that started it. It is complete when its caller may go on, and
+// has ended when the engine has let go of it. Nearly always both happen at once.
 class Operation {
  public:
   using Pointer = std::shared_ptr<Operation>;
   virtual ~Operation() = default;
 
-  bool finished() const { return finished_; }
-  const Outcome& outcome() const { return outcome_; }  // Once it is finished.
+  bool complete() const { return complete_; }
+  bool ended() const { return ended_; }
+  const Outcome& outcome() const { return outcome_; }  // Once it is complete.
+  bool needs_caller() const { return needs_.caller; }
 
   // True for the first caller only, who then tells the application of the failure.
   bool claim_report() { return !reported_.exchange(true); }
   bool reported() const { return reported_; }
 
-  // Calls `notify` on the thread that finishes it, or now if it is finished.
-  void when_finished(std::function<void()> notify) noexcept;
+  // Calls `notify` on the thread that completes it, or now if it is complete.
+  void when_complete(std::function<void()> notify) noexcept;
 
-  // On an application's thread that asks about it. That may call MPI, and is `waiting` if it will
-  // ask until it is finished. Returns whether anything has happened.
-  virtual bool attend(bool waiting);
-
-  // Attends until it is finished.
-  void wait();
+  // For an application's thread, which advances all operations meanwhile.
+  void wait() const { wait_for(complete_); }
+  void wait_for_end() const { wait_for(ended_); }
 
  protected:
-  // The share of the engine that it takes once it runs. All that run take at most 1.
-  explicit Operation(double weight) : weight_(weight) {}
+  struct Needs {
+    double weight = 0;    // The share of the engine that it takes. All that run take at most 1.
+    bool caller = false;  // It calls MPI, which only the application's thread may do.
+    bool brief = false;   // Waking the engine's thread would take longer than the work.
+  };
+  explicit Operation(Needs needs) : needs_(needs) {}
 
   // The engine calls these, on one thread at a time. An exception ends the work with that failure.
   virtual bool ready() { return true; }
@@ -51,36 +55,40 @@ class Operation {
   // Gives back all that it holds. Its file may be closed as soon as this has returned.
   virtual void clean_up() noexcept = 0;
 
-  // For `advance` to say that it is over.
-  void end() { ended_ = true; }
-  // For an operation that is not the engine's to finish.
-  void finish() noexcept;
+  // For `advance`: the work is over, or it goes on but the outcome is final.
+  void end() { over_ = true; }
+  void set_complete() noexcept;
+  bool over() const { return over_; }
 
+  Needs needs_;
   Outcome outcome_;
 
  private:
   friend class Engine;
+  static void wait_for(const std::atomic<bool>& flag);
 
-  double weight_;
   Statistics* statistics_ = Statistics::current();
-  bool ended_ = false;
-  std::atomic<bool> finished_{false};
+  bool over_ = false;
+  std::atomic<bool> complete_{false};
+  std::atomic<bool> ended_{false};
   std::atomic<bool> reported_{false};
 
   // Under the engine's mutex.
   std::function<void()> notify_;
-  std::vector<Pointer> successors_;
+  std::list<Pointer> place_;  // Its node of the engine's lists, until it has no predecessor.
+  std::vector<Operation*> successors_;
   int predecessors_ = 0;
 };
 
 // Advances the process's operations, on one thread that starts with the first of them.
 class Engine {
  public:
-  // It starts when it is ready and those `after` have finished. Never throws.
+  // It starts when it is ready and those `after` are complete. If this throws, it never does.
   static void submit(const Operation::Pointer& operation,
                      const std::vector<Operation::Pointer>& after = {});
 
-  // Does a turn of the thread's work, unless another thread is doing one.
+  // On an application's thread: advances every operation, unless another thread is doing so, and
+  // the MPI's own messages. Returns whether anything has happened.
   static bool progress();
 
   // False if no thread could be started. Operations then advance only while someone waits.
@@ -97,5 +105,11 @@ class Engine {
   friend class Operation;
   struct State;
 };
+
+// False in a program that uses only sessions.
+bool mpi_is_initialized();
+
+// Whether this process may call MPI from several threads at once.
+bool mpi_is_threaded();
 
 }  // namespace gpuio

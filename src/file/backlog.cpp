@@ -1,6 +1,7 @@
 #include "file/backlog.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/immortal.hpp"
 #include "support/must_allocate.hpp"
@@ -16,13 +17,8 @@ struct Failures {
 
 }  // namespace
 
-void Backlog::use() {
-  if (!in_use_.exchange(true)) ++files_;
-}
-
 Backlog::~Backlog() {
-  if (!in_use_) return;
-  --files_;
+  if (!failed_) return;
   auto& failures = immortal<Failures>();
   const std::lock_guard lock(failures.mutex);
   for (auto& [owner, failure] : failures.untold) {
@@ -38,57 +34,48 @@ Backlog::Entries::iterator Backlog::first_reaching(Bytes offset) {
 
 void Backlog::prune() {
   for (auto entry = entries_.begin(); entry != entries_.end();)
-    entry = entry->second.write->finished() ? entries_.erase(entry) : std::next(entry);
+    entry = entry->second.write->complete() ? entries_.erase(entry) : std::next(entry);
   prune_at_ = 2 * entries_.size() + 8;
 }
 
 // The new entry stands for those that it overlaps too, since it finishes after them.
-std::vector<Operation::Pointer> Backlog::enter(const Operation::Pointer& write, Range range) {
-  seal();
+std::vector<Operation::Pointer> Backlog::enter(const Operation::Pointer& write, Range range,
+                                               std::shared_ptr<Appendable> open) {
   std::vector<Operation::Pointer> earlier;
   if (range.empty()) return earlier;
-  const std::lock_guard lock(mutex_);
+  // In one step with the entry, or a later write could be appended to one that comes before this.
+  std::unique_lock lock(mutex_);
+  open_.swap(open);
   if (entries_.size() >= prune_at_) prune();
   Range all = range;
   for (auto entry = first_reaching(range.begin);
        entry != entries_.end() && entry->first < range.end; entry = entries_.erase(entry)) {
-    if (entry->second.write->finished()) continue;
+    if (entry->second.write->complete()) continue;
     must_allocate([&] { earlier.push_back(entry->second.write); });
     all = all.hull({entry->first, entry->second.end});
   }
   must_allocate([&] { entries_.emplace(all.begin, Entry{all.end, write}); });
+  lock.unlock();
+  if (open) open->seal();
   return earlier;
 }
 
-void Backlog::wait_for_own(Range range) {
+void Backlog::wait_for(Range range) {
   while (!range.empty()) {
     std::unique_lock lock(mutex_);
     const auto found = first_reaching(range.begin);
     if (found == entries_.end() || found->first >= range.end) return;
     const Entry entry = found->second;
     lock.unlock();
-    if (!entry.write->finished()) {
-      seal();
-      drain_delay.begin_now();
-    }
+    if (!entry.write->complete()) hurry();
     entry.write->wait();
     range.begin = entry.end;
   }
 }
 
-void Backlog::wait_for(Range range) {
-  wait_for_own(range);
-  counters_.wait_for(range);
-}
-
-void Backlog::drain_with_all_ranks() {
-  wait_for_own({0, kNoLimit});
-  counters_.forget();
-}
-
 Range Backlog::hull() {
   const std::lock_guard lock(mutex_);
-  const auto finished = [](Entries::iterator entry) { return entry->second.write->finished(); };
+  const auto finished = [](Entries::iterator entry) { return entry->second.write->complete(); };
   while (!entries_.empty() && finished(entries_.begin())) entries_.erase(entries_.begin());
   while (!entries_.empty() && finished(std::prev(entries_.end())))
     entries_.erase(std::prev(entries_.end()));
@@ -101,19 +88,17 @@ void Backlog::extend(Bytes end) {
   end_ = std::max<Bytes>(end_, end);
 }
 
-void Backlog::keep_open(std::shared_ptr<Appendable> write) {
-  std::unique_lock lock(mutex_);
-  open_.swap(write);
-  lock.unlock();
-  if (write) write->seal();
-}
-
 std::shared_ptr<Appendable> Backlog::open_write() {
   const std::lock_guard lock(mutex_);
   return open_;
 }
 
-void Backlog::seal() { keep_open(nullptr); }
+void Backlog::seal() {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Appendable> open = std::exchange(open_, nullptr);
+  lock.unlock();
+  if (open) open->seal();
+}
 
 void Backlog::fail(const Failure& failure) {
   auto& failures = immortal<Failures>();

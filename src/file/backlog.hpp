@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "engine/drain_counters.hpp"
 #include "engine/engine.hpp"
 #include "file/drain_delay.hpp"
 
@@ -21,17 +20,17 @@ class Backlog {
  public:
   // Whether the file has, or has had, write-behind on some rank that this one knows of.
   bool in_use() const { return in_use_; }
-  void use();
-  static bool any_in_use() { return files_.load(std::memory_order_relaxed) > 0; }
+  void use() { in_use_ = true; }
   ~Backlog();
 
-  // Enters a write that may reach this range, and returns those that it must come after.
-  std::vector<Operation::Pointer> enter(const Operation::Pointer& write, Range range);
+  // Enters a write that may reach this range, and returns those that it must come after. That
+  // seals the write that is open for appending. `open` is the next one, if this write is such.
+  std::vector<Operation::Pointer> enter(const Operation::Pointer& write, Range range,
+                                        std::shared_ptr<Appendable> open = nullptr);
 
   // Returns when every write to the range has reached the file.
   void wait_for(Range range);
-  // The same for this rank's own part, in a call that all ranks make and vote in afterwards.
-  void drain_with_all_ranks();
+  void drain() { wait_for({0, kNoLimit}); }
 
   // From the first byte that may be waiting to the last.
   Range hull();
@@ -42,9 +41,13 @@ class Backlog {
   void truncate(Bytes size) { end_ = std::min<Bytes>(end_, size); }
 
   // One write at a time is open for appending. Entering another, or waiting, seals it.
-  void keep_open(std::shared_ptr<Appendable> write);
   std::shared_ptr<Appendable> open_write();
   void seal();
+  // Someone is about to wait, so nothing is held back any longer.
+  void hurry() {
+    seal();
+    drain_delay.begin_now();
+  }
 
   // A deferred write has failed. `check` throws that, once.
   void fail(const Failure& failure);
@@ -52,9 +55,7 @@ class Backlog {
   // Of all files, closed ones too: the failures that the application has not been told of.
   static std::vector<Failure> take_all_failures();
 
-  DrainCounters& counters() { return counters_; }
   DrainDelay drain_delay;
-  Operation::Pointer last_collective;  // The last whose drain is to be published.
 
  private:
   struct Entry {
@@ -64,13 +65,10 @@ class Backlog {
   using Entries = std::map<Bytes, Entry>;  // By where they begin. They do not overlap.
   Entries::iterator first_reaching(Bytes offset);
   void prune();
-  void wait_for_own(Range range);
 
-  static inline std::atomic<int> files_{0};
   std::atomic<bool> in_use_{false};
   std::atomic<bool> failed_{false};
   std::atomic<Bytes> end_{0};
-  DrainCounters counters_;  // Used only below MPI_THREAD_MULTIPLE.
 
   std::mutex mutex_;  // For the rest.
   Entries entries_;

@@ -5,6 +5,7 @@
 #include "file/open_files.hpp"
 #include "file/summary.hpp"
 #include "support/must_allocate.hpp"
+#include "support/parse.hpp"
 #include "support/timed.hpp"
 #include "support/timeline.hpp"
 
@@ -19,8 +20,7 @@ Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& gi
   hints.update([&](const std::string& key) { return info_value(info, key); });
   hints.mpi_cb_buffer_size = hints.cb_buffer_size;
   hints.mpi_cb_nodes = hints.cb_nodes;
-  hints.mpi_is_plain_posix =
-      info_value(info, "romio_filesystem_type").value_or("").rfind("UFS", 0) == 0;
+  hints.mpi_defers_open = parse_switch(info_value(info, "romio_no_indep_rw").value_or("")) == true;
   if (given.count("cb_config_list") == 0) hints.cb_nodes = 0;
   hints.update([&](const std::string& key) {
     const auto found = given.find(key);
@@ -34,10 +34,6 @@ Hints hints_of(const MpiFile& file, const std::map<std::string, std::string>& gi
 File::File(const MpiFile& mpi, const Opened& opened, const Settings& settings)
     : mpi_(mpi), mode_(opened.mode), identity_(opened.name), settings_(settings) {}
 
-File::~File() {
-  if (at_open_ && at_open_->stats != Report::none) --counted_;
-}
-
 Settings File::settings() {
   const std::lock_guard lock(mutex_);
   return settings_;
@@ -48,22 +44,20 @@ std::shared_ptr<const Setup> File::setup() {
   if (setup_) return setup_;
   if (std::exchange(lost_hints_, false)) throw std::bad_alloc();
   const Settings settings = settings_;
-  const auto given = given_hints_;
+  const std::optional<Hints> hints = hints_;
+  const auto given = hints ? decltype(given_hints_)() : given_hints_;
   const unsigned changes = changes_;
   const Timed timed(Phase::classify);
   // A failing call runs the application's error handler, which may use this file.
   lock.unlock();
   auto setup = std::make_shared<const Setup>(
       Setup{View::of(mpi_, has_mode(MPI_MODE_SEQUENTIAL), substitute_.own_representation()),
-            hints_of(mpi_, given), settings});
+            hints ? *hints : hints_of(mpi_, given), settings});
   lock.lock();
-  if (changes_ == changes) setup_ = setup;
-  return setup;
-}
-
-std::shared_ptr<const Setup> File::setup_if_known() const {
-  const std::lock_guard lock(mutex_);
-  return setup_;
+  if (!setup->hints.mpi_defers_open) lent_ = mpi_.descriptor();
+  if (changes_ != changes) return setup;
+  hints_ = setup->hints;
+  return setup_ = setup;
 }
 
 void File::propose_view(gpuio_view& view) {
@@ -86,7 +80,10 @@ void File::changed(MPI_Info info) {
   setup_.reset();
   try {
     for (const char* key : Hints::kKeys) {
-      if (auto value = info_value(info, key)) given_hints_[key] = std::move(*value);
+      auto value = info_value(info, key);
+      if (!value || given_hints_[key] == *value) continue;
+      given_hints_[key] = std::move(*value);
+      hints_.reset();
     }
     apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
   } catch (const std::bad_alloc&) {
@@ -106,15 +103,11 @@ void File::changed(MPI_Info info) {
 }
 
 Descriptor* File::descriptor() {
+  if (Descriptor* known = opened_) return known;
   const std::lock_guard lock(mutex_);
   if (!descriptor_)
-    descriptor_ = Descriptor::open(identity_, volume_.system, !has_mode(MPI_MODE_RDONLY));
-  return descriptor_->get();
-}
-
-Descriptor* File::opened_descriptor() const {
-  const std::lock_guard lock(mutex_);
-  return descriptor_ ? descriptor_->get() : nullptr;
+    descriptor_ = Descriptor::open(identity_, volume_.system, !has_mode(MPI_MODE_RDONLY), lent_);
+  return opened_ = descriptor_->get();
 }
 
 StreamOrder File::tie() const {
@@ -133,7 +126,6 @@ void File::start(Report form) {
   settings_.stats = form;
   statistics_ = start_statistics(settings_);
   at_open_ = settings_;
-  if (form != Report::none) ++counted_;
 }
 
 void File::print_statistics() {
@@ -144,7 +136,7 @@ void File::print_statistics() {
   constexpr Bytes kNoticeable = 50'000'000;
   const auto& times = totals.nanoseconds;
   const Bytes in_storage = times[static_cast<std::size_t>(Phase::file)];
-  if (has_waited_for_a_write && !backlog_.in_use() && volume_.system != FileSystem::other &&
+  if (has_waited_for_a_write && !backlog_.in_use() && volume_.system != FileSystem::mpi_only &&
       in_storage >
           std::max(kNoticeable, std::accumulate(times.begin(), times.end(), Bytes{0}) / 2)) {
     totals.add("most of the time went to waiting for storage: try gpuio_write_behind", 1);
@@ -153,7 +145,7 @@ void File::print_statistics() {
 }
 
 void File::sync() {
-  if (Descriptor* descriptor = opened_descriptor()) descriptor->sync();
+  if (Descriptor* descriptor = opened_) descriptor->sync();
 }
 
 void File::fail_late(const Failure& failure) {
@@ -170,7 +162,7 @@ void File::leave_mpi() {
 }
 
 void File::close() {
-  if (Descriptor* descriptor = opened_descriptor()) descriptor->close();
+  if (Descriptor* descriptor = opened_) descriptor->close();
 }
 
 }  // namespace gpuio

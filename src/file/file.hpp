@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "comm/team.hpp"
 #include "file/backlog.hpp"
 #include "file/hints.hpp"
 #include "file/pending.hpp"
@@ -33,7 +34,6 @@ class File {
   File(const MpiFile& mpi, const Opened& opened, const Settings& settings);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File();
 
   // Comes last in an open, once no rank can fail in it.
   void join(Team&& team, const Volume& volume) {
@@ -51,10 +51,8 @@ class File {
   bool atomic() const { return mpi_.get(GPUIO_ATOMICITY) != 0; }
   Settings settings();
 
-  // Worked out at the first transfer that needs it, so host-only programs never pay for it.
+  // Worked out at the first transfer that needs it.
   std::shared_ptr<const Setup> setup();
-
-  std::shared_ptr<const Setup> setup_if_known() const;
 
   const SubstituteView& substitute() const { return substitute_; }
 
@@ -65,7 +63,8 @@ class File {
   // The view or the hints have changed.
   void changed(MPI_Info info);
 
-  // Opened at the first call. Null if the file cannot be reached.
+  // Borrowed or opened at the first call, which comes after a `setup`. Null if the file cannot be
+  // reached.
   Descriptor* descriptor();
 
   // These act on the descriptor, if there is one.
@@ -84,9 +83,6 @@ class File {
   Statistics* statistics() const { return statistics_.get(); }
   void print_statistics();  // Collective.
 
-  // Whether any open file has statistics, so that host calls must be counted too.
-  static bool any_counted() { return counted_.load(std::memory_order_relaxed) > 0; }
-
   // When one of ROMIO's collectives fails, messages may be left that the next takes for its data.
   void distrust_mpi_collectives() { mpi_collectives_trusted_ = false; }
   bool mpi_collectives_trusted() const { return mpi_collectives_trusted_; }
@@ -103,8 +99,8 @@ class File {
   };
   Pointer& pointer() { return pointer_; }
 
-  // Whether a blocking collective has had to be staged. The next probably will be too.
-  bool has_staged = false;
+  // Whether some write has been deferred that the close must wait for.
+  std::atomic<bool> waits_at_close{false};
   // Whether all ranks know of write-behind since the open.
   bool defers_since_open = false;
   std::atomic<bool> has_waited_for_a_write{false};
@@ -112,8 +108,6 @@ class File {
   Operation::Pointer split;
 
  private:
-  Descriptor* opened_descriptor() const;
-
   MpiFile mpi_;
   std::optional<Team> team_;
   int mode_;
@@ -127,7 +121,6 @@ class File {
   std::unique_ptr<Statistics> statistics_;
   std::optional<Settings> at_open_;
   bool mpi_collectives_trusted_ = true;
-  static inline std::atomic<int> counted_{0};
 
   std::atomic<bool> tied_{false};
 
@@ -135,10 +128,13 @@ class File {
   StreamOrder tie_;
   Settings settings_;
   std::map<std::string, std::string> given_hints_;  // Those of the MPI's that we follow.
+  std::optional<Hints> hints_;
   std::shared_ptr<const Setup> setup_;
   unsigned changes_ = 0;
   bool lost_hints_ = false;
   std::optional<std::unique_ptr<Descriptor>> descriptor_;
+  std::atomic<Descriptor*> opened_{nullptr};
+  int lent_ = -1;  // The MPI's descriptor.
 };
 
 }  // namespace gpuio

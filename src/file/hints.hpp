@@ -18,7 +18,6 @@ struct Hints {
                                     "cb_config_list",
                                     "romio_cb_write",
                                     "romio_cb_read",
-                                    "romio_ds_write",
                                     "striping_unit",
                                     "striping_factor",
                                     "cray_cb_write_lock_mode",
@@ -39,13 +38,12 @@ struct Hints {
   Bytes striping_factor = 0;
   std::optional<bool> cb_write;
   std::optional<bool> cb_read;
-  bool may_sieve_writes = true;
   bool vendor_locks = false;  // A vendor's own way of locking has been asked for.
 
   // What the MPI's own collective goes by.
   Bytes mpi_cb_buffer_size = 0;
   Bytes mpi_cb_nodes = 0;
-  bool mpi_is_plain_posix = false;  // It reaches the file with a descriptor, and nothing more.
+  bool mpi_defers_open = false;  // This rank's MPI may have no descriptor.
 };
 
 std::optional<std::string> info_value(MPI_Info info, const std::string& key);

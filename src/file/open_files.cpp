@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "support/immortal.hpp"
+#include "support/must_allocate.hpp"
 
 namespace gpuio {
 namespace {
@@ -31,10 +32,19 @@ void remove_open_file(const File& file) {
   open.by_handle.erase(file.mpi().application_handle());
 }
 
-void for_each_open_file(FunctionRef<void(File&)> visit) {
+// Another thread may have to open a file before a peer does its part, so the list is not held.
+void finish_open_files(bool only_deferred) {
+  std::vector<Operation::Pointer> operations;
   auto& open = immortal<OpenFiles>();
-  const std::lock_guard lock(open.mutex);
-  for (const auto& [handle, file] : open.by_handle) visit(*file);
+  std::unique_lock lock(open.mutex);
+  for (const auto& [handle, file] : open.by_handle) {
+    file->backlog().hurry();
+    const auto more =
+        file->pending().unfinished(only_deferred ? Pending::kDeferred : Pending::kAll);
+    must_allocate([&] { operations.insert(operations.end(), more.begin(), more.end()); });
+  }
+  lock.unlock();
+  for (const Operation::Pointer& operation : operations) operation->wait_for_end();
 }
 
 File* find_open_file(MPI_File handle) {

@@ -8,8 +8,8 @@ namespace gpuio {
 void add_open_file(File& file);
 void remove_open_file(const File& file);
 
-// No file is opened or closed meanwhile.
-void for_each_open_file(FunctionRef<void(File&)> visit);
+// Starts the drains of all, and waits for what each has deferred, or for all that it has pending.
+void finish_open_files(bool only_deferred);
 
 // Null for a file that no frontend has taken.
 File* find_open_file(MPI_File handle);

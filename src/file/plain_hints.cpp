@@ -4,6 +4,7 @@
 
 #include "file/hints.hpp"
 #include "file/roll_call.hpp"
+#include "store/volume.hpp"
 #include "support/failure.hpp"
 #include "support/hints_file.hpp"
 #include "support/mpi_hints.hpp"
@@ -13,6 +14,8 @@ namespace gpuio {
 namespace {
 
 using Plain = std::optional<std::string>;
+
+constexpr const char* kSieving = "romio_ds_write";
 
 HintMap hints_in(MPI_Info info) {
   HintMap hints;
@@ -76,7 +79,8 @@ void add_file_hints(HintMap& hints, HintMap from_file) {
 struct Decision {
   HintMap from_file;
   HintMap for_mpi;
-  HintMap warned;  // As keys.
+  HintMap warned;         // As keys.
+  bool disabled = false;  // Not sent, since it is any rank's to say.
 
   auto parts() { return std::array{&from_file, &for_mpi, &warned}; }
 
@@ -102,7 +106,7 @@ struct Decision {
   }
 };
 
-std::string decide(MPI_Info given) {
+std::string decide(MPI_Info given, bool& enabled) {
   const WarningLog log;
   Decision decision{usable_file_hints(), {}, {}};
   HintMap hints = hints_in(given);
@@ -114,6 +118,7 @@ std::string decide(MPI_Info given) {
   }
   Settings settings = settings_from_environment();
   apply_hints(settings, hints);
+  enabled = settings.enable;
   for (const std::string& message : log.messages) decision.warned[message];
   return decision.encode();
 }
@@ -134,17 +139,29 @@ std::string broadcast(MPI_Comm comm, bool first, std::string text) {
   return text;
 }
 
-Decision first_ranks_decision(MPI_Comm comm, MPI_Info given) {
-  roll_call(comm);
+// What a rank says for itself. Only the first reads the file of hints.
+bool enabled_here(MPI_Info given) {
+  std::optional<std::string> text = info_value(given, "gpuio_enable");
+  if (const char* variable = std::getenv("GPUIO_ENABLE"); !text && variable) text = variable;
+  return parse_switch(text.value_or("")) != false;
+}
+
+Decision first_ranks_decision(MPI_Comm comm, const char* name, MPI_Info given) {
   int rank = 0;
   check_mpi(PMPI_Comm_rank(comm, &rank));
   std::string text;
+  bool enabled = true;
   std::optional<Failure> failure;
-  if (rank == 0) attempt(failure, [&] { text = decide(given); });
+  attempt(failure, [&] {
+    enabled = enabled_here(given);
+    if (rank == 0) text = decide(given, enabled);
+  });
+  const bool disabled = roll_call(comm, !enabled && !names_gpuio(name));
   text = broadcast(comm, rank == 0, std::move(text));
   if (text.empty()) throw Error(Cause::memory, "the first rank could not read its hints");
   Decision decision;
   decision.decode(text.c_str());
+  decision.disabled = disabled;
   for (const auto& [message, none] : decision.warned) take_as_warned(message);
   return decision;
 }
@@ -176,15 +193,17 @@ bool can_open(MPI_Comm comm) {
 
 }  // namespace
 
-MPI_Info plain_hints(MPI_Comm opening, MPI_Info given) {
+MPI_Info plain_hints(MPI_Comm opening, const char* name, MPI_Info given) {
   std::optional<Decision> decision;
-  if (can_open(opening)) decision = first_ranks_decision(opening, given);
+  if (can_open(opening)) decision = first_ranks_decision(opening, name, given);
   const HintMap as_given = hints_in(given);
   HintMap hints = as_given;
   drop_hint_for_process(hints);
   if (decision) add_file_hints(hints, decision->from_file);
   make_plain(hints);
   if (decision) follow(hints, decision->for_mpi);
+  // To sieve a write is to rewrite its holes, which would undo any other write to them.
+  if (decision ? !decision->disabled : hints.count(kSieving) > 0) hints[kSieving] = "disable";
   return hints == as_given ? given : info_of(hints);
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "engine/engine.hpp"
 #include "support/failure.hpp"
 #include "support/threads.hpp"
 
@@ -34,25 +35,26 @@ void warn(int rank, int seconds) {
 
 }  // namespace
 
-void roll_call(MPI_Comm opening) {
+bool roll_call(MPI_Comm opening, bool objects) {
   int rank = 0;
   int ranks = 0;
   check_mpi(PMPI_Comm_rank(opening, &rank));
   check_mpi(PMPI_Comm_size(opening, &ranks));
-  if (ranks == 1) return;
+  if (ranks == 1) return objects;
 
   // A rank that has heard from the first leaves the message to it.
   char greeting = 0;
   MPI_Request from_first = MPI_REQUEST_NULL;
   MPI_Request from_all = MPI_REQUEST_NULL;
   check_mpi(PMPI_Ibcast(&greeting, 1, MPI_CHAR, 0, opening, &from_first));
-  check_mpi(PMPI_Ibarrier(opening, &from_all));
+  int any = objects ? 1 : 0;
+  check_mpi(PMPI_Iallreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, opening, &from_all));
 
   const int patience = seconds_of_patience(rank, ranks);
   const double deadline = PMPI_Wtime() + patience;
-  for (Backoff backoff;; backoff.pause()) {
+  for (Backoff backoff;; backoff.pause_unless(Engine::progress())) {
     const bool heard = is_complete(from_first);
-    if (is_complete(from_all) && heard) return;
+    if (is_complete(from_all) && heard) return any != 0;
     if ((rank == 0 || !heard) && PMPI_Wtime() > deadline) warn(rank, patience);
   }
 }

@@ -6,6 +6,7 @@ namespace gpuio {
 
 // Collective: returns once every rank has called it. A rank that runs without gpuio never does, and
 // the job would hang in silence, so a long wait draws a message that names that cause.
-void roll_call(MPI_Comm opening);
+// Returns whether any rank has given true.
+bool roll_call(MPI_Comm opening, bool objects);
 
 }  // namespace gpuio

@@ -38,10 +38,21 @@ MPI_Datatype copy_of(MPI_Datatype type) {
 }  // namespace
 
 void SubstituteView::apply(gpuio_view& view) {
+  plain_ = false;
+  if (view.representation != GPUIO_UNKNOWN_REPRESENTATION) substitute(view);
+  mpi_converts_ = view.representation != GPUIO_NATIVE;
+  if (view.representation == GPUIO_EXTERNAL32 && any_driver_loaded())
+    stored_as_ = Representation::external32;
+  plain_ = view.filetype != MPI_DATATYPE_NULL && is_predefined(view.filetype) &&
+           memory_type(view.filetype).layout.size() == gapless_size(view.filetype);
+}
+
+void SubstituteView::substitute(gpuio_view& view) {
   if (view.etype == MPI_DATATYPE_NULL || view.filetype == MPI_DATATYPE_NULL) return;
   const auto representation = static_cast<Representation>(view.representation);
   if (is_float32(representation)) return take_over(view, representation);
-  if (!has_romio() || view.displacement < 0 || !any_driver_loaded()) return;
+  if (!has_romio() || view.displacement < 0) return;
+  if (representation == Representation::external32 && !any_driver_loaded()) return;
 
   const Point etype = memory_type(view.etype).signature.size();
   const bool shrinking =
@@ -55,7 +66,6 @@ void SubstituteView::apply(gpuio_view& view) {
   if (!plain) return;
   replace(view, std::move(plain), keeps_etype ? 0 : shrinking ? etype.stored : etype.packed);
   shrinks_ = shrinking;
-  if (shrinking) any_shrinks_ = true;
 }
 
 void SubstituteView::take_over(gpuio_view& view, Representation own) {
@@ -70,7 +80,7 @@ void SubstituteView::take_over(gpuio_view& view, Representation own) {
   replace(view, std::move(plain), decode(view.etype, own).layout.size());
   view.representation = GPUIO_NATIVE;
   own_ = own;
-  shrinks_ = any_shrinks_ = true;
+  shrinks_ = true;
 }
 
 // With no filetype, or an etype of no size, that one stays. If this throws, `view` is unchanged.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-
 #include "layout/plain_filetype.hpp"
 #include "store/file_ops.h"
 
@@ -9,7 +7,7 @@ namespace gpuio {
 
 // The view that ROMIO is given in place of one that it would get wrong: a type that it cannot
 // flatten, or one whose scalars shrink under external32, which it places by their native sizes.
-// A process that has loaded no GPU driver keeps its view, and gets exactly what stock MPI gives.
+// A process that has loaded no GPU driver keeps its external32 view, and so the MPI's sizes.
 // A view in one of gpuio's own representations is replaced for every MPI, by a native one that has
 // the sizes in the file.
 class SubstituteView {
@@ -25,13 +23,24 @@ class SubstituteView {
   // Whether the etype has been replaced by a smaller one. The MPI then cannot convert even host
   // buffers.
   bool shrinks() const { return shrinks_; }
-  static bool any_shrinks() { return any_shrinks_; }  // Of all the files so far.
+
+  // Whether host buffers in this representation are the MPI's to convert.
+  bool mpi_converts() const { return mpi_converts_ && !shrinks_; }
+  // Whether they may be, on some rank. All ranks give the same answer.
+  bool may_be_mpis() const { return mpi_converts_; }
+  // Whether the filetype is a predefined one without gaps.
+  bool plain() const { return plain_; }
+  // The representation whose sizes the file has, if the MPI would give others.
+  std::optional<Representation> stored_as() const { return own_ ? own_ : stored_as_; }
 
  private:
+  void substitute(gpuio_view& view);
   void replace(gpuio_view& view, std::optional<PlainFiletype> filetype, Bytes etype_size);
   void take_over(gpuio_view& view, Representation own);
 
-  inline static std::atomic<bool> any_shrinks_{false};
+  bool mpi_converts_ = false;
+  bool plain_ = true;
+  std::optional<Representation> stored_as_;
   bool shrinks_ = false;
   std::optional<Representation> own_;
   std::optional<PlainFiletype> filetype_;

@@ -8,7 +8,6 @@
 #include <numeric>
 #include <sstream>
 
-#include "comm/vote.hpp"
 #include "support/nvtx.hpp"
 #include "support/timeline.hpp"
 
@@ -19,18 +18,16 @@ namespace {
 Totals sum_over(Team& team, Totals totals) {
   constexpr Bytes kTopic = 1;
   static_assert(sizeof totals % sizeof(Bytes) == 0);
-  const Call call(team);
-  const Tree tree(team);
-  int heard = 0;
-  const auto hear = [&] {
-    const auto message = call.take(kTopic);
-    if (!message) return false;
+  const Channel call(team);
+  const Tree& tree = team.tree();
+  std::size_t heard = 0;
+  const auto add = [&](const Mail::Message& message) {
     Totals other;
-    std::memcpy(static_cast<void*>(&other), message->words.data(), sizeof other);
+    std::memcpy(static_cast<void*>(&other), message.words, sizeof other);
     totals.add(other);
-    return ++heard > 0;
+    ++heard;
   };
-  call.wait(hear, [&] { return heard == tree.children; });
+  call.wait([&] { return call.take(kTopic, add); }, [&] { return heard == tree.children.size(); });
   if (tree.parent < 0) return totals;
   std::array<Bytes, sizeof totals / sizeof(Bytes)> words{};
   std::memcpy(words.data(), &totals, sizeof totals);

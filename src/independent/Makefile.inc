@@ -6,7 +6,5 @@ src_libinternal_la_SOURCES += \
   src/independent/order.cpp \
   src/independent/order.hpp \
   src/independent/pointer_claim.hpp \
-  src/independent/small.cpp \
-  src/independent/small.hpp \
   src/independent/transfer.cpp \
   src/independent/transfer.hpp

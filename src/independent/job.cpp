@@ -60,6 +60,7 @@ Job Job::of_bytes(const Setup& setup, Range run, const std::byte* data) {
   if (data != nullptr) job.memory_.buffer = Buffer(data, Layout::run(run.size()));
   job.size_ = job.end_ = job.valid_ = {run.size(), run.size()};
   job.places_ = Layout::run(run.size()).shifted(run.begin);
+  job.span_ = run;
   return job;
 }
 
@@ -67,6 +68,7 @@ Job Job::part(const Chunk& chunk) const {
   Job part = *this;
   part.from_ = chunk.from;
   part.end_ = part.valid_ = chunk.to;
+  part.find_span();
   return part;
 }
 
@@ -80,9 +82,10 @@ void Job::place_at(Bytes etype_offset) {
   if (etype_offset < 0) throw Error(Cause::argument, "the file offset is negative");
   start_ = checked_multiply(etype_offset, view().etype_size);
   if (size_.stored > 0) places_ = view().places(checked_add(start_, size_.stored));
+  find_span();
 }
 
-Range Job::span() const { return bounds_of(places_, in_view(all())); }
+void Job::find_span() { span_ = bounds_of(places_, in_view(all())); }
 
 Bytes Job::mean_run() const {
   if (!has_holes()) return all().stored();
@@ -95,6 +98,7 @@ void Job::stop_at_file_size(Bytes file_size) {
   if (stored >= valid_.stored) return;
   valid_ = point_within(stored);
   end_ = point_within(round_up(valid_.stored, view().etype_size));
+  find_span();
 }
 
 Point Job::point_within(Bytes stored) const {

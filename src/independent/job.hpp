@@ -17,6 +17,16 @@ struct Memory {
   Signature signature;
 };
 
+// What one rank has found out about its own buffer.
+struct Classified {
+  std::optional<Memory> memory;
+  std::optional<Failure> failure;
+  bool staged = false;  // The stock MPI could not run the call.
+
+  // Throws the failure.
+  Memory take() { return failure ? throw Failure(*failure) : std::move(memory.value()); }
+};
+
 // One rank's part of a call, checked against the file. Points count from the start of the buffer.
 class Job {
  public:
@@ -29,6 +39,7 @@ class Job {
   Job part(const Chunk& chunk) const;
   // From now on its bytes are in this copy, packed, and wait for no GPU work.
   void read_from(Buffer copy);
+  bool copied() const { return copied_; }
   // The packed offset at which its buffer starts.
   Bytes buffer_start() const { return copied_ ? from_.packed : 0; }
 
@@ -57,7 +68,7 @@ class Job {
     return {start_ + chunk.from.stored, start_ + chunk.to.stored};
   }
   // In the file: from its first byte to its last, and how long its runs are on average.
-  Range span() const;
+  Range span() const { return span_; }
   bool has_holes() const {
     return end_.stored > 0 && (span().size() != all().stored() || !places_.ascending());
   }
@@ -84,6 +95,7 @@ class Job {
 
  private:
   Job() = default;
+  void find_span();
 
   Direction direction_ = Direction::write;
   Memory memory_;
@@ -97,6 +109,7 @@ class Job {
   bool knows_file_size_ = false;
   Bytes start_ = 0;
   Layout places_;
+  Range span_;
 };
 
 }  // namespace gpuio

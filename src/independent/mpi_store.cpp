@@ -14,19 +14,6 @@ Bytes move_at(const File& file, const Job& job, Range stored, std::byte* data) {
                              job.view().converts() && stored.end <= job.valid().stored);
 }
 
-// The MPI writes what lies in one run of the view as it is.
-Bytes write_by_run(const File& file, const Job& job, const Slot& slot) {
-  const Range in_view{job.start() + slot.range.begin, job.start() + slot.range.end};
-  Bytes done = 0;
-  for_each_piece(job.places(), in_view, [&](const Piece& piece) {
-    const Bytes end = piece.packed + piece.width;
-    if (end % job.view().etype_size != 0) return;
-    move_at(file, job, {slot.range.begin + done, slot.range.begin + end}, slot.data + done);
-    done = end;
-  });
-  return done;
-}
-
 Bytes move_shared(const File& file, const Job& job, const Slot& slot) {
   return file.mpi().transfer(access_for(job.direction(), GPUIO_AT_SHARED_POINTER, false), slot.data,
                              slot.range.size());
@@ -39,7 +26,10 @@ Bytes read_shared_with_holes(File& file, const Job& job, const Slot& slot) {
   const Bytes size = slot.range.size();
   const auto pointer = [&] { return file.mpi().get(GPUIO_SHARED_POINTER) * view.etype_size; };
   std::optional<Descriptor::Turn> turn;
-  Descriptor* descriptor = file.volume().system == FileSystem::other ? nullptr : file.descriptor();
+  // On a server, this lock conflicts with the one that the MPI takes on NFS and in atomic mode.
+  const FileSystem system = file.volume().system;
+  const bool may_lock = system == FileSystem::local || (system < FileSystem::nfs && !file.atomic());
+  Descriptor* descriptor = may_lock ? file.descriptor() : nullptr;
   if (descriptor != nullptr) turn.emplace(*descriptor);
   const Bytes earliest = pointer();
   move_shared(file, job, slot);
@@ -59,8 +49,6 @@ Bytes read_shared_with_holes(File& file, const Job& job, const Slot& slot) {
 }  // namespace
 
 IoQueue::Request request_to_mpi(File& file, const Job& job, Route::Store store) {
-  if (store == Route::Store::mpi_by_run)
-    return [&](const Slot& slot) { return write_by_run(file, job, slot); };
   if (store == Route::Store::mpi)
     return [&](const Slot& slot) { return move_at(file, job, slot.range, slot.data); };
   // A sequential file's view may have no holes, and its pointer may not be read.

@@ -2,6 +2,7 @@
 
 #include "independent/job.hpp"
 #include "policy/route.hpp"
+#include "store/io_queue.hpp"
 
 namespace gpuio {
 

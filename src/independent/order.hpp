@@ -13,13 +13,10 @@ Fences take_fences(const File& file, Job& job);
 // Forgets the fences that have passed, and returns whether all have.
 bool have_passed(Fences& fences);
 
-// Whether the file is tied to a stream or event of the vendor that the buffer is from.
-bool has_stream_order(const File& file, const Job& job);
+// Whether the file, or this thread, is tied to a stream or an event.
+bool has_stream_order(const File& file);
 
 // For a job that runs at once: waits for the file's stream or event, if it has one.
 void follow_stream_order(const File& file, Job& job);
-
-// Waits for that work now, so that the job's copies wait for nothing themselves.
-void wait_for_application(const File& file, Job& job);
 
 }  // namespace gpuio

@@ -44,53 +44,31 @@ StorageTraits storage_of(File& file, Range span) {
   return {file.volume().system, file.volume().stripes_in(span), file.team().node_ranks()};
 }
 
-bool lacks_locks(File& file, const Job& job) {
-  const Hints& hints = job.setup().hints;
-  if (job.direction() == Direction::read || job.view().contiguous() || hints.vendor_locks ||
-      (file.volume().system == FileSystem::other && !hints.mpi_is_plain_posix)) {
-    return false;
-  }
-  Descriptor* descriptor = file.descriptor();
-  return descriptor != nullptr && !descriptor->has_locks();
-}
-
-Route route_for(File& file, const Job& job, const Manner& manner) {
-  Facts facts{job.setup().settings, job.setup().hints, storage_of(file, job.span())};
+Route route_for(File& file, const Job& job, const CallKind& call) {
+  const Range span = job.span();
+  Facts facts{job.setup().settings, job.setup().hints, storage_of(file, span), call};
   facts.direction = job.direction();
   facts.size = job.all().packed().size();
   facts.smallest_chunk = job.smallest_chunk();
   facts.mean_run = job.mean_run();
-  facts.holes = job.has_holes() || (manner.at_shared_pointer && !job.view().contiguous());
-  facts.etype_has_holes = job.view().etype_has_holes;
+  facts.holes = job.has_holes() || (call.at_shared_pointer && !job.view().contiguous());
+  facts.backwards = !job.places().ascending();
   facts.scattered = !job.buffer().layout().contiguous();
-  facts.on_host = job.buffer().device() == nullptr && !manner.deferred;
+  facts.on_host = job.buffer().device() == nullptr && !call.deferred;
   facts.converted = job.conversion() != nullptr;
-  facts.mpi_converts = job.view().representation == Representation::external32;
   facts.misplaced = job.view().misplaced;
-  facts.nonblocking = manner.nonblocking;
-  facts.deferred = manner.deferred;
-  facts.among_peers = manner.among_peers;
-  facts.at_shared_pointer = manner.at_shared_pointer;
-  facts.pointer_is_ours = manner.pointer_is_ours;
-  facts.can_end_later = manner.can_end_later;
   facts.atomic = file.atomic();
-  facts.inside_mpi = file.mpi().inside_mpi();
-  facts.tied = has_stream_order(file, job);
-  facts.threaded = mpi_is_threaded();
-  // Another rank's deferred write may still be on its way, though that rank has left its call.
-  facts.writes_pending = file.pending().has_writes() || file.backlog().in_use();
+  facts.mpi_runs_beside = facts.atomic && !file.mpi().inside_mpi() && mpi_is_threaded();
+  facts.tied = has_stream_order(file);
 
   Route route = choose(facts);
-  if (route.store == Route::Store::mpi && !facts.atomic && lacks_locks(file, job)) {
-    facts.has_locks = false;
-    route = choose(facts);
-  }
   if (route.store != Route::Store::posix) return route;
   Descriptor* descriptor = file.descriptor();
   facts.reachable = descriptor != nullptr;
   facts.takes_direct =
       !facts.reachable || !(route.posix.direct || route.cufile) || descriptor->direct_number() >= 0;
-  return facts.reachable && facts.takes_direct ? route : choose(facts);
+  if (!facts.reachable || !facts.takes_direct) route = choose(facts);
+  return route;
 }
 
 Transfer::Transfer(File& file, Job& job, const Route& route)
@@ -98,26 +76,29 @@ Transfer::Transfer(File& file, Job& job, const Route& route)
       route_(route),
       next_(job.all().from),
       source_(job.buffer(), job.direction(), source_for(job, route)),
-      flow_(job.direction(), source_, make_store(file), route.slots,
+      requests_(route.store == Route::Store::posix ? route.posix.depth : 0, request_for(file)),
+      flow_(job.direction(), source_, requests_, route.slots,
             [this](Slot& slot) { return cut(slot); }) {
   const bool reads = job.direction() == Direction::read;
-  if (posix_ && reads && !job.knows_file_size()) job.stop_at_file_size(file.descriptor()->size());
+  if (route.locks) lock_.emplace(*file.descriptor(), job.direction(), job.span());
+  if (route.cufile && reads) job.stop_at_file_size(file.descriptor()->size());
   if (route.posix.direct && !reads) make_room(*file.descriptor(), job.span());
   source_.stop_at(job.valid());
   if (route.cufile) start_cufile(*file.descriptor());
 }
 
-Stage& Transfer::make_store(File& file) {
+IoQueue::Request Transfer::request_for(File& file) {
   if (route_.store == Route::Store::none) {
     throw Error(Cause::unsupported,
                 "this MPI would put the view's bytes in the wrong places, and gpuio cannot reach "
                 "the file or move the shared pointer without it");
   }
-  if (route_.store != Route::Store::posix)
-    return mpi_.emplace(0, request_to_mpi(file, job_, route_.store));
-  return posix_
-      .emplace(*file.descriptor(), job_.direction(), job_.places(), job_.start(), route_.posix)
-      .stage();
+  if (route_.store != Route::Store::posix) return request_to_mpi(file, job_, route_.store);
+  posix_.emplace(*file.descriptor(), route_.posix);
+  return [this](const Slot& slot) {
+    const Range in_view{job_.start() + slot.range.begin, job_.start() + slot.range.end};
+    return posix_->move(job_.direction(), job_.places(), in_view, slot.data);
+  };
 }
 
 // cuFile takes the whole pages, and the Flow the partial ones at either end.
@@ -138,7 +119,7 @@ void Transfer::start_cufile([[maybe_unused]] Descriptor& file) {
   if (job_.sync() != Sync::none) source_.mover().wait_for_application();
   const Address allocation = buffer.base() + region.range.begin;
   const Address first = buffer.origin() + (pages.begin - origin);
-  cufile_.emplace(route_.background ? 1 : 0, [=, &file](const Slot& slot) {
+  cufile_ = std::make_unique<IoQueue>(route_.background ? 1 : 0, [=, &file](const Slot& slot) {
     return move_with_cufile(file, job_.direction(), pages, allocation, first) ? slot.moved : 0;
   });
   skipped_ = {pages.begin - origin, pages.end - origin};
@@ -164,10 +145,6 @@ Chunk Transfer::next_chunk() const {
     } else if (place(latest) - place(next_.stored) == capacity) {
       limit = latest - place(latest) % route_.alignment;
     }
-  }
-  if (!native && route_.alignment != 0 && job_.view().contiguous()) {
-    const Bytes end = job_.chunk_from(next_, capacity).to.stored;
-    if (end < job_.all().to.stored) limit = end - place(end) % route_.alignment;
   }
   // Converted bytes may fill only half of a slot, and then end on a fraction of the alignment.
   if (!native && route_.alignment > 0 && !job_.has_holes()) {
@@ -218,36 +195,46 @@ Bytes run_alone(File& file, Job& job, const Route& route) {
   if (job.all().stored() == 0) return 0;
   route.reasons.report();
   if (job.direction() == Direction::write) file.has_waited_for_a_write = true;
-  std::optional<MpiFile::Lock> lock;
-  if (file.mpi().inside_mpi() && !route.whole && file.atomic())
-    lock.emplace(file.mpi(), job.direction(), job.span());
   const View& view = job.view();
   if (job.direction() == Direction::read && route.store == Route::Store::mpi &&
       !job.knows_file_size() && (!view.exact_counts || view.converts())) {
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
   }
-  count(route.whole ? Path::whole : Path::pipeline, job.valid().packed);
-  return job.all().stored() == 0 ? 0 : Transfer(file, job, route).finish();
+  const Bytes moved = job.all().stored() == 0 ? 0 : Transfer(file, job, route).finish();
+  const bool small = route.slots == 1 && route.slot_size <= kSmallCall && !job.has_holes() &&
+                     job.all().to.packed == route.slot_size && job.buffer().layout().contiguous();
+  count(route.whole ? Path::whole : small ? Path::small : Path::pipeline, moved);
+  return moved;
+}
+
+Started start_alone(File& file, Job& job, const Route& route) {
+  if (!route.background) {
+    follow_stream_order(file, job);
+    return {run_alone(file, job, route)};
+  }
+  Fences fences = take_fences(file, job);
+  const auto later = std::make_shared<BackgroundTransfer>(file, job, route, std::move(fences));
+  file.pending().start(later, {});
+  return {0, later};
 }
 
 Bytes run_shared(File& file, Job& job, bool exclusive) {
   if (job.all().stored() == 0) return 0;
-  file.backlog().wait_for({0, kNoLimit});
-  Manner manner;
-  manner.at_shared_pointer = !file.mpi().inside_mpi();
-  manner.pointer_is_ours = exclusive;
-  job.place_at(manner.at_shared_pointer ? 0 : file.mpi().claim_shared(job.etypes()));
-  return run_alone(file, job, manner);
+  file.backlog().drain();
+  CallKind call;
+  call.at_shared_pointer = !file.mpi().inside_mpi();
+  call.pointer_is_ours = exclusive;
+  job.place_at(call.at_shared_pointer ? 0 : file.mpi().claim_shared(job.etypes()));
+  return run_alone(file, job, route_for(file, job, call));
 }
 
 BackgroundTransfer::BackgroundTransfer(File& file, Job job, const Route& route, Fences fences)
-    : Operation(route.weight),
+    : Operation({route.weight, false, route.brief}),
       file_(file),
       job_(std::move(job)),
       route_(route),
       fences_(std::move(fences)) {
   route.reasons.report();
-  if (job_->direction() == Direction::write) writing_.emplace(file.pending());
   waiting_.begin();
 }
 
@@ -255,22 +242,21 @@ bool BackgroundTransfer::advance() {
   if (!transfer_) {
     waiting_.end("waiting for its turn and the application's GPU work");
     running_.begin();
-    transfer_.emplace(file_, *job_, route_);
+    transfer_ = std::make_unique<Transfer>(file_, *job_, route_);
   }
   const bool progress = transfer_->advance();
   if (!transfer_->finished()) return progress;
   outcome_.moved = transfer_->finish();
-  if (path_) count(*path_, outcome_.moved);
+  if (!job_->copied()) count(Path::background, outcome_.moved);
   end();
   return true;
 }
 
 void BackgroundTransfer::clean_up() noexcept {
   transfer_.reset();
-  running_.end(writing_ ? "background write" : "background read");
+  running_.end(job_->direction() == Direction::write ? "background write" : "background read");
   fences_.clear();
   job_.reset();
-  writing_.reset();
 }
 
 }  // namespace gpuio

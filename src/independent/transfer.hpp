@@ -5,6 +5,7 @@
 #include "independent/job.hpp"
 #include "independent/order.hpp"
 #include "policy/route.hpp"
+#include "store/io_queue.hpp"
 
 namespace gpuio {
 
@@ -13,23 +14,10 @@ struct Started {
   Operation::Pointer later = nullptr;  // Null if the transfer is over.
 };
 
-// What a route depends on beyond the file and the job. Facts explains them.
-struct Manner {
-  bool nonblocking = false;
-  bool deferred = false;
-  bool among_peers = false;
-  bool at_shared_pointer = false;
-  bool pointer_is_ours = false;
-  bool can_end_later = false;
-};
-
 StorageTraits storage_of(File& file, Range span);
 
-// Whether the MPI would sieve this job's bytes under a lock that the file system refuses.
-bool lacks_locks(File& file, const Job& job);
-
-// Opens our own descriptor if the route needs it. The job has been placed.
-Route route_for(File& file, const Job& job, const Manner& manner);
+// The job has been placed.
+Route route_for(File& file, const Job& job, const CallKind& call);
 
 // A Flow from the job's buffer to the store that its route names, or back.
 class Transfer {
@@ -43,7 +31,7 @@ class Transfer {
   Bytes finish();
 
  private:
-  Stage& make_store(File& file);
+  IoQueue::Request request_for(File& file);
   void start_cufile(Descriptor& file);
   bool cut(Slot& slot);
   Chunk next_chunk() const;
@@ -53,18 +41,19 @@ class Transfer {
   Point next_;
   Range skipped_;  // What cuFile has moved.
   Source source_;
-  // Destroyed before the source: they wait until the file system has left its slots.
+  std::optional<RangeLock> lock_;
   std::optional<PosixStore> posix_;
-  std::optional<IoQueue> mpi_;
-  std::optional<IoQueue> cufile_;
+  // Destroyed before those: they wait until the file system has left the slots.
+  IoQueue requests_;
+  std::unique_ptr<IoQueue> cufile_;
   Flow flow_;
 };
 
 // Runs a placed job now, and returns the packed bytes moved.
 Bytes run_alone(File& file, Job& job, const Route& route);
-inline Bytes run_alone(File& file, Job& job, const Manner& manner) {
-  return run_alone(file, job, route_for(file, job, manner));
-}
+
+// Runs a placed job, or leaves it to the engine if the route says so.
+Started start_alone(File& file, Job& job, const Route& route);
 
 // At the shared pointer. With `exclusive`, no other rank is using it, so it may move in steps.
 Bytes run_shared(File& file, Job& job, bool exclusive);
@@ -81,13 +70,11 @@ class BackgroundTransfer : public Operation {
 
   File& file_;
   std::optional<Job> job_;
-  std::optional<Transfer> transfer_;
-  std::optional<Path> path_ = Path::background;  // For the statistics.
+  std::unique_ptr<Transfer> transfer_;  // Large, and thousands may be waiting for their turn.
 
  private:
   Route route_;
   Fences fences_;
-  std::optional<Pending::Writing> writing_;
   InFlight waiting_;
   InFlight running_;
 };

@@ -9,7 +9,21 @@ namespace {
 constexpr Bytes kRepeat = -1;
 constexpr Bytes kList = -2;
 
+// What is left of `room` after the node's words, or a negative number.
+Bytes room_after(const Node* node, Bytes room) {
+  if (node == nullptr) return room - 2;
+  if (node->is_repeat()) return room_after(node->element.node(), room - 4);
+  room -= 3;
+  for (std::size_t i = 0; i < node->entries.size() && room >= 0; ++i)
+    room = room_after(node->entry_node(i), room);
+  return room;
+}
+
 }  // namespace
+
+bool needs_more_words(const Layout& layout, Bytes most) {
+  return room_after(layout.node(), most) < 0;
+}
 
 Layout slice(const Layout& layout, Range packed) {
   if (packed.empty()) return {};

@@ -12,6 +12,9 @@ Layout slice(const Layout& layout, Range packed);
 
 void serialize(const Layout& layout, std::vector<Bytes>& words);
 
+// Whether that would give more than so many. It takes no longer than they would.
+bool needs_more_words(const Layout& layout, Bytes most);
+
 // Moves `words` past what it has read.
 Layout deserialize(const Bytes*& words);
 

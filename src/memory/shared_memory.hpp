@@ -35,6 +35,7 @@ class SharedMemory {
   const Name& name() const { return name_; }
   std::byte* data() const { return pages_.get(); }
   Bytes size() const { return name_[3]; }
+  int descriptor() const { return descriptor_; }  // Of memory that this process has made.
 
   // After this nobody can attach it.
   void close_descriptor();

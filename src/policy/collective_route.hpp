@@ -1,93 +1,116 @@
 #pragma once
 
-#include "collective/two_phase.hpp"
+#include <chrono>
+#include <climits>
+
 #include "policy/route.hpp"
+#include "store/file_ops.h"
 
 namespace gpuio {
 
-// What the ranks of a collective hold, and the settings that shape it. A vote makes each number the
-// greatest of any rank's, so a flag says "on some rank", and the least of something is negated.
+// What the ranks of a collective hold, and the settings that shape it. A flag says "on some rank".
 struct Survey {
-  Bytes* record() { return &failed; }
-  static constexpr int size() { return sizeof(Survey) / sizeof(Bytes); }
-
-  Range span() const { return {-minus_begin, end}; }
-
-  Bytes failed = 0;
-  Bytes staged = 0;      // The MPI cannot be given the call as it is.
-  Bytes unsurveyed = 0;  // A rank with a host buffer has not filled in everything.
+  void merge(const Survey& other);
 
   // Of the ranks that have bytes to move.
-  Bytes minus_begin = -kNoLimit;
-  Bytes end = 0;
+  Range span{kNoLimit, 0};
   Bytes longest_span = 0;
   Bytes most_runs = 0;
-  Bytes holes = 0;
-  Bytes narrow = 0;
-  Bytes off_stripes = 0;
-  Bytes backwards = 0;
-  Bytes misplaced = 0;
-  Bytes lacks_locks = 0;
-  Bytes last_rank = 0;
-  Bytes minus_first_rank = -kNoLimit;
-  Bytes file_size = 0;  // For a read.
+  int first_rank = INT_MAX;
+  int last_rank = 0;
+  bool holes = false;
+  bool narrow = false;
+  bool off_stripes = false;
+  bool backwards = false;
+  bool irregular = false;   // Its places are too long a list to send at once.
+  bool misplaced = false;   // By the MPI.
+  bool uncuttable = false;  // A part of it that the MPI could take may leave a hole.
+  bool not_gpu_aware = false;
+  bool in_foreground = false;  // It cannot move them after the call.
 
-  Bytes defers = 0;  // The file has write-behind.
-  Bytes cannot_defer = 0;
-  Bytes cannot_hold = 0;  // All of its bytes.
-  Bytes minus_deferred_begin = -kNoLimit;
-  Bytes deferred_end = 0;
+  bool staged = false;       // The stock MPI could not run the call.
+  bool taken = false;        // It is not the MPI's to convert.
+  bool defers = false;       // The file has write-behind.
+  bool cannot_hold = false;  // All of its bytes, to write them behind.
+  bool atomic = false;
+  bool converted = false;
+  bool forced = false;  // By romio_cb_write or romio_cb_read.
+  bool forbidden = false;
+  bool vendor_locks = false;
+  bool direct = false;
+  Strategy strategy = Strategy::automatic;
 
-  Bytes atomic = 0;
-  Bytes converted = 0;
-  Bytes not_gpu_aware = 0;
-  Bytes strategy = 0;
-  Bytes forced = 0;  // By romio_cb_write or romio_cb_read.
-  Bytes forbidden = 0;
-  Bytes no_sieving = 0;
-  Bytes vendor_locks = 0;
-  Bytes no_background = 0;
-  Bytes direct = 0;
+  Range deferred{kNoLimit, 0};  // Around the bytes that earlier calls have left waiting.
   Bytes depth = 0;
-  Bytes minus_buffer = -kNoLimit;
   Bytes cb_nodes = 0;
-  Bytes striping_unit = 0;
-  Bytes striping_factor = 0;
-  Bytes minus_mpi_round = -kNoLimit;  // How much of the file the MPI's collective takes at a time.
+  Stripes hinted;
+  Bytes buffer = kNoLimit;
+  Bytes mpi_round = kNoLimit;  // How much of the file the MPI's collective takes at a time.
 };
 
 struct CollectiveFacts {
   const Survey& survey;
   StorageTraits storage;
   Direction direction = Direction::write;
+  gpuio_manner manner = GPUIO_BLOCKING;
   int ranks = 1;
   int nodes = 1;
-  bool nonblocking = false;
+  bool works_in_background = true;  // The ranks' engines can reach each other.
+  bool may_read_back = true;        // The file is open for reading and writing.
   bool inside_mpi = false;
   bool mpi_trusted = true;
+  bool failed = false;
   const char* declined = nullptr;  // Why gpuio's own two-phase I/O has turned out impossible.
+};
+
+// The windows that a member of two-phase I/O, or a node's outbox, has open at a time.
+constexpr int kOpenWindows = 3;
+
+// How two-phase I/O is to cut the file.
+struct Demand {
+  Range span;  // Of all ranks' bytes.
+  Stripes stripes;
+  Bytes aggregators = 1;     // It becomes a multiple or a divisor of the stripes' targets.
+  Bytes window = kMiB;       // Whole stripes, or a fraction of one.
+  int slots = kOpenWindows;  // The windows that an aggregator has open.
 };
 
 // The same on every rank.
 struct CollectiveRoute {
-  enum class Way { alone, native, delegate };
+  enum class Way { alone, two_phase, delegate };
   Way way = Way::alone;
 
-  twophase::TwoPhase::Terms terms;
+  bool deferred = false;    // The call returns once each rank has copied its bytes.
+  bool background = false;  // A split call's begin returns after the survey.
+  bool plans = false;       // The ranks vote on a plan before they exchange anything.
+  bool verdict = true;      // They tell each other of their failures at the end.
+
+  // For two-phase I/O.
+  Demand demand;
+  PosixStore::Options store;
+  bool gpu_aware = false;
+  bool refreshes = false;  // Those who have written flush their caches, and all drop theirs.
 
   // For `delegate`: how much of the file a round takes. With several rounds of its own in a call, a
   // ROMIO aggregator whose write fails leaves while its peers wait.
   Bytes round = 0;
   bool one_round = false;
-  // ROMIO rewrites holes whatever the hints say, so the ranks move alone if they leave any.
-  bool only_without_holes = false;
-  // ROMIO compares only neighbouring ranks. If one with no bytes in a round stands between two that
-  // interleave, it has those sieve each other's bytes, under locks that may be local to each node.
-  bool forces_aggregation = false;
 
   Reasons reasons;
 };
 
 CollectiveRoute choose(const CollectiveFacts& facts);
+
+// The longest list of places, in words, that a rank sends for one exchange.
+Bytes most_words(int ranks);
+
+// However many files have collectives pending, only so many of a group of ranks hold windows.
+constexpr int kMostAdmitted = 2;
+
+// How long a rank with so many runs polls for its peers before it writes them one by one.
+std::chrono::microseconds patience(Bytes runs);
+
+// The size of a slot in which the MPI's collective is given runs of this length.
+Bytes delegated_slot(Bytes mean_run, Bytes round);
 
 }  // namespace gpuio

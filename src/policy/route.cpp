@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <string>
 
+#include "support/stage.hpp"
+#include "support/statistics.hpp"
+
 namespace gpuio {
 namespace {
 
@@ -19,8 +22,6 @@ constexpr int kMostRequestsOfNode = 64;
 // Below this, the wait for the disk costs more than the copy into the page cache.
 constexpr Bytes kSmallestDirect = kMiB;
 
-constexpr Bytes kSoonerThanAThread = 64 * kKiB;
-
 constexpr const char* kAtomic = "the file is in atomic mode";
 constexpr const char* kOnlyMpi = "only the MPI may use this file system";
 
@@ -28,36 +29,22 @@ bool writes(const Facts& facts) { return facts.direction == Direction::write; }
 
 // A vendor's own locking modes can deadlock with a second descriptor.
 bool may_use_descriptor(const Facts& facts) {
-  return facts.reachable && facts.storage.system != FileSystem::other && !facts.hints.vendor_locks;
+  return facts.reachable && facts.storage.system != FileSystem::mpi_only &&
+         !facts.hints.vendor_locks;
 }
 
-// The MPI writes a view with holes by reading the holes and writing them back, under a lock. That
-// would undo a write that takes no lock, or whose lock the other node cannot see. Where there are
-// no locks, ROMIO ends the job.
-bool must_spare_holes(const Facts& facts) {
-  if (!writes(facts) || facts.atomic) return false;
-  return !facts.has_locks || (facts.holes && (facts.among_peers || facts.writes_pending));
-}
-
-// We make a system call for each piece. For these, the MPI's data sieving is done ten times sooner.
-bool in_tiny_pieces(const Facts& facts) {
-  constexpr Bytes kTiny = 256;
-  constexpr Bytes kMany = 65536;
-  return writes(facts) && facts.holes && facts.mean_run < kTiny &&
-         facts.size > kMany * facts.mean_run;
+bool is_brief(const Facts& facts) {
+  return facts.storage.system == FileSystem::local && facts.size <= kSmallCall;
 }
 
 const char* why_not_background(const Facts& facts) {
-  if (!facts.settings.background && !facts.deferred) return "gpuio_background is off";
-  if (facts.at_shared_pointer) return "only the MPI can move the shared pointer";
-  if (!facts.can_end_later && !facts.deferred) return "this MPI needs MPI_THREAD_MULTIPLE for that";
+  const CallKind& call = facts.call;
+  if (!facts.settings.background && !call.deferred) return "gpuio_background is off";
+  if (call.at_shared_pointer) return "only the MPI can move the shared pointer";
+  if (!call.can_end_later && !call.deferred) return "this MPI needs MPI_THREAD_MULTIPLE for that";
   if (facts.atomic) return kAtomic;
-  if (facts.on_host && facts.storage.system == FileSystem::local && !facts.holes &&
-      facts.size <= kSoonerThanAThread) {
+  if (facts.on_host && !facts.tied && is_brief(facts) && !(facts.holes && call.collective))
     return "the page cache takes so few bytes sooner than a thread wakes";
-  }
-  if (in_tiny_pieces(facts) && !facts.tied && !must_spare_holes(facts))
-    return "the view has many tiny pieces";
   return may_use_descriptor(facts) ? nullptr : kOnlyMpi;
 }
 
@@ -67,7 +54,7 @@ Bytes budget_of(const Facts& facts) {
 
 const char* why_not_around_cache(const Facts& facts) {
   if (facts.atomic) return kAtomic;
-  if (!may_use_descriptor(facts) || facts.at_shared_pointer) return kOnlyMpi;
+  if (!may_use_descriptor(facts) || facts.call.at_shared_pointer) return kOnlyMpi;
   if (facts.size < kSmallestDirect) return "the call moves less than 1 MiB";
   if (facts.converted) return "the view is external32 or gpuio_float32";
   if (facts.holes) return "the view has holes";
@@ -77,43 +64,17 @@ const char* why_not_around_cache(const Facts& facts) {
   return nullptr;
 }
 
-// The MPI makes one request at a time. It is still the better at writing narrow pieces.
-bool gains_from_depth(const Facts& facts) {
-  const Bytes depth = facts.settings.depth;
-  return (depth > 0 ? depth > 1 || facts.storage.parallel() : facts.storage.parallel()) &&
-         !facts.atomic && facts.size > kDeepSlot &&
-         (!writes(facts) || !facts.holes || facts.mean_run >= facts.storage.wide_run());
-}
-
-// Under external32, MPICH copies even plain bytes to a buffer of its own, one at a time. That takes
-// several times as long as a page cache does to store them.
-bool mpi_would_repack(const Facts& facts) {
-  return facts.mpi_converts && !facts.atomic && !facts.holes && facts.size > kCachedSlot;
-}
-
 Route::Store store_for(const Facts& facts, const Route& route) {
   using Store = Route::Store;
-  const bool descriptor = may_use_descriptor(facts);
-  if (facts.at_shared_pointer) return facts.misplaced ? Store::none : Store::mpi_shared;
-  if (facts.misplaced) return descriptor ? Store::posix : Store::none;
-  if (must_spare_holes(facts)) {
-    // For a rank's own bytes our descriptor is as good as the MPI's, and needs no lock. The MPI
-    // cannot be given less than an etype.
-    const bool as_good = facts.hints.mpi_is_plain_posix || facts.etype_has_holes;
-    return descriptor || (as_good && facts.reachable) ? Store::posix : Store::mpi_by_run;
-  }
-  const bool wanted = route.background || route.cufile || route.posix.direct ||
-                      gains_from_depth(facts) || mpi_would_repack(facts);
-  return descriptor && wanted ? Store::posix : Store::mpi;
-}
-
-// A collective never depends on locks. Other writes take them where another process's MPI may be
-// sieving, and always on a page cache, where they are cheap.
-Locks locks_for(const Facts& facts) {
-  if (facts.atomic) return Locks::atomic;
-  const bool later = facts.nonblocking || facts.deferred;
-  const bool cheap = later && facts.storage.system == FileSystem::local;
-  return !facts.among_peers && (facts.holes || cheap) ? Locks::against_sieving : Locks::none;
+  const Store fallback = facts.misplaced                ? Store::none
+                         : facts.call.at_shared_pointer ? Store::mpi_shared
+                                                        : Store::mpi;
+  if (facts.call.at_shared_pointer || !may_use_descriptor(facts)) return fallback;
+  if (facts.misplaced) return Store::posix;
+  // Atomic mode's lock is the process's, so only the MPI can keep its own threads out.
+  if (facts.atomic && facts.mpi_runs_beside) return Store::mpi;
+  // The MPI sieves a read whose pieces overlap, and we do not.
+  return facts.backwards && !writes(facts) && !route.background ? Store::mpi : Store::posix;
 }
 
 void cut_for_one_request(const Facts& facts, Bytes budget, Route& route) {
@@ -128,7 +89,7 @@ void cut_for_one_request(const Facts& facts, Bytes budget, Route& route) {
   route.slot_size = std::max<Bytes>(size, 1);
   route.slots = static_cast<int>(std::clamp<Bytes>(budget / route.slot_size, 1, kMostSlots));
   route.alignment = stripe > 0 && stripe <= size ? stripe : facts.scattered ? 0 : size;
-  route.posix.depth = route.background ? 1 : 0;
+  route.posix.depth = route.background && !route.brief ? 1 : 0;
 }
 
 void cut_for_many_requests(const Facts& facts, Bytes budget, Route& route) {
@@ -139,6 +100,10 @@ void cut_for_many_requests(const Facts& facts, Bytes budget, Route& route) {
                            ? budget / (asked > 0 ? asked + 1 : std::min(most + 1, kUsualDepth))
                            : std::min(kDeepSlot, budget / kMostSlots);
   route.slot_size = request_size(stripe, wanted, budget);
+  // Each narrow run is a request of its own, so even a small call is spread over the threads.
+  if (writes(facts) && facts.holes && facts.mean_run < facts.storage.wide_run())
+    route.slot_size =
+        std::clamp(facts.size / most, std::min(facts.mean_run, route.slot_size), route.slot_size);
   if (route.posix.direct) route.slot_size = std::max(round_down(route.slot_size, kPage), kPage);
   route.slots = static_cast<int>(std::clamp<Bytes>(budget / route.slot_size, 1, most + 1));
   route.alignment = route.slot_size;
@@ -196,6 +161,17 @@ int StorageTraits::most_requests() const {
   return std::clamp(kMostRequestsOfNode / std::max(node_ranks, 1), 2, kMostRequestsOfRank);
 }
 
+PosixStore::Options posix_options(const StorageTraits& storage) {
+  PosixStore::Options options;
+  options.locks = storage.system == FileSystem::nfs;
+  // Reading a gap in vain must cost less than one more request.
+  options.reads_gaps_up_to = storage.parallel() ? 64 * kKiB : kPage;
+  // A page fault costs about what two writes do. Between clients it is far dearer.
+  if (storage.system == FileSystem::local) options.maps_runs_from = 16;
+  options.maps_pitch_up_to = kPage / 2;
+  return options;
+}
+
 Bytes request_size(Bytes stripe, Bytes wanted, Bytes budget) {
   if (stripe == 0) return std::max<Bytes>(wanted > kPage ? round_down(wanted, kPage) : wanted, 1);
   if (stripe <= budget / 2) return std::max(round_down(wanted, stripe), stripe);
@@ -210,33 +186,36 @@ Bytes within_cap(const Settings& settings, Bytes wanted) {
 
 Route choose(const Facts& facts) {
   Route route;
-  if (facts.nonblocking || facts.deferred) {
+  route.posix = posix_options(facts.storage);
+  const CallKind& call = facts.call;
+  if (call.nonblocking || call.deferred) {
     const char* why = why_not_background(facts);
     if (why != nullptr)
-      route.reasons.add(facts.deferred ? "not deferred" : "in the foreground", why);
+      route.reasons.add(call.deferred ? "not deferred" : "in the foreground", why);
     route.background = why == nullptr;
+    route.brief = is_brief(facts) && !call.deferred;
   }
   if (facts.settings.direct || facts.settings.cufile) {
     const char* why = why_not_around_cache(facts);
     if (why != nullptr && facts.settings.cufile) route.reasons.add("not cufile", why);
     if (why != nullptr && facts.settings.direct) route.reasons.add("not direct", why);
-    route.cufile = why == nullptr && facts.settings.cufile && !facts.deferred;
+    route.cufile = why == nullptr && facts.settings.cufile && !call.deferred;
     route.posix.direct = why == nullptr && facts.settings.direct;
   }
   route.store = store_for(facts, route);
-  route.posix.locks = locks_for(facts);
-  route.posix.threaded = facts.threaded;
-  // Reading a gap in vain must cost less than one more request.
-  route.posix.reads_gaps_up_to = facts.storage.parallel() ? 64 * kKiB : kPage;
-
-  // In atomic mode one call is one indivisible access, and the MPI locks a call at a time. Inside
-  // the MPI we can hold its lock ourselves.
-  if (facts.at_shared_pointer && !facts.pointer_is_ours) {
+  route.locks = facts.atomic && route.store == Route::Store::posix;
+  if (route.locks) route.posix.locks = false;
+  if (call.at_shared_pointer && !call.pointer_is_ours) {
     route.reasons.add("not pipelined", "the call uses the shared pointer");
     route.whole = true;
-  } else if (facts.atomic && (!facts.inside_mpi || facts.misplaced)) {
+  } else if (facts.atomic && !route.locks) {
+    // One call is one indivisible access, and the MPI locks a call at a time.
     route.reasons.add("not pipelined", kAtomic);
     route.whole = true;
+  }
+  if (writes(facts) && facts.holes && !call.collective && facts.storage.parallel() &&
+      facts.mean_run < kSmallCall) {
+    route.reasons.add("each narrow piece is a request", "a collective call would merge them");
   }
   cut(facts, route);
   return route;

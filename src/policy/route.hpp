@@ -16,27 +16,39 @@ class Reasons {
   void report() const;
 
  private:
-  std::array<std::pair<const char*, const char*>, 4> lines_{};
+  std::array<std::pair<const char*, const char*>, 5> lines_{};
   std::size_t count_ = 0;
 };
 
 // The storage under a call.
 struct StorageTraits {
-  FileSystem system = FileSystem::other;
+  FileSystem system = FileSystem::mpi_only;
   Stripes stripes;  // The file's own, or zeros.
   int node_ranks = 1;
 
-  bool parallel() const { return system == FileSystem::lustre || system == FileSystem::gpfs; }
+  bool parallel() const { return is_remote(system); }
 
   // The real layout beats the hints. A parallel file system that gives none gets large stripes.
   Stripes stripes_or(Stripes hinted) const;
 
   // Runs at least this long are worth a request each.
   Bytes wide_run() const;
-  bool is_wide(Bytes run, bool holes) const { return run >= wide_run() || (!holes && !parallel()); }
+  bool is_wide(Bytes run, bool holes) const {
+    return run >= wide_run() || (!holes && !is_striped(system));
+  }
 
   // A rank's share of the requests that its node may have in flight.
   int most_requests() const;
+};
+
+// The call that a transfer is for.
+struct CallKind {
+  bool nonblocking = false;
+  bool can_end_later = false;  // Something can complete its request.
+  bool deferred = false;
+  bool collective = false;
+  bool at_shared_pointer = false;  // And not yet placed.
+  bool pointer_is_ours = false;    // No other rank is using the shared pointer.
 };
 
 // One rank's own transfer.
@@ -44,39 +56,29 @@ struct Facts {
   const Settings& settings;
   const Hints& hints;
   StorageTraits storage;
+  CallKind call = {};
   Direction direction = Direction::write;
 
   Bytes size = 0;            // In memory.
   Bytes smallest_chunk = 1;  // For the MPI, which takes whole etypes.
   Bytes mean_run = 0;        // In the file.
   bool holes = false;        // In the file.
-  bool etype_has_holes = false;
+  bool backwards = false;
   bool scattered = false;  // In memory.
   bool on_host = false;
   bool converted = false;
-  bool mpi_converts = false;  // The MPI's own view is external32.
   bool misplaced = false;
 
-  bool nonblocking = false;
-  bool deferred = false;
-  bool among_peers = false;  // Other ranks may be writing its holes, and locks may be no help.
-  bool at_shared_pointer = false;  // And not yet placed.
-  bool pointer_is_ours = false;    // No other rank is using the shared pointer.
   bool atomic = false;
-  bool inside_mpi = false;
+  bool mpi_runs_beside = false;  // Another thread may be in one of the MPI's own file calls.
   bool tied = false;
-  bool threaded = false;
-  bool can_end_later = false;  // Something can complete a request.
-  bool writes_pending = false;
-  bool reachable = true;  // False once our own descriptor has failed to open.
+  bool reachable = true;  // False if there is no descriptor.
   bool takes_direct = true;
-  bool has_locks = true;
 };
 
 struct Route {
   enum class Store {
     mpi,
-    mpi_by_run,  // One call a run, so that the MPI rewrites no hole.
     mpi_shared,
     posix,
     none,  // The MPI would misplace the bytes, and there is no other way.
@@ -85,6 +87,8 @@ struct Route {
   PosixStore::Options posix;
   bool cufile = false;
   bool background = false;
+  bool brief = false;  // In the background, it is over sooner than a thread wakes.
+  bool locks = false;  // For atomic mode: the range is locked from start to end.
   bool whole = false;  // One slot, whatever its size.
 
   int slots = 1;
@@ -97,6 +101,11 @@ struct Route {
 };
 
 Route choose(const Facts& facts);
+
+PosixStore::Options posix_options(const StorageTraits& storage);
+
+// The most that is moved by one copy and one request, with no pipeline.
+constexpr Bytes kSmallCall = 64 * kKiB;
 
 // Whole stripes near `wanted`, or a fraction of one if two would not fit the budget.
 Bytes request_size(Bytes stripe, Bytes wanted, Bytes budget);

@@ -6,6 +6,8 @@ src_libinternal_la_SOURCES += \
   src/store/file_ops.h \
   src/store/io_queue.cpp \
   src/store/io_queue.hpp \
+  src/store/mapped_writer.cpp \
+  src/store/mapped_writer.hpp \
   src/store/mpi_file.cpp \
   src/store/mpi_file.hpp \
   src/store/posix_store.cpp \

@@ -21,17 +21,18 @@ auto uninterrupted(Call call) {
   return result;
 }
 
-bool is(const FileIdentity& file, const struct stat& info) {
-  return info.st_dev == file.device.value_or(info.st_dev) && info.st_ino == file.inode;
-}
-
 int open_if_same(const std::string& path, const FileIdentity& file, int flags) {
-  struct stat info {};
-  if (stat(path.c_str(), &info) != 0 || !is(file, info)) return -1;
+  if (!file.is_at(AT_FDCWD, path.c_str())) return -1;
   const int number = uninterrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC); });
-  if (number < 0 || (fstat(number, &info) == 0 && is(file, info))) return number;
+  if (number < 0 || file.is_at(number)) return number;
   ::close(number);
   return -1;
+}
+
+bool can_borrow(int number, const FileIdentity& file) {
+  if (number < 0 || !file.is_at(number)) return false;
+  const int flags = fcntl(number, F_GETFL);
+  return flags >= 0 && (flags & (O_APPEND | O_DIRECT)) == 0;
 }
 
 // By its name, under which profilers know it. If that leads elsewhere by now, the MPI's own
@@ -61,21 +62,32 @@ const char* verb(Direction direction) { return direction == Direction::write ? "
 }  // namespace
 
 std::unique_ptr<Descriptor> Descriptor::open(const FileIdentity& file, FileSystem system,
-                                             bool writable) {
+                                             bool writable, int lent) {
   if (file.path.empty()) return nullptr;
   auto made = std::make_unique<Descriptor>(file, system, writable ? O_RDWR : O_RDONLY);
-  made->number_ = open_again(file, made->flags_);
+  made->borrowed_ = can_borrow(lent, file);
+  made->number_ = made->borrowed_ ? lent : open_again(file, made->flags_);
   return made->number_ >= 0 ? std::move(made) : nullptr;
+}
+
+bool Descriptor::outlive_mpi() {
+  const std::lock_guard lock(opening_);
+  const int copy = borrowed_ ? fcntl(number_, F_DUPFD_CLOEXEC, 0) : number_.load();
+  if (copy < 0) return false;
+  number_ = copy;
+  borrowed_ = false;
+  return true;
 }
 
 // Returns the first error. Linux has released a descriptor even if closing it is interrupted.
 int Descriptor::release() {
   attachment_.reset();
   int error = 0;
-  for (const int number : {std::exchange(direct_number_, -1).value_or(-1), number_}) {
+  const int buffered = number_.exchange(-1);
+  for (const int number :
+       {std::exchange(direct_number_, -1).value_or(-1), borrowed_ ? -1 : buffered}) {
     if (number >= 0 && ::close(number) != 0 && errno != EINTR && error == 0) error = errno;
   }
-  number_ = -1;
   return error;
 }
 
@@ -136,21 +148,19 @@ Bytes Descriptor::size() const {
   return info.st_size;
 }
 
-bool means_no_locks(int error) {
-  return error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == EINVAL;
-}
-
-bool Descriptor::has_locks() {
-  const std::lock_guard lock(opening_);
-  struct flock probe {};
-  probe.l_type = F_WRLCK;
-  probe.l_len = 1;
-  if (!has_locks_) has_locks_ = fcntl(number_, F_GETLK, &probe) == 0 || !means_no_locks(errno);
-  return *has_locks_;
+void Descriptor::drop_cached(Range range) const {
+  struct statx ignored {};
+  statx(number_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MTIME, &ignored);
+  // Linux keeps a page that the range only reaches into.
+  const Bytes page = sysconf(_SC_PAGESIZE);
+  const Bytes begin = round_down(range.begin, page);
+  const Bytes length = range.end == kNoLimit ? 0 : round_up(range.end, page) - begin;
+  posix_fadvise(number_, begin, length, POSIX_FADV_DONTNEED);
 }
 
 void Descriptor::sync() {
   const Timed timed(Phase::file);
+  const std::lock_guard lock(syncing_);  // Another thread's fsync may be the one to wait for.
   if (!written_.exchange(false) || uninterrupted([&] { return fsync(number_); }) == 0) return;
   written_ = true;
   fail("sync", errno);
@@ -158,7 +168,9 @@ void Descriptor::sync() {
 
 Descriptor::Turn::Turn(const Descriptor& file) : number_(file.number_) {
   const bool locked = uninterrupted([&] { return flock(number_, LOCK_EX); }) == 0;
-  if (!locked && !means_no_locks(errno)) file.fail("lock", errno);
+  const bool has_none =
+      errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP || errno == EINVAL;
+  if (!locked && !has_none) file.fail("lock", errno);
 }
 
 Descriptor::Turn::~Turn() { flock(number_, LOCK_UN); }

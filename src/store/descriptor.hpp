@@ -4,22 +4,18 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "store/volume.hpp"
 
 namespace gpuio {
 
-// Whether this is how a file system says that it has no locks.
-bool means_no_locks(int error);
-
-// A descriptor of our own. Offsets are absolute. Any thread may use it, and it makes no MPI call.
+// The file as POSIX has it. Offsets are absolute. Any thread may use it, and it makes no MPI call.
 class Descriptor {
  public:
-  // Null if the file cannot be reached.
+  // Borrows the MPI's descriptor `lent` if that is the file's, and otherwise opens one. Null if the
+  // file cannot be reached.
   static std::unique_ptr<Descriptor> open(const FileIdentity& file, FileSystem system,
-                                          bool writable);
+                                          bool writable, int lent);
 
   Descriptor(FileIdentity file, FileSystem system, int flags)
       : file_(std::move(file)), system_(system), flags_(flags) {}
@@ -29,16 +25,20 @@ class Descriptor {
 
   int number() const { return number_; }
   FileSystem file_system() const { return system_; }
+  const FileIdentity& identity() const { return file_; }
+
+  // Replaces a borrowed descriptor by one that outlives the MPI's close. Returns whether it could.
+  bool outlive_mpi();
 
   // Returns the bytes moved: all of them, except for a read that meets the end of the file.
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
 
-  // False on a file system that is mounted without them. It is asked once.
-  bool has_locks();
-
   // ROMIO skips its fsync unless it has written something itself.
   void sync();
+
+  // Has a client whose cache is not coherent forget the file's size, and these bytes.
+  void drop_cached(Range range) const;
 
   // Lustre and NFS report a lost write once, to the first descriptor of the file that is closed.
   void close();
@@ -76,24 +76,19 @@ class Descriptor {
   };
 
  private:
-  friend class RangeLock;
   int release();
 
   FileIdentity file_;
   FileSystem system_;
   int flags_;
-  int number_ = -1;
+  std::atomic<int> number_{-1};
   std::atomic<bool> written_{false};
+  std::mutex syncing_;
   std::mutex opening_;
+  bool borrowed_ = false;
   std::optional<int> direct_number_;
-  std::optional<bool> has_locks_;
   std::mutex attaching_;
   std::unique_ptr<Attachment> attachment_;
-
-  // RangeLock's.
-  std::mutex locking_;
-  std::vector<Range> locked_;
-  Range applications_lock_;
 };
 
 }  // namespace gpuio

@@ -20,8 +20,14 @@ struct gpuio_access {
   MPI_Datatype type;
 };
 
-/* The MPI knows only the first two. */
-enum gpuio_representation { GPUIO_NATIVE, GPUIO_EXTERNAL32, GPUIO_FLOAT32, GPUIO_FLOAT32_BE };
+/* The last two are gpuio's own. */
+enum gpuio_representation {
+  GPUIO_UNKNOWN_REPRESENTATION = -1,
+  GPUIO_NATIVE,
+  GPUIO_EXTERNAL32,
+  GPUIO_FLOAT32,
+  GPUIO_FLOAT32_BE
+};
 
 struct gpuio_view {
   MPI_Offset displacement;
@@ -38,6 +44,8 @@ struct gpuio_file_ops {
   int reports_errors;
 
   MPI_File (*application_handle)(void* file);
+  /* The MPI's own POSIX descriptor, or a negative number. The core checks that it is the file's. */
+  int (*descriptor)(void* file);
 
   /* The core frees the types, unless they are predefined, and the info. */
   int (*get_view)(void* file, struct gpuio_view* view);
@@ -56,13 +64,10 @@ struct gpuio_file_ops {
   /* Runs the file's error handler. */
   int (*report)(void* file, int error);
 
-  /* Null in a frontend above the MPI's own bookkeeping. One below it has these, and no seek_shared.
+  /* Null in a frontend above the MPI's own bookkeeping. One below it has this, and no seek_shared.
    */
   /* Moves the shared pointer in one step, and gives its old value. */
   int (*claim_shared)(void* file, MPI_Offset etypes, MPI_Offset* offset);
-  /* Takes or drops atomic mode's lock on a range of the file, for several transfers. */
-  int (*lock)(void* file, enum gpuio_direction direction, MPI_Offset start, MPI_Offset length,
-              int hold);
 };
 
 #endif

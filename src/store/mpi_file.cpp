@@ -63,12 +63,6 @@ Bytes MpiFile::claim_shared(Bytes etypes) const {
   return offset;
 }
 
-MpiFile::Lock::Lock(const MpiFile& file, Direction direction, Range range)
-    : file_(file), range_(range) {
-  file.check(file.ops_.lock(file.handle_, direction == Direction::write ? GPUIO_WRITE : GPUIO_READ,
-                            range.begin, range.size(), 1));
-}
-
 Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, bool whole) const {
   const Timed timed(Phase::file);
   const bool large = size > INT_MAX;

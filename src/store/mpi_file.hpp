@@ -13,6 +13,8 @@ class MpiFile {
 
   MPI_File application_handle() const { return ops_.application_handle(handle_); }
 
+  int descriptor() const { return ops_.descriptor(handle_); }
+
   struct ViewTypes {
     MPI_Offset displacement = 0;
     OwnedType etype;
@@ -29,21 +31,9 @@ class MpiFile {
   int aggregate_writes(bool always) const { return ops_.aggregate_writes(handle_, always ? 1 : 0); }
   void report(int error) const { ops_.report(handle_, error); }
 
-  // Whether the frontend is inside the MPI, and has the two that follow in place of seek_shared.
+  // Whether the frontend is inside the MPI, and has this in place of seek_shared.
   bool inside_mpi() const { return ops_.claim_shared != nullptr; }
   Bytes claim_shared(Bytes etypes) const;
-
-  class Lock {
-   public:
-    Lock(const MpiFile& file, Direction direction, Range range);
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock() { file_.ops_.lock(file_.handle_, GPUIO_WRITE, range_.begin, range_.size(), 0); }
-
-   private:
-    const MpiFile& file_;
-    Range range_;
-  };
 
   // The blocking call that `how` describes, on `size` bytes at `data`. Returns the MPI's count, and
   // throws if that is short for a write, or for a read that is to be `whole`.

@@ -2,28 +2,39 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
-#include <optional>
 
 #include "layout/walk.hpp"
-#include "store/range_lock.hpp"
-#include "support/address.hpp"
+#include "memory/host_copy.hpp"
+#include "store/mapped_writer.hpp"
+#include "support/immortal.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio {
+namespace {
 
-RunMover::~RunMover() {
+Bytes runs_in(const Layout& places, Range packed) {
+  Bytes runs = 0;
+  for_each_box(places, packed, [&](const Box& box) { runs += box.runs(); });
+  return runs;
+}
+
+}  // namespace
+
+PosixStore::~PosixStore() {
   if (direct_bytes_ > 0) count(Path::direct, direct_bytes_);
 }
 
+std::optional<RangeLock> PosixStore::lock(Direction direction, Range span) const {
+  if (!options_.locks) return std::nullopt;
+  return std::optional<RangeLock>(std::in_place, file_, direction, span);
+}
+
 // A partial page is shared with other ranks' bytes, and the cache merges them.
-Bytes RunMover::move(Direction direction, Range run, std::byte* data) {
+Bytes PosixStore::move_run(Direction direction, Range run, std::byte* data) {
   static const Bytes page = sysconf(_SC_PAGESIZE);
-  const bool aligned = run.begin % page == 0 && address_of(data).past(page) == 0;
   Bytes done = 0;
-  if (direct_ && aligned && run.size() >= page) {
+  if (direct_ && run.begin % page == 0 && address_of(data).past(page) == 0 && run.size() >= page) {
     const auto moved =
         file_.transfer_direct(direction, run.begin, data, round_down(run.size(), page));
     if (!moved && direct_.exchange(false))
@@ -35,66 +46,80 @@ Bytes RunMover::move(Direction direction, Range run, std::byte* data) {
   return done + file_.transfer(direction, run.begin + done, data + done, run.size() - done);
 }
 
-PosixStore::PosixStore(Descriptor& file, Direction direction, const Layout& places, Bytes start,
-                       const Options& options)
-    : runs_(file, options.direct),
-      direction_(direction),
-      places_(places),
-      start_(start),
-      options_(options),
-      queue_(options.depth, [this](const Slot& slot) { return perform(slot); }) {}
+template <class EachRun>
+void PosixStore::write_runs(Range span, Bytes runs, std::byte last, EachRun each_run) {
+  if (runs >= options_.maps_runs_from && span.size() / runs <= options_.maps_pitch_up_to) {
+    MappedWriter writer(file_, span, last);
+    if (writer.usable()) {
+      each_run([&](Range run, std::byte* data) { writer.write(run, data); });
+      return writer.flush();
+    }
+  }
+  each_run([&](Range run, std::byte* data) { move_run(Direction::write, run, data); });
+}
 
-Bytes PosixStore::perform(const Slot& slot) {
+Bytes PosixStore::move(Direction direction, const Layout& places, Range packed, std::byte* data) {
   const Timed timed(Phase::file);
-  const Range packed{start_ + slot.range.begin, start_ + slot.range.end};
-  const bool writing = direction_ == Direction::write;
-  const bool atomic = options_.locks == Locks::atomic;
-  std::optional<RangeLock> lock;
-  if (atomic || (writing && options_.locks == Locks::against_sieving))
-    lock.emplace(runs_.file(), direction_, bounds_of(places_, packed), atomic, options_.threaded);
-  if (!writing) return read_strided(packed, slot.data);
-  for_each_piece(places_, packed, [&](const Piece& piece) {
-    runs_.move(direction_, {piece.at, piece.at + piece.width}, slot.data + piece.packed);
+  const Range span = bounds_of(places, packed);
+  const auto held = lock(direction, span);
+  if (places.ascending() && span.size() == packed.size()) return move_run(direction, span, data);
+  if (direction == Direction::read)
+    return places.ascending() ? read_sieving(places, packed, data)
+                              : read_runs(places, packed, data);
+  const Bytes runs = places.ascending() ? runs_in(places, packed) : 0;
+  write_runs(span, runs, data[packed.size() - 1], [&](auto write) {
+    for_each_piece(places, packed, [&](const Piece& piece) {
+      write({piece.at, piece.at + piece.width}, data + piece.packed);
+    });
   });
   return packed.size();
 }
 
-Bytes PosixStore::read_strided(Range packed, std::byte* data) {
-  const Bytes widest_gap = options_.reads_gaps_up_to;
-  const Bytes longest_span = std::min(64 * widest_gap, kMiB);
-  std::vector<std::byte> sieve;
-  Range span;
-  Range group;  // In bytes of `data`.
-  Bytes done = 0;
-  const auto flush = [&] {
-    // Nothing counts after a piece that the end of the file has cut short.
-    if (group.empty() || done < group.begin) return;
-    if (span.size() == group.size()) {
-      done += runs_.move(Direction::read, span, data + group.begin);
-      return;
-    }
-    sieve.resize(std::max<Bytes>(span.size(), static_cast<Bytes>(sieve.size())));
-    const Bytes end = span.begin + runs_.move(Direction::read, span, sieve.data());
-    const Range part{packed.begin + group.begin, packed.begin + group.end};
-    for_each_piece(places_, part, [&](const Piece& piece) {
-      const Bytes width = std::clamp<Bytes>(end - piece.at, 0, piece.width);
-      std::memcpy(data + group.begin + piece.packed, &sieve[piece.at - span.begin], width);
-      done += width;
-    });
-  };
-  for_each_piece(places_, packed, [&](const Piece& piece) {
-    const Bytes gap = piece.at - span.end;
-    const Bytes end = piece.at + piece.width;
-    if (group.empty() || gap < 0 || gap > widest_gap || end - span.begin > longest_span) {
-      flush();
-      span.begin = piece.at;
-      group.begin = piece.packed;
-    }
-    span.end = end;
-    group.end = piece.packed + piece.width;
+Bytes PosixStore::move(Direction direction, const std::vector<Run>& runs, Bytes origin,
+                       std::byte* image) {
+  const Timed timed(Phase::file);
+  const Range span{origin + runs.front().begin, origin + runs.back().end};
+  const auto held = lock(direction, span);
+  if (direction == Direction::read) return move_run(direction, span, image + runs.front().begin);
+  write_runs(span, static_cast<Bytes>(runs.size()), image[runs.back().end - 1], [&](auto write) {
+    for (const Run run : runs) write({origin + run.begin, origin + run.end}, image + run.begin);
   });
-  flush();
+  return span.size();
+}
+
+Bytes PosixStore::read_runs(const Layout& places, Range packed, std::byte* data) {
+  Bytes done = 0;
+  for_each_piece(places, packed, [&](const Piece& piece) {
+    // Nothing counts after a piece that the end of the file has cut short.
+    if (done == piece.packed)
+      done += move_run(Direction::read, {piece.at, piece.at + piece.width}, data + piece.packed);
+  });
   return done;
+}
+
+Bytes PosixStore::read_sieving(const Layout& places, Range packed, std::byte* data) {
+  const Bytes longest = std::min(64 * options_.reads_gaps_up_to, kMiB);
+  Pool::Lease sieve;
+  for (Range rest = packed; !rest.empty();) {
+    const Bytes begin = places.offset_of(rest.begin);
+    const Range part{rest.begin, rest.begin + packed_below(places, rest, begin + longest)};
+    const Range span = bounds_of(places, part);
+    const Bytes gaps = span.size() - part.size();
+    std::byte* to = data + (rest.begin - packed.begin);
+    Bytes moved = 0;
+    if (gaps == 0 || gaps > (runs_in(places, part) - 1) * options_.reads_gaps_up_to) {
+      moved = read_runs(places, part, to);
+    } else {
+      if (!sieve) sieve = immortal<Pool>().take(nullptr, longest, 0);
+      moved = packed_below(places, part, begin + move_run(Direction::read, span, sieve->data()));
+      for_each_box(places, {part.begin, part.begin + moved}, [&](const Box& box) {
+        copy_on_host(Direction::write, {address_of(sieve->data()) - begin, address_of(to)}, box);
+      });
+    }
+    rest.begin += moved;
+    if (moved < part.size()) return rest.begin - packed.begin;
+  }
+  return packed.size();
 }
 
 }  // namespace gpuio

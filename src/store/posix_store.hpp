@@ -2,63 +2,52 @@
 
 #include "layout/layout.hpp"
 #include "store/descriptor.hpp"
-#include "store/io_queue.hpp"
+#include "store/range_lock.hpp"
 
 namespace gpuio {
 
-enum class Locks {
-  none,
-  against_sieving,  // Writes, where the file system has locks.
-  atomic,           // Reads and writes, or the request fails.
-};
-
-// Moves runs of a file through our own descriptor, around the page cache where it is asked to and
-// can. Any thread may use it.
-class RunMover {
- public:
-  RunMover(Descriptor& file, bool direct) : file_(file), direct_(direct) {}
-  RunMover(const RunMover&) = delete;
-  RunMover& operator=(const RunMover&) = delete;
-  ~RunMover();  // Tells the statistics what went directly.
-
-  // Returns the bytes moved: all of them, except for a read that meets the end of the file.
-  Bytes move(Direction direction, Range run, std::byte* data);
-
-  Descriptor& file() const { return file_; }
-
- private:
-  Descriptor& file_;
-  std::atomic<bool> direct_;
-  std::atomic<Bytes> direct_bytes_{0};
-};
-
-// A view over our own descriptor. It never rewrites a hole, so a write is one system call a run.
+// Moves runs of a file through its descriptor. It writes no byte but those that it is given. Any
+// thread may use it.
 class PosixStore {
  public:
   struct Options {
-    int depth = 0;  // As for IoQueue.
-    Locks locks = Locks::none;
-    bool threaded = false;  // As for RangeLock.
+    int depth = 0;       // For the IoQueue that runs the requests.
+    bool locks = false;  // Each request locks its range.
     bool direct = false;
-    Bytes reads_gaps_up_to = 0;  // Pieces that lie this close together are read as one span.
+    Bytes reads_gaps_up_to = 0;  // Runs that lie this close together are read as one span.
+    // So many runs are written through a mapping, if one starts every so many bytes.
+    Bytes maps_runs_from = kNoLimit;
+    Bytes maps_pitch_up_to = 0;
   };
 
-  // `places` says where in the file each byte of the view lies. Slots count from its byte `start`.
-  PosixStore(Descriptor& file, Direction direction, const Layout& places, Bytes start,
-             const Options& options);
+  PosixStore(Descriptor& file, const Options& options)
+      : file_(file), options_(options), direct_(options.direct) {}
+  PosixStore(const PosixStore&) = delete;
+  PosixStore& operator=(const PosixStore&) = delete;
+  ~PosixStore();  // Tells the statistics what went directly.
 
-  Stage& stage() { return queue_; }
+  // Each of these is one request, and returns the bytes moved: all of them, except for a read that
+  // meets the end of the file. `data` is the packed range of the places.
+  Bytes move(Direction direction, const Layout& places, Range packed, std::byte* data);
+  // `image` is the bytes of the file from `origin` on, and the runs ascend and count from there.
+  struct Run {
+    std::uint32_t begin;
+    std::uint32_t end;
+  };
+  Bytes move(Direction direction, const std::vector<Run>& runs, Bytes origin, std::byte* image);
 
  private:
-  Bytes perform(const Slot& slot);
-  Bytes read_strided(Range packed, std::byte* data);
+  std::optional<RangeLock> lock(Direction direction, Range span) const;
+  Bytes move_run(Direction direction, Range run, std::byte* data);
+  template <class EachRun>
+  void write_runs(Range span, Bytes runs, std::byte last, EachRun each_run);
+  Bytes read_sieving(const Layout& places, Range packed, std::byte* data);
+  Bytes read_runs(const Layout& places, Range packed, std::byte* data);
 
-  RunMover runs_;
-  Direction direction_;
-  const Layout& places_;
-  Bytes start_;
+  Descriptor& file_;
   Options options_;
-  IoQueue queue_;
+  std::atomic<bool> direct_;
+  std::atomic<Bytes> direct_bytes_{0};
 };
 
 }  // namespace gpuio

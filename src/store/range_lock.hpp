@@ -4,27 +4,22 @@
 
 namespace gpuio {
 
-// Excludes other processes, ROMIO's data sieving among them, from a range of a file for one scope.
-// It never waits for a lock that this process keeps: that excludes the others just as well.
+// The lock that ROMIO takes on a range of a file, in atomic mode and on NFS, for one scope.
 class RangeLock {
  public:
-  // Unless it is `required`, a file system without locks is no error, since nothing can sieve
-  // there. With `threaded`, another thread may be sieving under a lock of this process.
-  RangeLock(Descriptor& file, Direction direction, Range range, bool required, bool threaded);
+  RangeLock(Descriptor& file, Direction direction, Range range);
   RangeLock(const RangeLock&) = delete;
   RangeLock& operator=(const RangeLock&) = delete;
-  ~RangeLock() { release(); }
+  ~RangeLock();
 
  private:
-  bool reserve();
-  bool take(Range part, bool trusts_own);
-  void release();
+  struct Held;
+  int set(short type) const;
+  void leave();
 
   Descriptor& file_;
-  short type_;
   Range range_;
-  bool required_;
-  bool reserved_ = false;
+  RangeLock* next_ = nullptr;  // Among those of this process.
 };
 
 }  // namespace gpuio

@@ -1,6 +1,9 @@
 #include "store/volume.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -15,7 +18,7 @@
 namespace gpuio {
 namespace {
 
-enum class Driver { none, posix, foreign };
+enum class Driver { none, posix, nfs, foreign };
 
 // What ROMIO makes of the part of a name before a colon. Any other word is part of the name.
 Driver driver_named(const std::string& prefix) {
@@ -23,7 +26,8 @@ Driver driver_named(const std::string& prefix) {
     return std::find(names.begin(), names.end(), word) != names.end();
   };
   if (is_in({"ufs", "xfs", "lustre", "gpfs"})) return Driver::posix;
-  if (is_in({"nfs", "daos", "pvfs2", "panfs", "ime", "quobyte", "testfs"})) return Driver::foreign;
+  if (is_in({"nfs"})) return Driver::nfs;
+  if (is_in({"daos", "pvfs2", "panfs", "ime", "quobyte", "testfs"})) return Driver::foreign;
   return Driver::none;
 }
 
@@ -77,8 +81,6 @@ class LustreLayout {
   std::vector<char> bytes_;
 };
 
-}  // namespace
-
 FileSystem file_system_of(const struct statfs& info) {
   switch (static_cast<std::uint32_t>(info.f_type)) {
     case 0x0000ef53:  // ext2, ext3, ext4
@@ -93,32 +95,53 @@ FileSystem file_system_of(const struct statfs& info) {
       return FileSystem::lustre;
     case 0x47504653:
       return FileSystem::gpfs;
+    case 0x00c36400:
+      return FileSystem::ceph;
+    case 0x00006969:
+      return FileSystem::nfs;
     default:
-      return FileSystem::other;
+      return FileSystem::cached;
   }
 }
 
+}  // namespace
+
+bool names_gpuio(const char* name) { return name != nullptr && strncasecmp(name, "gpu:", 4) == 0; }
+
 FileIdentity::FileIdentity(std::string given) : name(std::move(given)), path(name) {
-  if (fold(path.substr(0, 4)) == "gpu:") path.erase(0, 4);
+  if (names_gpuio(path.c_str())) path.erase(0, 4);
   const auto colon = path.find(':');
   Driver driver = colon == std::string::npos ? Driver::none : driver_named(path.substr(0, colon));
   if (driver != Driver::none) path.erase(0, colon + 1);
   if (const char* forced = std::getenv("ROMIO_FSTYPE_FORCE"); forced && driver == Driver::none)
     driver = driver_named(std::string(forced, std::strcspn(forced, ":")));
+  named_nfs = driver == Driver::nfs;
   std::error_code no_folder;
   path = driver == Driver::foreign ? "" : std::filesystem::absolute(path, no_folder).string();
 }
 
+// Unlike stat, this asks no storage target for the size.
 void FileIdentity::look_up() {
-  struct stat info {};
-  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return path.clear();
-  device = info.st_dev;
-  inode = info.st_ino;
+  struct statx info {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_TYPE | STATX_INO, &info) != 0 ||
+      !S_ISREG(info.stx_mode)) {
+    return path.clear();
+  }
+  device = makedev(info.stx_dev_major, info.stx_dev_minor);
+  inode = info.stx_ino;
+}
+
+bool FileIdentity::is_at(int descriptor, const char* relative) const {
+  struct statx info {};
+  if (statx(descriptor, relative, AT_EMPTY_PATH, STATX_INO, &info) != 0) return false;
+  const dev_t found = makedev(info.stx_dev_major, info.stx_dev_minor);
+  return found == device.value_or(found) && info.stx_ino == inode;
 }
 
 FileSystem Volume::system_of(const FileIdentity& file) {
   struct statfs info {};
-  return statfs(file.path.c_str(), &info) == 0 ? file_system_of(info) : FileSystem::other;
+  if (statfs(file.path.c_str(), &info) != 0) return FileSystem::mpi_only;
+  return file.named_nfs ? FileSystem::nfs : file_system_of(info);
 }
 
 Volume Volume::of(const FileIdentity& file) {

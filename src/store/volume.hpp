@@ -2,7 +2,6 @@
 #pragma once
 
 #include <sys/types.h>
-#include <sys/vfs.h>
 
 #include <array>
 #include <optional>
@@ -15,17 +14,29 @@ namespace gpuio {
 // Where ranks see different kinds, the later one counts.
 enum class FileSystem {
   local,   // Plain POSIX behind one page cache.
-  lustre,  // These two keep their clients' caches coherent.
+  lustre,  // These three keep their clients' caches coherent.
   gpfs,
-  other,  // NFS, FUSE, BeeGFS, DAOS: only the MPI knows how to keep them coherent.
+  ceph,
+  cached,    // FUSE, BeeGFS, WekaFS: a client may not see what another has written.
+  nfs,       // The same, and an unlocked write is widened to the whole cached page.
+  mpi_only,  // DAOS: only the MPI's own driver reaches the file.
 };
 
-FileSystem file_system_of(const struct statfs& info);
+constexpr bool is_striped(FileSystem system) {
+  return system == FileSystem::lustre || system == FileSystem::gpfs;
+}
+constexpr bool is_remote(FileSystem system) {
+  return system != FileSystem::local && system != FileSystem::mpi_only;
+}
+constexpr bool is_coherent(FileSystem system) { return system < FileSystem::cached; }
 
 struct Stripes {
   Bytes size = 0;   // Zero if unknown.
   Bytes count = 0;  // The targets that they are dealt to in turn. Zero if they are only blocks.
 };
+
+// Whether the name starts with "gpu:", which turns gpuio on whatever the settings say.
+bool names_gpuio(const char* name);
 
 // The file that the MPI has just opened, recorded before a rename or a chdir can hide it.
 struct FileIdentity {
@@ -34,9 +45,12 @@ struct FileIdentity {
 
   // Finds the device and the inode, or empties the path if it is not a regular file's.
   void look_up();
+  // Whether it is the file at this path from the descriptor, or with no path the descriptor's own.
+  bool is_at(int descriptor, const char* relative = "") const;
 
   std::string name;
   std::string path;  // Empty if the MPI may not reach the file through POSIX.
+  bool named_nfs = false;
   std::optional<dev_t> device;
   ino_t inode = 0;
 };
@@ -46,7 +60,7 @@ struct Volume {
   static FileSystem system_of(const FileIdentity& file);
   static Volume of(const FileIdentity& file);
 
-  bool parallel() const { return system == FileSystem::lustre || system == FileSystem::gpfs; }
+  bool parallel() const { return is_remote(system); }
 
   // Over several components, a size that is whole stripes of each and the count of the last.
   Stripes stripes_in(Range range) const;
@@ -56,7 +70,7 @@ struct Volume {
     Bytes end = 0;
     Stripes stripes;
   };
-  FileSystem system = FileSystem::other;
+  FileSystem system = FileSystem::mpi_only;
   std::array<Component, 6> components{};
 };
 

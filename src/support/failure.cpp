@@ -12,6 +12,7 @@
 
 #include "support/error.hpp"
 #include "support/immortal.hpp"
+#include "support/must_allocate.hpp"
 
 namespace gpuio {
 namespace {

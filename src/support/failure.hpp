@@ -34,6 +34,9 @@ class Failure {
   int error_class() const;
   std::string message() const;
 
+  // Asks the MPI now what its code means, so that any thread may use those two.
+  void settle();
+
   // A bare class from the MPI, which is what ROMIO gives the ranks that did not fail themselves.
   bool vague() const {
     return original_code_ != MPI_SUCCESS && original_code_ == error_class() && message_.empty();

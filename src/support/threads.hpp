@@ -36,12 +36,16 @@ class Doorbell {
 class Backoff {
  public:
   void pause();
+  // For a wait that is often over sooner than a system call. False once it should pause instead.
+  bool spin() { return pauses_ == 0 && ++spins_ < kSpins; }
   void pause_unless(bool progress) {
     if (!progress) return pause();
-    pauses_ = 0;
+    pauses_ = spins_ = 0;
   }
 
  private:
+  static constexpr int kSpins = 100;
+  int spins_ = 0;
   int pauses_ = 0;
   unsigned rings_ = 0;
 };

@@ -1,8 +1,6 @@
 src_libinternal_la_SOURCES += \
   src/writebehind/copy.cpp \
   src/writebehind/copy.hpp \
-  src/writebehind/deferred_collective.cpp \
-  src/writebehind/deferred_collective.hpp \
   src/writebehind/drain_after_close.cpp \
   src/writebehind/drain_after_close.hpp \
   src/writebehind/write_behind.cpp \

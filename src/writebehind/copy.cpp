@@ -1,6 +1,7 @@
 #include "writebehind/copy.hpp"
 
 #include "policy/route.hpp"
+#include "store/io_queue.hpp"
 
 namespace gpuio {
 namespace {
@@ -8,7 +9,10 @@ namespace {
 class Filling final : public Operation {
  public:
   Filling(Copy::Pointer copy, Job job, Fences fences)
-      : Operation(0), copy_(std::move(copy)), job_(std::move(job)), fences_(std::move(fences)) {}
+      : Operation(Needs()),
+        copy_(std::move(copy)),
+        job_(std::move(job)),
+        fences_(std::move(fences)) {}
 
  private:
   bool ready() override { return have_passed(fences_); }

@@ -21,7 +21,7 @@ void print(const Failure& failure) {
 class Closing final : public Operation {
  public:
   Closing(std::shared_ptr<File>& file, std::unique_ptr<DrainMark>& mark)
-      : Operation(0), file_(std::move(file)), mark_(std::move(mark)) {}
+      : Operation(Needs()), file_(std::move(file)), mark_(std::move(mark)) {}
 
  private:
   // The close may have to flush, so it is not made on the engine's thread.
@@ -74,23 +74,22 @@ void on_exit_with(int status, void* process) {
 }  // namespace
 
 void drain_after_close(std::shared_ptr<File> file, std::unique_ptr<DrainMark> mark) {
-  const auto writes = file->pending().unfinished([](Pending::Kind) { return true; });
+  const auto writes = file->pending().unfinished();
   const Operation::Pointer closing =
       must_allocate([&] { return std::make_shared<Closing>(file, mark); });
   closing->claim_report();
-  closings().add(closing, {});
-  Engine::submit(closing, writes);
+  must_allocate([&] { closings().start(closing, {}, writes); });
 }
 
 void flush_all_files() {
-  for_each_open_file([](File& file) { file.backlog().wait_for({0, kNoLimit}); });
+  finish_open_files(true);
   closings().finish_each();
   const std::vector<Failure> failures = Backlog::take_all_failures();
   if (!failures.empty()) throw Failure(failures.front());
 }
 
 void finish_job() {
-  for_each_open_file([](File& file) { file.pending().finish_each(); });
+  finish_open_files(false);
   closings().finish_each();
   note_failures();
 }

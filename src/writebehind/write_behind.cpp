@@ -56,9 +56,7 @@ class DeferredWrite : public BackgroundTransfer {
   DeferredWrite(File& file, Job part, const Route& route, Copy::Pointer copy, bool collective)
       : BackgroundTransfer(file, std::move(part), route, {}),
         copy_(std::move(copy)),
-        collective_(collective) {
-    path_.reset();
-  }
+        collective_(collective) {}
 
  protected:
   bool ready() override {
@@ -142,25 +140,24 @@ class MergedWrite final : public DeferredWrite, public Appendable {
 };
 
 void submit(File& file, const Operation::Pointer& write, Range span,
-            const Operation::Pointer& first) {
+            const Operation::Pointer& first = nullptr, std::shared_ptr<Appendable> open = nullptr) {
   watch_exit();
-  std::vector<Operation::Pointer> after = file.backlog().enter(write, span);
+  std::vector<Operation::Pointer> after = file.backlog().enter(write, span, std::move(open));
   if (first) must_allocate([&] { after.push_back(first); });
-  file.pending().add(write, {true, false, true});
-  Engine::submit(write, after);
+  must_allocate([&] { file.pending().start(write, {false, true}, after); });
 }
 
 // The route of a part that reads from a copy. Nothing if the engine cannot run it.
-std::optional<Route> deferred_route(File& file, const Job& part, Manner manner) {
-  manner.deferred = true;
-  manner.nonblocking = false;
-  Route route = route_for(file, part, manner);
+std::optional<Route> deferred_route(File& file, const Job& part, CallKind call) {
+  call.deferred = true;
+  call.nonblocking = false;
+  Route route = route_for(file, part, call);
   if (route.background) return route;
   route.reasons.report();
   return std::nullopt;
 }
 
-bool merge(File& file, const Job& job, const Manner& manner, const Operation::Pointer& gate) {
+bool merge(File& file, const Job& job, const CallKind& call) {
   Backlog& backlog = file.backlog();
   const auto open = std::static_pointer_cast<MergedWrite>(backlog.open_write());
   if (open && open->append(job)) return true;
@@ -170,12 +167,11 @@ bool merge(File& file, const Job& job, const Manner& manner, const Operation::Po
   const Copy::Pointer copy = Copy::reserve(job, wanted, span.size(), false);
   if (!copy) return false;
   const Job room = Job::of_bytes(job.setup(), {span.begin, span.begin + copy->room()}, nullptr);
-  const auto route = deferred_route(file, room, manner);
+  const auto route = deferred_route(file, room, call);
   if (!route) return false;
-  const auto write = std::make_shared<MergedWrite>(file, room, *route, copy, manner.among_peers);
+  const auto write = std::make_shared<MergedWrite>(file, room, *route, copy, call.collective);
   write->append(job);
-  submit(file, write, room.span(), gate);
-  backlog.keep_open(write);
+  submit(file, write, room.span(), nullptr, write);
   return true;
 }
 
@@ -186,49 +182,46 @@ struct Part {
 
 // Null if it cannot be deferred.
 Part part_for(File& file, const Job& job, Chunk chunk, const Copy::Pointer& copy,
-              const Manner& manner) {
+              const CallKind& call) {
   Job part = job.part(chunk);
   part.read_from({});
   const Range span = part.span();
-  const auto route = deferred_route(file, part, manner);
+  const auto route = deferred_route(file, part, call);
   if (!route) return {};
   return {span,
-          std::make_shared<DeferredWrite>(file, std::move(part), *route, copy, manner.among_peers)};
+          std::make_shared<DeferredWrite>(file, std::move(part), *route, copy, call.collective)};
 }
 
-std::optional<Started> defer_nonblocking(File& file, Job& job, const Manner& manner) {
+std::optional<Started> defer_nonblocking(File& file, Job& job, const CallKind& call) {
   const Bytes size = job.all().to.packed;
-  const Copy::Pointer copy = manner.can_end_later ? Copy::reserve(job, size, size) : nullptr;
-  const Part part = copy ? part_for(file, job, job.all(), copy, manner) : Part();
+  const Copy::Pointer copy = call.can_end_later ? Copy::reserve(job, size, size) : nullptr;
+  const Part part = copy ? part_for(file, job, job.all(), copy, call) : Part();
   if (!part.write) return std::nullopt;
   const Operation::Pointer filling = Copy::fill_later(copy, file, job);
-  file.pending().add(filling, {});
+  file.pending().start(filling, {});
   submit(file, part.write, part.span, filling);
-  Engine::submit(filling);
   return Started{0, filling};
 }
 
 // The end of the job goes to the budgets, and its start to the file. The drain begins after that,
 // since it would take its share of the link.
-std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner,
-                                    const Operation::Pointer& gate = nullptr) {
-  const bool whole = gate != nullptr;
+std::optional<Bytes> defer_blocking(File& file, Job& job, const CallKind& call) {
   const Bytes size = job.all().to.packed;
   if (size < kMergedBelow && !job.has_holes() && job.conversion() == nullptr &&
-      merge(file, job, manner, gate)) {
+      merge(file, job, call)) {
     return size;
   }
   std::vector<Part> parts;
   Point head = job.all().to;
   while (head.packed > 0) {
-    const Bytes least = whole ? size : std::min(head.packed, kSmallestPart + job.smallest_chunk());
+    const Bytes least = std::min(head.packed, kSmallestPart + job.smallest_chunk());
     const Copy::Pointer copy = Copy::reserve(job, head.packed, least);
     if (!copy) break;
     const Bytes beyond = head.packed - copy->room();
     const Chunk chunk{
         beyond == 0 ? Point() : job.chunk_from({}, beyond + job.smallest_chunk() - 1).to, head};
     if (chunk.stored() <= 0 || chunk.packed().size() > copy->room()) break;
-    Part part = part_for(file, job, chunk, copy, manner);
+    Part part = part_for(file, job, chunk, copy, call);
     if (!part.write) break;
     copy->fill(job, chunk.packed());
     note_write(file, job);
@@ -243,11 +236,28 @@ std::optional<Bytes> defer_blocking(File& file, Job& job, const Manner& manner,
   if (head.packed > 0) {
     Job first = job.part({{}, head});
     wait_for_backlog(file, first);
-    run_alone(file, first, manner);
+    run_alone(file, first, route_for(file, first, call));
   }
   for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-    submit(file, part->write, part->span, gate);
+    submit(file, part->write, part->span);
   return size - head.packed;
+}
+
+std::optional<Started> defer(File& file, Job& job, const CallKind& call) {
+  if (!may_defer(file, job)) return std::nullopt;
+  std::optional<Started> started;
+  if (call.nonblocking) started = defer_nonblocking(file, job, call);
+  Bytes deferred = job.all().to.packed;
+  if (!call.nonblocking || !call.can_end_later) {
+    follow_stream_order(file, job);
+    const auto bytes = defer_blocking(file, job, call);
+    if (bytes) started = Started{std::exchange(deferred, *bytes)};
+  }
+  if (!started) return std::nullopt;
+  file.backlog().extend(job.span().end);
+  count(Path::deferred, deferred);
+  if (!Engine::has_thread()) file.backlog().wait_for(job.span());
+  return started;
 }
 
 }  // namespace
@@ -265,14 +275,17 @@ bool may_defer(File& file, const Job& job) {
     return false;
   note_write(file, job);
   const char* obstacle =
-      file.volume().system == FileSystem::other || hints.vendor_locks
+      file.volume().system == FileSystem::mpi_only || hints.vendor_locks
           ? "not deferred: only the MPI may use this file system"
       : file.atomic() ? "not deferred: the file is in atomic mode"
       : job.all().stored() > 0 && !is_raw_data(job.buffer())
           ? "not deferred: HDF5, PnetCDF or netCDF is loaded, and no wrapper has marked the data"
           : nullptr;
   if (obstacle != nullptr) because(obstacle);
-  return obstacle == nullptr;
+  Descriptor* descriptor = obstacle == nullptr ? file.descriptor() : nullptr;
+  if (descriptor == nullptr) return false;
+  if (settings.wait_at_close || !descriptor->outlive_mpi()) file.waits_at_close = true;
+  return true;
 }
 
 void wait_for_backlog(File& file, const Job& job) {
@@ -283,33 +296,15 @@ void wait_for_backlog(File& file, const Job& job) {
   // A read finds zeros, and not the end of the file, in a gap before bytes that are waiting.
   if (job.direction() == Direction::read && span.begin < backlog.end() &&
       file.mpi().get(GPUIO_SIZE) < std::min(span.end, backlog.end())) {
-    backlog.wait_for({0, kNoLimit});
+    backlog.drain();
   }
 }
 
-std::optional<Started> defer(File& file, Job& job, Manner manner) {
-  if (job.all().stored() == 0 || !may_defer(file, job)) return std::nullopt;
-  file.backlog().counters().wait_for(job.span());
-  std::optional<Started> started;
-  if (manner.nonblocking) started = defer_nonblocking(file, job, manner);
-  Bytes deferred = job.all().to.packed;
-  if (!manner.nonblocking || !manner.can_end_later) {
-    follow_stream_order(file, job);
-    const auto bytes = defer_blocking(file, job, manner);
-    if (bytes) started = Started{std::exchange(deferred, *bytes)};
-  }
-  if (!started) return std::nullopt;
-  file.backlog().extend(job.span().end);
-  count(Path::deferred, deferred);
-  if (!Engine::has_thread()) file.backlog().wait_for(job.span());
-  return started;
-}
-
-bool defer_window(File& file, const Job& run, const Operation::Pointer& gate) {
-  Manner manner;
-  manner.among_peers = true;
-  Job job = run;
-  return defer_blocking(file, job, manner, gate).has_value();
+Started defer_or_start(File& file, Job& job, const CallKind& call) {
+  if (job.all().stored() == 0) return {};
+  if (const auto deferred = defer(file, job, call)) return *deferred;
+  wait_for_backlog(file, job);
+  return start_alone(file, job, route_for(file, job, call));
 }
 
 }  // namespace gpuio

@@ -18,12 +18,8 @@ bool may_defer(File& file, const Job& job);
 // Returns when the placed job may go to the file as it is: no deferred write is in its way.
 void wait_for_backlog(File& file, const Job& job);
 
-// Defers as much of a placed job as there is room for, and writes the rest. Returns nothing if none
-// of it is deferred. A nonblocking call is deferred whole or not at all, and goes on until its copy
-// is made.
-std::optional<Started> defer(File& file, Job& job, Manner manner);
-
-// Defers a run of an aggregator's window, whole or not at all. It drains after `gate` has finished.
-bool defer_window(File& file, const Job& run, const Operation::Pointer& gate);
+// Defers as much of a placed job as the settings and the budgets allow, and runs or starts the
+// rest. A nonblocking call is deferred whole or not at all, and goes on until its copy is made.
+Started defer_or_start(File& file, Job& job, const CallKind& call);
 
 }  // namespace gpuio

@@ -56,24 +56,13 @@ int run(MPI_File file, const gpuio_access& access, MPI_Status* status, MPI_Reque
   return pass_on(*handle, access, next);
 }
 
-// Inlined into each entry point: a small host call cannot afford more than this.
-template <class Call>
-int run_unless_host(MPI_File file, const gpuio_access& access, MPI_Status* status,
-                    MPI_Request* request, const Call& next) {
-  const bool passes = access.position == GPUIO_AT_OFFSET && access.collective == 0 &&
-                      gpuio_core_plainly_host(access.buffer, access.type) != 0;
-  return passes ? next() : run(file, access, status, request, next);
+int blocking(MPI_File file, const gpuio_access& access, Next next, MPI_Status* status) {
+  return run(file, access, status, nullptr, next);
 }
 
-template <class Call>
-int blocking(MPI_File file, const gpuio_access& access, const Call& next, MPI_Status* status) {
-  return run_unless_host(file, access, status, nullptr, next);
-}
-
-template <class Call>
-int nonblocking(MPI_File file, gpuio_access access, const Call& next, MPI_Request* request) {
+int nonblocking(MPI_File file, gpuio_access access, Next next, MPI_Request* request) {
   access.manner = GPUIO_NONBLOCKING;
-  return run_unless_host(file, access, nullptr, request, next);
+  return run(file, access, nullptr, request, next);
 }
 
 int begin(MPI_File file, gpuio_access access, Next next) {

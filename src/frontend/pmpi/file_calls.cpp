@@ -14,8 +14,8 @@ namespace {
 
 class PlainHints {
  public:
-  PlainHints(MPI_Comm opening, MPI_Info given)
-      : given_(given), plain_(gpuio_core_plain_hints(opening, given)) {}
+  explicit PlainHints(MPI_Info given, MPI_Comm opening = MPI_COMM_NULL, const char* name = nullptr)
+      : given_(given), plain_(gpuio_core_plain_hints(opening, name, given)) {}
   PlainHints(const PlainHints&) = delete;
   PlainHints& operator=(const PlainHints&) = delete;
   ~PlainHints() {
@@ -49,7 +49,7 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
   thread_local bool inside = false;
   const Nesting nesting(inside);
   gpuio_core_wait_for_name(name);
-  const PlainHints hints(nesting.outermost() ? comm : MPI_COMM_NULL, given);
+  const PlainHints hints(given, nesting.outermost() ? comm : MPI_COMM_NULL, name);
   MPI_Info info = hints.get();
   // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
   const unsigned opens = gpuio_core_opens();
@@ -78,7 +78,8 @@ int changed(int code, MPI_File file, MPI_Info info) {
 }
 
 int set_info(decltype(&MPI_File_set_info) next, MPI_File file, MPI_Info given) {
-  const PlainHints hints(MPI_COMM_NULL, given);
+  if (find_handle(file) == nullptr) return next(file, given);
+  const PlainHints hints(given);
   return changed(next(file, hints.get()), file, hints.get());
 }
 
@@ -91,17 +92,18 @@ int get_info(decltype(&MPI_File_get_info) next, MPI_File file, MPI_Info* info) {
 
 int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start, MPI_Datatype etype,
              MPI_Datatype filetype, const char* datarep, MPI_Info given) {
-  const PlainHints hints(MPI_COMM_NULL, given);
+  const Handle* handle = find_handle(file);
+  if (handle == nullptr) return next(file, start, etype, filetype, datarep, given);
+  const PlainHints hints(given);
   MPI_Info info = hints.get();
   gpuio_view view{start, etype, filetype, gpuio_datarep_named(datarep)};
-  const Handle* handle = find_handle(file);
-  if (handle != nullptr) gpuio_core_set_view(handle->core, &view);
+  gpuio_core_set_view(handle->core, &view);
   // The core has taken one of its own representations on itself. Otherwise the MPI refuses the
   // name.
   if (view.representation != gpuio_datarep_named(datarep))
     datarep = gpuio_datarep_name(view.representation);
   const int code = next(file, view.displacement, view.etype, view.filetype, datarep, info);
-  if (handle != nullptr) gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
+  gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
   return changed(code, file, info);
 }
 
@@ -210,5 +212,3 @@ GPUIO_DEFINE(File_get_type_extent, (MPI_File file, MPI_Datatype type, MPI_Aint* 
 GPUIO_DEFINE(File_get_type_extent_c, (MPI_File file, MPI_Datatype type, MPI_Count* extent),
              pmpi::get_type_extent(next, file, type, extent))
 #endif
-GPUIO_DEFINE(Request_get_status, (MPI_Request request, int* done, MPI_Status* status),
-             (gpuio_core_poll(request), next(request, done, status)))

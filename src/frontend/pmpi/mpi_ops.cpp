@@ -10,6 +10,16 @@ namespace {
 
 MPI_File file_of(void* handle) { return *static_cast<MPI_File*>(handle); }
 
+// MPICH's handle is ROMIO's file, which has begun with these two since its first release.
+int descriptor([[maybe_unused]] void* handle) {
+#ifdef ROMIO_VERSION
+  constexpr int kCookie = 2487376;
+  const int* start = reinterpret_cast<const int*>(file_of(handle));
+  if (start[0] == kCookie) return start[1];
+#endif
+  return -1;
+}
+
 int get_view(void* handle, gpuio_view* view) {
   std::array<char, MPI_MAX_DATAREP_STRING + 1> name{};
   const int code = GPUIO_NEXT(PMPI_File_get_view)(file_of(handle), &view->displacement,
@@ -84,7 +94,7 @@ int transfer(void* handle, const gpuio_access* access, MPI_Status* status) {
 }  // namespace
 
 const gpuio_file_ops kMpiOps{
-    1,           file_of,  get_view,         get_info, get,     get_byte_offset, seek,
-    seek_shared, transfer, aggregate_writes, report,   nullptr, nullptr};
+    1,    file_of,     descriptor, get_view,         get_info, get,    get_byte_offset,
+    seek, seek_shared, transfer,   aggregate_writes, report,   nullptr};
 
 }  // namespace gpuio::pmpi
