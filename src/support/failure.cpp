@@ -127,6 +127,12 @@ std::string Failure::message() const try {
   return "out of memory";
 }
 
+void Failure::settle() {
+  class_ = error_class();
+  must_allocate([&] { message_ = message(); });
+  original_code_ = MPI_SUCCESS;
+}
+
 int Failure::code() const try {
   constexpr std::size_t kComparedLength = 100;  // Every MPI truncates, at some length above this.
   if (original_code_ != MPI_SUCCESS) return original_code_;

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "policy/collective_route.hpp"
+#include "collective/schedule.hpp"
 
 namespace gpuio::planning {
 
@@ -41,21 +41,21 @@ struct Decomposition {
   // What its ranks would vote in a write with the default cb_buffer_size.
   Survey survey() const {
     Survey all;
-    all.minus_begin = all.minus_first_rank = 0;
-    all.end = all.longest_span = size();
+    all.span = {0, all.longest_span = size()};
+    all.first_rank = 0;
     all.last_rank = ranks() - 1;
-    all.holes = all.narrow = 1;
-    all.strategy = static_cast<Bytes>(Strategy::native);
-    all.minus_buffer = -16 * kMiB;
+    all.holes = all.narrow = all.cannot_hold = true;
+    all.strategy = Strategy::native;
+    all.buffer = 16 * kMiB;
     return all;
   }
 
   twophase::Plan plan(const Survey& all, StorageTraits storage,
                       Direction direction = Direction::write) const {
     const Topology topology(leaders());
-    const CollectiveFacts facts{all, storage, direction, ranks(),
-                                static_cast<int>(topology.nodes.size())};
-    return {topology, choose(facts).terms.demand};
+    const CollectiveFacts facts{
+        all, storage, direction, GPUIO_BLOCKING, ranks(), static_cast<int>(topology.nodes.size())};
+    return {topology, choose(facts).demand};
   }
   twophase::Plan plan(StorageTraits storage) const { return plan(survey(), storage); }
 };

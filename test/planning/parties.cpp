@@ -20,13 +20,13 @@ void count_layout(const Words& words, Traffic& traffic) {
   traffic.largest_layout = std::max(traffic.largest_layout, bytes);
 }
 
-Mail::Message message_of(int rank, const Layout& places) {
-  Mail::Message message{rank, {}};
+Message message_of(int rank, const Layout& places) {
+  Message message{rank, {}};
   serialize(places, message.words);
   return message;
 }
 
-Mail::Message message_for(const Share& share, const Plan& plan, int aggregator) {
+Message message_for(const Share& share, const Plan& plan, int aggregator) {
   return message_of(share.rank, twophase::part_for(share.places, plan.domains, aggregator));
 }
 

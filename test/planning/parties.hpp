@@ -3,11 +3,16 @@
 
 #include <functional>
 
+#include "comm/mail.hpp"
 #include "planning/decomposition.hpp"
 
 namespace gpuio::planning {
 
-using Inbox = std::vector<Mail::Message>;
+struct Message {
+  int from;
+  Words words;
+};
+using Inbox = std::vector<Message>;
 using StepVisitor = std::function<void(const twophase::Step&)>;
 
 struct Traffic {

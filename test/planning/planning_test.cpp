@@ -81,7 +81,7 @@ TEST(Planning, EverySideSchedulesEveryByteOnceAndInTheSameWindow) {
                                         << cb_nodes << ", read " << (direction == Direction::read));
         Survey all = array.survey();
         all.cb_nodes = cb_nodes;
-        all.minus_buffer = -2400 * twophase::kSlots;
+        all.buffer = Bytes{2400} * kOpenWindows;
         const auto system = direction == Direction::write ? FileSystem::lustre : FileSystem::local;
         expect_every_cell_once(array, array.plan(all, {system, {unit, factor}}, direction));
       }

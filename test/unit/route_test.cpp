@@ -1,6 +1,9 @@
-#include "policy/route.hpp"
-
+// Tables of facts, and the routes that they must give.
 #include <gtest/gtest.h>
+
+#include <functional>
+
+#include "policy/collective_route.hpp"
 
 namespace gpuio {
 namespace {
@@ -16,20 +19,131 @@ TEST(Route, TheRanksOfANodeShareItsRequests) {
   }
 }
 
-TEST(Route, ALargeExternal32CallBypassesTheMpiWhereThatIsSafe) {
-  const Settings settings;
-  const Hints hints;
-  const auto store_on = [&](FileSystem system, bool Facts::*also = nullptr) {
-    Facts facts{settings, hints, {system, {}, 1}};
-    facts.size = 64 * kMiB;
-    facts.converted = facts.mpi_converts = true;
-    if (also != nullptr) facts.*also = true;
-    return choose(facts).store;
+std::string text_of(const Route& route) {
+  std::string text =
+      std::array{"mpi", "mpi_shared", "posix", "none"}.at(static_cast<int>(route.store));
+  for (const auto& [holds, word] : {std::pair{route.background, " background"},
+                                    {route.whole, " whole"},
+                                    {route.locks, " atomic"},
+                                    {route.posix.locks, " locks"},
+                                    {route.posix.maps_runs_from != kNoLimit, " maps"}}) {
+    if (holds) text += word;
+  }
+  return text;
+}
+
+// Each row changes a blocking write of 64 MiB with holes, from device memory to a local disk.
+TEST(Route, OfOneRank) {
+  const auto on = [](FileSystem system) { return [=](Facts& f) { f.storage.system = system; }; };
+  const auto nonblocking = [](Facts& f) { f.call.nonblocking = f.call.can_end_later = true; };
+  const auto atomic = [](Facts& f) { f.atomic = true; };
+  const auto small = [](Facts& f) { f.size = 4 * kKiB; };
+  const auto on_host = [](Facts& f) { f.on_host = true; };
+  const std::vector<std::pair<std::vector<std::function<void(Facts&)>>, const char*>> rows{
+      {{}, "posix maps"},
+      {{on_host}, "posix maps"},
+      {{on(FileSystem::lustre)}, "posix"},
+      {{on(FileSystem::cached)}, "posix"},
+      {{on(FileSystem::nfs)}, "posix locks"},
+      {{on(FileSystem::nfs), atomic}, "posix atomic"},
+      {{on(FileSystem::mpi_only)}, "mpi"},
+      {{on(FileSystem::mpi_only), nonblocking}, "mpi"},
+      {{on(FileSystem::mpi_only), atomic}, "mpi whole"},
+      {{on(FileSystem::mpi_only), [](Facts& f) { f.misplaced = true; }}, "none"},
+      {{nonblocking}, "posix background maps"},
+      {{nonblocking, atomic}, "posix atomic maps"},
+      {{nonblocking, small}, "posix background maps"},
+      {{nonblocking, small, on_host}, "posix maps"},
+      {{nonblocking, small, on_host, [](Facts& f) { f.tied = true; }}, "posix background maps"},
+      {{atomic, [](Facts& f) { f.mpi_runs_beside = true; }}, "mpi whole maps"},
+      {{[](Facts& f) { f.reachable = false; }}, "mpi maps"},
+      {{[](Facts& f) { f.call.at_shared_pointer = true; }}, "mpi_shared whole maps"},
   };
-  EXPECT_EQ(store_on(FileSystem::local), Route::Store::posix);
-  EXPECT_EQ(store_on(FileSystem::other), Route::Store::mpi);
-  EXPECT_EQ(store_on(FileSystem::local, &Facts::atomic), Route::Store::mpi);
-  EXPECT_EQ(store_on(FileSystem::local, &Facts::holes), Route::Store::mpi);
+  Settings settings;
+  settings.background = true;
+  const Hints hints;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Facts facts{settings, hints, {FileSystem::local, {}, 1}};
+    facts.size = 64 * kMiB;
+    facts.mean_run = 512;
+    facts.holes = true;
+    for (const auto& change : rows[row].first) change(facts);
+    EXPECT_EQ(text_of(choose(facts)), rows[row].second) << "row " << row;
+  }
+}
+
+std::string text_of(const CollectiveRoute& route) {
+  std::string text = std::array{"alone", "two-phase", "delegate"}.at(static_cast<int>(route.way));
+  for (const auto& [holds, word] : {std::pair{route.deferred, " deferred"},
+                                    {route.background, " background"},
+                                    {route.plans, " plans"},
+                                    {route.verdict, " verdict"},
+                                    {route.refreshes, " refreshes"}}) {
+    if (holds) text += word;
+  }
+  return text;
+}
+
+// Each row changes a blocking write of narrow interleaved pieces, by 8 ranks on 2 nodes, to Lustre.
+TEST(Route, OfACollective) {
+  using Change = std::function<void(CollectiveFacts&, Survey&)>;
+  const auto set = [](bool Survey::*flag, bool value = true) -> Change {
+    return [=](CollectiveFacts&, Survey& all) { all.*flag = value; };
+  };
+  const auto on = [](FileSystem system) -> Change {
+    return [=](CollectiveFacts& facts, Survey&) { facts.storage.system = system; };
+  };
+  const auto as = [](gpuio_manner manner) -> Change {
+    return [=](CollectiveFacts& facts, Survey&) { facts.manner = manner; };
+  };
+  const Change read = [](CollectiveFacts& facts, Survey&) { facts.direction = Direction::read; };
+  const Change wide = [](CollectiveFacts&, Survey& all) { all.narrow = all.holes = false; };
+  const Change polled = [](CollectiveFacts& facts, Survey&) { facts.works_in_background = false; };
+  const Change delegate = [](CollectiveFacts&, Survey& all) { all.strategy = Strategy::delegate; };
+  const Change declined = [](CollectiveFacts& facts, Survey&) { facts.declined = "no memory"; };
+  const Change holds = set(&Survey::cannot_hold, false);
+  const std::vector<std::pair<std::vector<Change>, const char*>> rows{
+      {{}, "two-phase verdict"},
+      {{set(&Survey::staged, false)}, "two-phase verdict"},
+      {{set(&Survey::irregular)}, "two-phase plans verdict"},
+      {{read}, "two-phase plans verdict"},
+      {{wide}, "alone verdict"},
+      {{wide, set(&Survey::staged, false)}, "alone"},
+      {{wide, set(&Survey::off_stripes)}, "two-phase verdict"},
+      {{wide, set(&Survey::forced)}, "two-phase verdict"},
+      {{set(&Survey::forbidden)}, "alone verdict"},
+      {{set(&Survey::backwards)}, "alone verdict"},
+      {{as(GPUIO_NONBLOCKING)}, "two-phase plans verdict"},
+      {{as(GPUIO_SPLIT)}, "two-phase background plans verdict"},
+      {{as(GPUIO_SPLIT), polled}, "two-phase verdict"},
+      {{holds, set(&Survey::defers)}, "two-phase deferred plans verdict"},
+      {{holds, set(&Survey::defers), as(GPUIO_SPLIT)}, "two-phase deferred plans verdict"},
+      {{on(FileSystem::nfs)}, "two-phase verdict refreshes"},
+      {{on(FileSystem::cached)}, "two-phase verdict refreshes"},
+      {{on(FileSystem::ceph)}, "two-phase verdict"},
+      {{on(FileSystem::mpi_only)}, "delegate verdict"},
+      {{on(FileSystem::mpi_only), as(GPUIO_NONBLOCKING)}, "alone verdict"},
+      {{on(FileSystem::mpi_only), set(&Survey::uncuttable)}, "alone verdict"},
+      {{set(&Survey::atomic)}, "delegate verdict"},
+      {{set(&Survey::converted), read}, "delegate plans verdict"},
+      {{delegate}, "delegate verdict"},
+      {{delegate, as(GPUIO_NONBLOCKING)}, "two-phase plans verdict"},
+      {{declined}, "delegate verdict"},
+      {{declined, as(GPUIO_NONBLOCKING)}, "alone verdict"},
+  };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Survey all;
+    all.span = {0, all.longest_span = kGiB};
+    all.most_runs = kMiB;
+    all.first_rank = 0;
+    all.last_rank = 7;
+    all.holes = all.narrow = all.staged = all.cannot_hold = true;
+    all.buffer = all.mpi_round = 16 * kMiB;
+    CollectiveFacts facts{
+        all, {FileSystem::lustre, {kMiB, 4}, 4}, Direction::write, GPUIO_BLOCKING, 8, 2};
+    for (const Change& change : rows[row].first) change(facts, all);
+    EXPECT_EQ(text_of(choose(facts)), rows[row].second) << "row " << row;
+  }
 }
 
 }  // namespace
