@@ -237,6 +237,7 @@ int gpuio_core_wants_threads() {
   gpuio::Settings settings;
   guarded([&] {
     for (const gpuio::Setting& setting : gpuio::setting_table()) {
+      setting.parse(setting.default_value, settings);
       if (const char* text = std::getenv(setting.variable().c_str())) setting.parse(text, settings);
     }
   });

@@ -48,13 +48,13 @@ bool suits_mpi(File& file, const gpuio_access& access) {
   const SubstituteView& view = file.substitute();
   return view.mpi_converts() ||
          (access.direction == GPUIO_READ && access.manner == GPUIO_BLOCKING) ||
-         (view.plain() && gapless_size(access.type) > 0);
+         (view.plain() && is_gapless(access.type));
 }
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const gpuio_access& access) {
-  return !any_driver_loaded() || (last_was_host && gapless_size(access.type) > 0 &&
-                                  !may_be_on_device(address_of(access.buffer)));
+  return !any_driver_loaded() ||
+         (last_was_host && is_gapless(access.type) && !may_be_on_device(address_of(access.buffer)));
 }
 
 Started start_independent(File& file, const gpuio_access& access, Classified own) {

@@ -43,8 +43,7 @@ void SubstituteView::apply(gpuio_view& view) {
   mpi_converts_ = view.representation != GPUIO_NATIVE;
   if (view.representation == GPUIO_EXTERNAL32 && any_driver_loaded())
     stored_as_ = Representation::external32;
-  plain_ = view.filetype != MPI_DATATYPE_NULL && is_predefined(view.filetype) &&
-           memory_type(view.filetype).layout.size() == gapless_size(view.filetype);
+  plain_ = is_gapless(view.filetype);
 }
 
 void SubstituteView::substitute(gpuio_view& view) {

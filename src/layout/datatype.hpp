@@ -29,9 +29,8 @@ constexpr int kMaxNesting = 1000;
 
 Datatype decode(MPI_Datatype type, Representation representation);
 
-// The size of a predefined type without gaps, if it is the one that this thread decoded last.
-// Otherwise zero.
-Bytes gapless_size(MPI_Datatype type);
+// Whether it is a predefined type without gaps. That is quick for the last that this thread used.
+bool is_gapless(MPI_Datatype type);
 
 // In the native representation, decoding each handle once.
 Datatype memory_type(MPI_Datatype type);

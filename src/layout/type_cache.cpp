@@ -50,12 +50,14 @@ thread_local Gapless last{};
 
 }  // namespace
 
-Bytes gapless_size(MPI_Datatype type) {
-  return last.type == type ? last.scalar.packed * last.scalars : 0;
+bool is_gapless(MPI_Datatype type) {
+  if (type == MPI_DATATYPE_NULL) return false;
+  if (last.type != type && is_predefined(type)) memory_type(type);
+  return last.type == type;
 }
 
 Datatype memory_type(MPI_Datatype type) {
-  if (const Bytes size = gapless_size(type)) {
+  if (const Bytes size = last.type == type ? last.scalar.packed * last.scalars : 0) {
     return {Layout::run(size), {0, size}, Signature(last.scalar).repeated(last.scalars)};
   }
   if (!is_predefined(type)) {

@@ -67,7 +67,7 @@ void shape_two_phase(const CollectiveFacts& facts, CollectiveRoute& route) {
   demand.stripes = facts.storage.stripes_or(all.hinted);
   demand.aggregators =
       facts.nodes * (writes(facts) || parallel ? kWritersPerNode : kReadersPerNode);
-  if (is_small(facts)) demand.aggregators = 1;
+  if (is_small(facts) && facts.nodes == 1) demand.aggregators = 1;
   // Lustre is fastest with one client for each of a file's objects.
   if (parallel && demand.stripes.count > 0)
     demand.aggregators = std::min(demand.aggregators, demand.stripes.count);

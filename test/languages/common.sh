@@ -20,5 +20,6 @@ expect_verified() {
 # expect_unwritten FILE: the program came as far as its first write, and no further.
 expect_unwritten() {
   [[ -f $1 ]] || fail "it failed before it reached the write"
-  [[ ! -s $1 ]] || fail "it wrote data without gpuio"
+  # A write that the kernel refuses may still extend the file.
+  [[ $(tr -d '\0' <"$1" | wc -c) == 0 ]] || fail "it wrote data without gpuio"
 }

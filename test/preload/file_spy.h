@@ -1,5 +1,6 @@
 // What a test can ask of libfile_spy.so, which watches the POSIX reads and writes of one file
-// through any descriptor. Find the functions with dlsym(RTLD_DEFAULT, ...).
+// through any descriptor, and the stores that a read of another file makes into a mapping of it.
+// Find the functions with dlsym(RTLD_DEFAULT, ...).
 #ifndef GPUIO_TEST_PRELOAD_FILE_SPY_H_
 #define GPUIO_TEST_PRELOAD_FILE_SPY_H_
 
@@ -17,6 +18,7 @@ struct FileSpyTransfer {
   bool by_gpuio;  // Rather than by the MPI.
   int64_t offset;
   int64_t bytes;
+  bool mapped;
 };
 
 extern "C" {

@@ -25,6 +25,7 @@ src_tools_gpuio_bench_SOURCES = \
   src/tools/bench/proc.hpp \
   src/tools/bench/progress.cpp src/tools/bench/progress.hpp \
   src/tools/bench/results.cpp src/tools/bench/results.hpp \
+  src/tools/bench/sweep.cpp src/tools/bench/sweep.hpp \
   src/tools/bench/scratch_file.cpp src/tools/bench/scratch_file.hpp \
   src/tools/bench/svg.cpp src/tools/bench/svg.hpp \
   src/tools/bench/table.cpp src/tools/bench/table.hpp \

@@ -14,6 +14,7 @@
 #include "tools/bench/progress.hpp"
 #include "tools/bench/restart.hpp"
 #include "tools/bench/svg.hpp"
+#include "tools/bench/sweep.hpp"
 #include "tools/bench/table.hpp"
 #include "tools/bench/timing.hpp"
 #include "tools/bench/tune.hpp"
@@ -93,10 +94,10 @@ void measure(const Options& options) {
     progress.start_workload(workload.name);
     const std::vector<Result> directions = timer.measure(workload);
     progress.clear();
-    if (reports) print_workload(directions);
+    if (reports && workload.name.rfind("sweep-", 0) != 0) print_workload(directions);
     results.insert(results.end(), directions.begin(), directions.end());
   }
-  if (reports) print_legend();
+  if (reports) options.sweep ? print_sweep(results) : print_legend();
   if (reports) save(options, to_json(machine, options, results));
 }
 

@@ -23,12 +23,18 @@ struct FileCalls {
   GPUIO_TOOL_SYMBOL(MPI_File_read_at_all);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at_all_begin);
   GPUIO_TOOL_SYMBOL(MPI_File_read_at_all_end);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_ordered);
+  GPUIO_TOOL_SYMBOL(MPI_File_read_shared);
+  GPUIO_TOOL_SYMBOL(MPI_File_seek_shared);
+  GPUIO_TOOL_SYMBOL(MPI_File_set_atomicity);
   GPUIO_TOOL_SYMBOL(MPI_File_set_view);
   GPUIO_TOOL_SYMBOL(MPI_File_sync);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at_all);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at_all_begin);
   GPUIO_TOOL_SYMBOL(MPI_File_write_at_all_end);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_ordered);
+  GPUIO_TOOL_SYMBOL(MPI_File_write_shared);
 };
 
 namespace {
@@ -149,6 +155,25 @@ void File::transfer(Direction direction, std::size_t offset, std::byte* buffer, 
     const auto read = collective_ ? calls_.MPI_File_read_at_all : calls_.MPI_File_read_at;
     check(read(file_, at, buffer, count, type, &status), "the read");
   }
+}
+
+void File::set_atomic() {
+  check(calls_.MPI_File_set_atomicity(file_, 1), "MPI_File_set_atomicity");
+}
+
+void File::transfer_shared(Direction direction, std::byte* buffer, int count, MPI_Datatype type) {
+  MPI_Status status;
+  if (direction == Direction::kWrite) {
+    const auto write = collective_ ? calls_.MPI_File_write_ordered : calls_.MPI_File_write_shared;
+    check(write(file_, buffer, count, type, &status), "the write");
+  } else {
+    const auto read = collective_ ? calls_.MPI_File_read_ordered : calls_.MPI_File_read_shared;
+    check(read(file_, buffer, count, type, &status), "the read");
+  }
+}
+
+void File::rewind_shared() {
+  check(calls_.MPI_File_seek_shared(file_, 0, MPI_SEEK_SET), "MPI_File_seek_shared");
 }
 
 MPI_Request File::start(Direction direction, std::size_t offset, std::byte* buffer, int count,

@@ -61,11 +61,19 @@ class File {
   // Collective, and so is every transfer after it.
   void set_view(std::size_t displacement, MPI_Datatype filetype);
 
+  // Whether the transfers after this are collective.
+  void set_collective(bool collective) { collective_ = collective; }
+  void set_atomic();  // Collective.
+
   // Collective. Offsets are still bytes of the file.
   void set_representation(const char* name);
 
   void transfer(Direction direction, std::size_t offset, std::byte* buffer, int count,
                 MPI_Datatype type);
+
+  // At the shared pointer, which the second call moves to the start, collectively.
+  void transfer_shared(Direction direction, std::byte* buffer, int count, MPI_Datatype type);
+  void rewind_shared();
 
   // A nonblocking transfer, for wait_for.
   MPI_Request start(Direction direction, std::size_t offset, std::byte* buffer, int count,

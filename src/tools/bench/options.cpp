@@ -5,6 +5,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "tools/bench/sweep.hpp"
 #include "tools/cli/command_line.hpp"
 
 namespace gpuio::bench {
@@ -50,6 +51,12 @@ void add_workloads(Options& options, Text list) {
   for (const Workload& row : rows_named(list, workloads())) options.workloads.push_back(row);
 }
 
+void add_sweep(Options& options, Text list) {
+  options.sweep = true;
+  for (const SweepRow& row : rows_named(list, sweep_rows()))
+    options.workloads.insert(options.workloads.end(), row.workloads.begin(), row.workloads.end());
+}
+
 void add_methods(Options& options, Text list) {
   for (const Method& method : rows_named("gpuio," + list, methods())) {
     const auto same = [&](const Method& other) { return other.name == method.name; };
@@ -78,6 +85,8 @@ std::vector<tools::Option> option_table(Options& options) {
        }},
       {"--only", "NAME,...", "run or chart only these workloads",
        [&](Text text) { add_workloads(options, text); }},
+      {"--sweep", "KIND,...", "run these kinds of call at 4 KiB to 16 MiB, and print one table",
+       [&](Text text) { add_sweep(options, text); }},
       {"--methods", "NAME,...", "compare gpuio with only these methods",
        [&](Text text) { add_methods(options, text); }},
       {"--direction", "write|read", "run or chart only one direction",
@@ -130,7 +139,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
       "Times MPI-IO on GPU buffers through gpuio against the ways of doing it by hand,\n"
       "and checks every method's bytes. Run it alone or under mpiexec. Sizes are for each rank.\n",
       option_table(options),
-      listing("Workloads", workloads()) + '\n' + listing("Methods", methods())};
+      listing("Workloads", workloads()) + '\n' + listing("Kinds of call", sweep_rows()) + '\n' +
+          listing("Methods", methods())};
   if (!tools::parse(command, argc, argv)) return std::nullopt;
   if (options.methods.empty()) {
     std::copy_if(methods().begin(), methods().end(), std::back_inserter(options.methods),

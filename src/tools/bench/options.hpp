@@ -23,6 +23,7 @@ struct Options {
   std::string gpu = "auto";
   bool preload = true;
   bool threads = false;
+  bool sweep = false;
   Hints hints;
   std::string json;
   std::string chart;

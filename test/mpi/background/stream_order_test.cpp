@@ -35,6 +35,34 @@ TEST(StreamOrder, EveryCallFollowsTheFilesStreamWithNoDeviceWideWait) {
   }
 }
 
+// As on Grace Hopper, where a kernel may fill any memory. Here a thread does, before the kernel
+// ends.
+TEST(StreamOrder, TheTieHoldsForHostMemory) {
+  SKIP_ON_REAL_GPU();
+  for (const Memory memory : {Memory::kHost, Memory::kPinned}) {
+    for (const Call& call : calls_where([](const Call& call) { return call.writes; })) {
+      SCOPED_TRACE(call.name + " of " + name_of(memory) + " memory");
+      const auto buffer = buffer_holding(Bytes(kBytes, kOld), memory);
+      const auto other = buffer_holding(Bytes(kBytes, kOld));
+      const Scratch scratch;
+      File file(scratch);
+      const MPI_Offset offset = MPI_Offset{kBytes} * rank();
+      seek_for(call, file, call.shared() ? 0 : offset);
+      const HeldKernel kernel(*other, kFromKernel);
+      tie(file);
+      std::thread filler([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        std::fill_n(buffer->data(), kBytes, std::byte{kFromKernel});
+        HeldKernel::release();
+      });
+      EXPECT_MPI_SUCCESS(perform(call, {file, offset, buffer->data(), kBytes, MPI_BYTE}).error);
+      filler.join();
+      file.close();
+      EXPECT_BYTES(scratch.contents(), Bytes(size_t{kBytes} * ranks(), kFromKernel));
+    }
+  }
+}
+
 TEST(StreamOrder, TheDefaultStreamIsNotWaitedForUntilTheTieIsUndone) {
   SKIP_ON_REAL_GPU();
   SKIP_IF(!gpu().has_default_stream(), gpu().vendor() + " has no default stream");

@@ -95,7 +95,7 @@ TEST_F(Direct, AReadStopsAtTheEndOfTheFile) {
   trial.bytes = kMiB + 300'000;
   for (const int64_t size : {kMiB + 8192, kMiB + 9001}) {
     trial.file_size = size;
-    EXPECT_EQ(trial.run().bytes("direct"), trial.aligned_bytes(size));
+    EXPECT_EQ(trial.run().bytes("direct"), trial.aligned_bytes(size) + size % 4096);
   }
 }
 

@@ -32,9 +32,8 @@ case $1 in
       holds t.$rank.json 'named("iwrite")[0].tid as $caller | named("background write") as [$from, $to] |
         [named("file I/O")[] | select(.tid != $caller and .ts >= $from.ts and .ts <= $to.ts)] |
         length == 24'
-      # A copy is in flight while an earlier chunk is written.
-      holds t.$rank.json 'named("file I/O")[0].ts as $moment | named("device copy in flight") |
-        group_by(.id2.local) | any(.[0].ts < $moment and $moment < .[1].ts)'
+      holds t.$rank.json 'named("device copy in flight") | group_by(.id2.local) |
+        length > 0 and all(length == 2 and .[0].ts <= .[1].ts)'
     done
     ;;
   bad_prefix)

@@ -110,6 +110,12 @@ Outcome Transfer::finish() {
   return outcome_;
 }
 
+Outcome Transfer::finish_by_tests() {
+  if (!call_.nonblocking()) return finish();
+  for (int done = 0; started() && done == 0;) outcome_.error = MPI_Test(&request_, &done, status());
+  return outcome_;
+}
+
 void seek_for(const Call& call, MPI_File file, MPI_Offset offset) {
   if (call.position == Position::kIndividual) SUITE_MPI(MPI_File_seek(file, offset, MPI_SEEK_SET));
   if (call.shared()) SUITE_MPI(MPI_File_seek_shared(file, offset, MPI_SEEK_SET));

@@ -53,6 +53,8 @@ class Transfer {
   bool started() const { return outcome_.error == MPI_SUCCESS; }
   // The wait or the split call's end, if the start succeeded.
   Outcome finish();
+  // The same with tests in place of the wait.
+  Outcome finish_by_tests();
 
  private:
   MPI_Status* status() { return with_status_ ? &outcome_.status : MPI_STATUS_IGNORE; }

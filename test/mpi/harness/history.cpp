@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <map>
 #include <sstream>
 #include <thread>
 
 #include "mpi/harness/expect.h"
+#include "mpi/harness/file_spy.h"
 #include "mpi/harness/striped_mount.h"
 
 namespace suite {
@@ -45,15 +47,17 @@ class Run {
       : history_(history), expected_(noise(history.file_size, 0)), scratch_(expected_.bytes) {}
 
   void check() {
+    const FileSpy spy(scratch_);
     open();
     for (size_t number = 0; number < history_.steps.size(); ++number) {
       SCOPED_TRACE("step " + std::to_string(number));
       take(number);
     }
-    file_.reset();
+    close();
     // Only an open is sure to wait for what a close has left to drain.
     if (history_.hints.count("gpuio_wait_at_close") > 0) File(scratch_).close();
     EXPECT_EQ(expected_.difference_from(scratch_.contents()), "") << "in the file";
+    expect_only_given_bytes(spy.transfers());
   }
 
  private:
@@ -63,15 +67,46 @@ class Run {
     Contents afterwards;
     int64_t bytes;
     std::optional<Transfer> transfer = {};
+    std::optional<Outcome> outcome = {};
   };
 
+  void close() {
+    for (std::optional<File>& file : files_) file.reset();
+    barrier();
+  }
+
   void open() {
-    file_.reset();
-    file_.emplace(scratch_, history_.hints);
+    close();
+    for (int handle = 0; handle < history_.handles; ++handle) {
+      files_.at(handle).emplace(handle == Step::kOfOneRank ? MPI_COMM_SELF : MPI_COMM_WORLD,
+                                scratch_.path(), history_.hints, MPI_MODE_RDWR);
+    }
     if (history_.atomic) SUITE_MPI(MPI_File_set_atomicity(file(), 1));
   }
 
-  const File& file() const { return file_.value(); }
+  const File& file(int handle = Step::kMain) const { return files_.at(handle).value(); }
+
+  // A write of one byte may come twice, since that is how a file is extended before it is mapped.
+  void expect_only_given_bytes(const std::vector<FileSpyTransfer>& transfers) const {
+    const size_t size = given_.size() + 1;  // The last stands for all beyond.
+    std::vector<int> counts(2 * size);
+    for (const FileSpyTransfer& transfer : transfers) {
+      const size_t half = transfer.bytes == 1 && !transfer.mapped ? size : 0;
+      for (int64_t i = 0; transfer.writes && i < transfer.bytes; ++i)
+        ++counts[half + std::min<size_t>(transfer.offset + i, size - 1)];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT, MPI_SUM,
+                  MPI_COMM_WORLD);
+    for (size_t at = 0; at < size; ++at) {
+      const auto [given, seen_for_sure] = at < given_.size() ? given_[at] : Given();
+      const int singly = counts[size + at];
+      if (counts[at] <= given && (singly == 0 || given > 0) && counts[at] + singly >= seen_for_sure)
+        continue;
+      ADD_FAILURE() << "byte " << at << " was given " << given << " times, and written "
+                    << counts[at] + singly;
+      return;
+    }
+  }
 
   static void be_late(const Step& step) {
     if (step.late_rank == rank())
@@ -83,12 +118,13 @@ class Run {
     be_late(step);
     switch (step.kind) {
       case Step::kSetView:
-        return file().set_view(step.parts[rank()].view);
+        for (int handle = 0; handle < history_.handles; ++handle)
+          file(handle).set_view(step.parts[rank()].view);
+        return;
       case Step::kAccess:
         return start(number);
       case Step::kWait:
-        for (const int64_t started : step.waits[rank()]) finish(started);
-        return;
+        return wait(step);
       case Step::kBarrier:
         return barrier();
       case Step::kSync:
@@ -107,9 +143,23 @@ class Run {
 
   void sync() const {
     if (history_.atomic) return barrier();
-    EXPECT_MPI_SUCCESS(MPI_File_sync(file()));
-    barrier();
-    EXPECT_MPI_SUCCESS(MPI_File_sync(file()));
+    for (int pass = 0; pass < 2; ++pass, barrier()) {
+      for (int handle = 0; handle < history_.handles; ++handle)
+        EXPECT_MPI_SUCCESS(MPI_File_sync(file(handle)));
+    }
+  }
+
+  void wait(const Step& step) {
+    std::deque<std::thread> threads;
+    for (const int64_t started : step.waits[rank()]) {
+      Pending& pending = pending_.at(started);
+      Transfer& transfer = pending.transfer.value();
+      if (step.waiting == Step::kByTests) pending.outcome = transfer.finish_by_tests();
+      if (step.waiting == Step::kInThreads && has_threads())
+        threads.emplace_back([&pending, &transfer] { pending.outcome = transfer.finish(); });
+    }
+    for (std::thread& thread : threads) thread.join();
+    for (const int64_t started : step.waits[rank()]) finish(started);
   }
 
   // The barrier keeps later writes from adding to it.
@@ -130,6 +180,13 @@ class Run {
       scatter(gather(image_of(part, number, owner), 0, part.type.repeated(part.count)),
               expected_.bytes, 0, places);
       scatter(Bytes(part.bytes(), kDefined), expected_.defined, 0, places);
+      // The C library makes the MPI's asynchronous writes out of the spy's sight.
+      const bool seen = part.memory != Memory::kHost || !history_.steps[number].call->nonblocking();
+      given_.resize(std::max(given_.size(), expected_.bytes.size()));
+      for (const Piece& piece : places) {
+        for (int64_t at = piece.offset; at < piece.offset + piece.bytes; ++at)
+          given_[at] = {given_[at].times + 1, given_[at].seen_for_sure + (seen ? 1 : 0)};
+      }
     }
   }
 
@@ -154,8 +211,8 @@ class Run {
     call.writes ? expect_written(number) : expect_read(part, pending);
     // ROMIO's seek does not wait for the other ranks to have used the shared pointer.
     if (call.shared()) barrier();
-    seek_for(call, file(), call.shared() ? step.parts.front().offset : part.offset);
-    pending.transfer.emplace(call, Arguments{file(), part.offset, pending.buffer->data(),
+    seek_for(call, file(step.handle), call.shared() ? step.parts.front().offset : part.offset);
+    pending.transfer.emplace(call, Arguments{file(step.handle), part.offset, pending.buffer->data(),
                                              part.count, part.type.handle()});
     if (call.completion == Completion::kSplit) be_late(step);
     if (!call.nonblocking()) finish(number);
@@ -164,7 +221,7 @@ class Run {
   void finish(size_t number) {
     SCOPED_TRACE("the call of step " + std::to_string(number));
     Pending& pending = pending_.at(number);
-    const Outcome outcome = pending.transfer.value().finish();
+    const Outcome outcome = pending.outcome ? *pending.outcome : pending.transfer.value().finish();
     Bytes buffer = contents(*pending.buffer);
     // The buffer is the program's again, so whoever still reads it writes this.
     pending.buffer->upload(0, Bytes(buffer.size(), 0xee).data(), buffer.size());
@@ -181,7 +238,12 @@ class Run {
   const History& history_;
   Contents expected_;
   Scratch scratch_;
-  std::optional<File> file_;
+  std::array<std::optional<File>, 3> files_;
+  struct Given {
+    int times = 0;
+    int seen_for_sure = 0;
+  };
+  std::vector<Given> given_;  // For each byte of the file.
   std::map<size_t, Pending> pending_;
 };
 
@@ -189,6 +251,8 @@ void describe(std::ostream& out, const Step& step) {
   constexpr std::array kNames{"set_view", "",       "wait",     "barrier",
                               "sync",     "reopen", "set_size", "get_size"};
   out << (step.call != nullptr ? step.call->name : kNames.at(step.kind));
+  out << std::array{"", " on a second handle", " on a handle of each rank"}.at(step.handle)
+      << std::array{"", " by tests", " in threads"}.at(step.waiting);
   if (step.kind == Step::kResize) out << ' ' << step.size;
   if (step.late_rank >= 0)
     out << " (rank " << step.late_rank << " is " << step.delay_us << " us late)";

@@ -20,6 +20,10 @@ struct Step {
     kAskSize,
   };
 
+  // Each is open on the one file.
+  enum Handle { kMain, kOfAllRanks, kOfOneRank };
+  enum Waiting { kByWait, kByTests, kInThreads };
+
   Kind kind;
   const Call* call = nullptr;
   std::vector<Part> parts = {};
@@ -28,6 +32,8 @@ struct Step {
   int64_t size = 0;
   int late_rank = -1;  // Sleeps first.
   int delay_us = 0;
+  Handle handle = kMain;
+  Waiting waiting = kByWait;
 };
 
 // It is correct under the MPI standard, and has one result.
@@ -35,13 +41,15 @@ struct History {
   StripedFs file_system;
   Hints hints;
   bool atomic = false;
+  int handles = 1;
   int64_t file_size = 0;
   std::vector<Step> steps;
 
   std::string text() const;
 };
 
-// Collective. Checks each result, status and read, and at the end every byte of the file.
+// Collective. Checks each result, status and read, at the end every byte of the file,
+// and that no byte has been written but those that calls gave.
 void check(const History& history);
 
 }  // namespace suite

@@ -2,6 +2,7 @@
 #include "mpi/harness/random_history.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mpi/harness/striped_mount.h"
 #include "mpi/harness/world.h"
@@ -26,10 +27,10 @@ struct Touch {
   int rank;
   int64_t step;
   bool writes;
-  Pieces pieces;  // With the holes, if the stock MPI would rewrite those.
+  Pieces pieces;
   bool pending;
-  bool by_the_mpi;  // An independent call on host memory, which gpuio only passes on.
-  // Among clients, even the stock MPI hides from a rank what an aggregator has stored for it.
+  bool collective;
+  // Through another handle; or among clients, where an aggregator may have stored it.
   bool elsewhere;
 
   bool conflicts_with(const Touch& other) const {
@@ -40,13 +41,14 @@ struct Touch {
 class Generator {
  public:
   Generator(uint64_t seed, std::optional<StripedFs::Locks> clients)
-      : dice_(seed), clients_(clients) {}
+      : dice_(seed), clients_(clients), polled_(nodes() > 1 && !has_threads()) {}
 
   History history() {
     span_ = dice_.one_in(16) ? dice_.between(300 * kKiB, 900 * kKiB) : dice_.between(2000, 40000);
     choose_file_system();
     choose_hints();
     history_.atomic = has_locks() && !clients_ && dice_.one_in(16);
+    history_.handles = history_.atomic || clients_ ? 1 : dice_.pick<int>({1, 3});
     history_.file_size = synced_size_ = dice_.pick<int>({0, span_ / 2, 2 * span_, 2 * span_});
     for (int calls = dice_.between(2, 8); calls > 0; --calls) {
       if (shares_.empty() || dice_.one_in(5)) change_views();
@@ -73,6 +75,7 @@ class Generator {
     model.stripe_bytes = span_ > 64 * kKiB ? 64 * kKiB : dice_.pick<int>({512, 4096, 64 * kKiB});
     model.targets = dice_.between(1, 6);
     model.jitter_us = dice_.pick<int>({0, 0, 100});
+    if (model.kind == StripedFs::kNfs) model.locks = StripedFs::kGlobal;
     if (clients_) model = instant(StripedFs::kFuse, *clients_);
   }
 
@@ -87,7 +90,7 @@ class Generator {
     maybe("cb_config_list", 4, {"*:*"});
     maybe("romio_cb_read", 3, {"enable", "disable"});
     maybe("romio_cb_write", 3, {"enable", "disable"});
-    maybe("romio_ds_write", 2, {"disable"});
+    maybe("romio_ds_write", 4, {"enable", "disable"});
     maybe("striping_unit", 8, {part_of_span(7)});
     maybe("gpuio_background", 10, {"false"});
     maybe("gpuio_depth", 4, {"1", "2", "7"});
@@ -99,7 +102,6 @@ class Generator {
       if (budgets.one_in(3)) history_.hints[key] = budgets.pick<std::string>({"64K", "256K", "4M"});
     }
     if (!clients_ && budgets.one_in(4)) history_.hints["gpuio_wait_at_close"] = "false";
-    sieves_ = history_.hints.count("romio_ds_write") == 0;
   }
 
   void add(Step step) {
@@ -132,15 +134,23 @@ class Generator {
   void wait_where(Chosen chosen) {
     Step step{Step::kWait};
     step.waits.resize(ranks());
-    bool any = false;
+    step.waiting =
+        dice_.pick<Step::Waiting>({Step::kByWait, Step::kByWait, Step::kByTests, Step::kInThreads});
+    std::set<std::pair<int64_t, int>> due;
+    // Where only tests and waits move a collective on, a rank may not block elsewhere meanwhile.
+    const auto key = [&](const Touch& touch) {
+      return std::pair(touch.step, polled_ && touch.collective ? -1 : touch.rank);
+    };
+    for (const Touch& touch : touches_) {
+      if (touch.pending && chosen(touch)) due.insert(key(touch));
+    }
     for (Touch& touch : touches_) {
-      if (!touch.pending || !chosen(touch)) continue;
+      if (!touch.pending || due.count(key(touch)) == 0) continue;
       touch.pending = false;
       step.waits[touch.rank].push_back(touch.step);
-      any = true;
     }
     for (Numbers& waits : step.waits) dice_.shuffle(waits);
-    if (any) add(step);
+    if (!due.empty()) add(step);
   }
 
   void wait_for_all() {
@@ -174,7 +184,7 @@ class Generator {
 
   // Among clients, the truncation is a write that the others must be told of.
   void resize() {
-    clients_ ? sync() : wait_for_all();
+    clients_ || history_.handles > 1 ? sync() : wait_for_all();
     Step step{Step::kResize};
     step.size = synced_size_ = dice_.between(0, 2 * span_);
     add(step);
@@ -213,40 +223,12 @@ class Generator {
       for (int owner = 1; one_view_ && owner < ranks(); ++owner)
         step.parts[owner].offset = step.parts[owner - 1].offset + step.parts[owner - 1].bytes();
     }
+    if (step.call->writes && !one_view_)
+      step.handle = static_cast<Step::Handle>(dice_.between(0, history_.handles - 1));
     const int hosts_in_ten = dice_.pick<int>({0, 0, 0, 5, 10});
     for (Part& part : step.parts)
       part.memory = dice_.between(1, 10) <= hosts_in_ten ? Memory::kHost : Memory::kDevice;
     return step;
-  }
-
-  static bool has_device_bytes(const Step& step) {
-    return std::any_of(step.parts.begin(), step.parts.end(), [](const Part& part) {
-      return part.count > 0 && part.memory == Memory::kDevice;
-    });
-  }
-
-  // Whether it is a write that may be left to ROMIO's data sieving, which rewrites holes under a
-  // lock that its contiguous writes do not take. gpuio's own collectives promise more.
-  bool may_sieve(const Step& step) const {
-    const Call& call = *step.call;
-    return sieves_ && call.writes && (!call.collective || call.shared() || !has_device_bytes(step));
-  }
-
-  // Takes out what even the stock MPI would get wrong.
-  void make_fair(Step& step) const {
-    const auto two_phase = history_.hints.find("romio_cb_write");
-    const bool alone = !step.call->collective ||
-                       (two_phase != history_.hints.end() && two_phase->second == "disable");
-    Pieces taken;
-    for (Part& part : step.parts) {
-      if (!may_sieve(step) || step.call->shared()) break;
-      const Piece reach = hull(part.in_file());
-      const auto meets = [&](const Piece& other) { return overlap({reach}, {other}); };
-      if (!has_locks() || (alone && std::any_of(taken.begin(), taken.end(), meets))) part.count = 0;
-      // ROMIO asks for a lock even with nothing to write.
-      if (!has_locks()) part.memory = Memory::kDevice;
-      if (part.count > 0) taken.push_back(reach);
-    }
   }
 
   // A read past the size that its rank is sure of has one result only if nobody is changing that.
@@ -264,7 +246,6 @@ class Generator {
   void add_access() {
     Step step = random_access();
     const Call& call = *step.call;
-    if (call.writes) make_fair(step);
     if (!call.writes) settle_size(step);
     last_parts_ = step.parts;
 
@@ -272,15 +253,13 @@ class Generator {
     for (int owner = 0; owner < ranks(); ++owner) {
       const Part& part = step.parts[owner];
       Pieces pieces = part.in_file();
-      if (may_sieve(step) && !pieces.empty()) pieces = {hull(pieces)};
       // A short read depends on where the file ends, so on every byte beyond that.
       if (const int64_t size = size_for(owner); !call.writes && end_of(pieces) > size) {
         pieces = before_end(pieces, size);
         pieces.push_back({size, int64_t{1} << 40});
       }
-      added.push_back({owner, 0, call.writes, pieces, call.nonblocking(),
-                       !call.collective && part.memory == Memory::kHost,
-                       clients_ && call.collective});
+      added.push_back({owner, 0, call.writes, pieces, call.nonblocking(), call.collective,
+                       step.handle != Step::kMain || (clients_ && call.collective)});
     }
     const auto meets = [&](const Touch& old, bool of_its_rank) {
       return std::any_of(added.begin(), added.end(), [&](const Touch& touch) {
@@ -291,12 +270,7 @@ class Generator {
     if (std::any_of(touches_.begin(), touches_.end(),
                     [&](const Touch& old) { return meets(old, false); }))
       sync();
-    // As on the stock MPI, a blocking collective's holes must not meet the MPI's own pending
-    // writes.
-    const bool rewrites_holes = call.writes && call.collective && !call.nonblocking();
-    wait_where([&](const Touch& old) {
-      return meets(old, true) || (rewrites_holes && old.writes && old.by_the_mpi);
-    });
+    wait_where([&](const Touch& old) { return meets(old, true); });
     for (Touch& touch : added) touch.step = static_cast<int64_t>(history_.steps.size());
     touches_.insert(touches_.end(), added.begin(), added.end());
     add(step);
@@ -304,9 +278,9 @@ class Generator {
 
   Dice dice_;
   std::optional<StripedFs::Locks> clients_;
+  bool polled_;
   History history_;
   int span_ = 0;
-  bool sieves_ = true;
   bool one_view_ = false;
   std::vector<Share> shares_;
   std::vector<int> cursors_;

@@ -1,4 +1,4 @@
-// A History that follows from the seed and the number of ranks alone.
+// A History that follows from the seed, the ranks, their nodes and the level of threads.
 #ifndef GPUIO_TEST_MPI_HARNESS_RANDOM_HISTORY_H_
 #define GPUIO_TEST_MPI_HARNESS_RANDOM_HISTORY_H_
 

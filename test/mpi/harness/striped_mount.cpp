@@ -11,8 +11,8 @@
 namespace suite {
 
 const char* name_of(StripedFs::Kind kind) {
-  return std::array{"lustre", "lustre-pool", "lustre-progressive", "lustre-bare", "gpfs",
-                    "fuse",   "local"}
+  return std::array{"lustre", "lustre-pool", "lustre-progressive", "lustre-bare", "gpfs", "fuse",
+                    "nfs",    "local"}
       .at(kind);
 }
 

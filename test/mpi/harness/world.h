@@ -43,6 +43,12 @@ inline int leader_of_node() {
 
 inline int nodes() { return count_ranks(leader_of_node() == rank()); }
 
+inline bool has_threads() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
+}
+
 inline int error_class(int code) {
   int value = 0;
   MPI_Error_class(code, &value);

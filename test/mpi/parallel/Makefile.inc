@@ -1,5 +1,7 @@
 EXTRA_DIST += test/mpi/parallel/runs.cmake
 test_mpi_suite_SOURCES += \
+  test/mpi/parallel/commuting_test.cpp \
+  test/mpi/parallel/floor_test.cpp \
   test/mpi/parallel/depth_test.cpp \
   test/mpi/parallel/domains_test.cpp \
   test/mpi/parallel/model_test.cpp \

@@ -77,7 +77,8 @@ TEST(Domains, AutoIsNativeOnlyWhereThatIsSafe) {
                           {StripedFs::kLustreBare, {}, "native"},
                           {StripedFs::kGpfs, {}, "native"},
                           {StripedFs::kLustre, {{"cray_cb_write_lock_mode", "2"}}, "delegate"},
-                          {StripedFs::kFuse, {}, "delegate"}}) {
+                          {StripedFs::kNfs, {}, "native"},
+                          {StripedFs::kFuse, {}, "native"}}) {
     mount.change_to(instant(one.kind));
     Checkpoint checkpoint(kMiB, after_header(4 * kKiB));
     checkpoint.open(with_summary(one.hints));
@@ -89,8 +90,7 @@ TEST(Domains, AutoIsNativeOnlyWhereThatIsSafe) {
   }
 }
 
-// A file's first call may also learn the nodes and share memory.
-TEST(Domains, ABlockingCallMakesFewCollectivesOfItsOwn) {
+TEST(Domains, ABlockingCallMakesNoCollectiveOfTheMpis) {
   void* library = RTLD_DEFAULT;
   SUITE_SYMBOL(collective_spy_count);
   const StripedMount mount;
@@ -99,19 +99,15 @@ TEST(Domains, ABlockingCallMakesFewCollectivesOfItsOwn) {
     for (const Memory memory : {Memory::kDevice, Memory::kHost}) {
       for (const int block : {4 * kKiB, 4 * kMiB}) {
         Checkpoint checkpoint(4 * kMiB, after_header(block), memory);
+        const uint64_t unopened = collective_spy_count();
         checkpoint.open({});
-        checkpoint.write();
-        checkpoint.read();
+        EXPECT_GT(collective_spy_count(), unopened);
         for (const char* call : {"write_at_all", "read_at_all"}) {
           SCOPED_TRACE(testing::Message() << call << " of " << block << "-byte blocks in "
                                           << name_of(memory) << " memory, on " << name_of(kind));
           const uint64_t before = collective_spy_count();
           EXPECT_MPI_SUCCESS(checkpoint.perform(call_named(call)).error);
-          const uint64_t made = collective_spy_count() - before;
-          EXPECT_GE(made, 1U);
-          // Before the MPI may write among clients that are not coherent, one more rules out holes.
-          const bool counts_bytes = kind == StripedFs::kFuse && call_named(call).writes;
-          EXPECT_LE(made, memory == Memory::kHost ? 1U : counts_bytes ? 4U : 3U);
+          EXPECT_EQ(collective_spy_count(), before);
         }
       }
     }

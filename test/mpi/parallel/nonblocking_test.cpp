@@ -45,8 +45,6 @@ class Nonblocking : public testing::Test {
   const StripedMount mount;
 };
 
-// A rank that is kept waiting for a peer may move its own pieces, which a busy machine can cause.
-// So the best of three counts.
 TEST_F(Nonblocking, NarrowPiecesAreAggregated) {
   for (const auto kind : {StripedFs::kLustre, StripedFs::kLocal}) {
     mount.change_to(instant(kind));
@@ -55,21 +53,12 @@ TEST_F(Nonblocking, NarrowPiecesAreAggregated) {
       checkpoint.open({});
       for (const Call& call : calls_named(
                {"iwrite_at_all", "write_at_all_begin", "iread_at_all", "read_at_all_begin"})) {
-#ifdef OPEN_MPI
-        // A split call on host memory alone is the MPI's own, and this one does not aggregate it.
-        if (memory == Memory::kHost && !call.nonblocking()) continue;
-#endif
-        const int64_t most = 2 * ranks() * kBytes / kMiB;
-        int64_t requests = INT64_MAX;
-        for (int tries = 0; tries < 3 && requests > most; ++tries) {
-          checkpoint.prepare(call);
-          const StripedFsReport report =
-              mount.count([&] { EXPECT_MPI_SUCCESS(checkpoint.perform(call).error); });
-          requests = report.reads + report.writes;
-          EXPECT_EQ(report.locks, 0);
-        }
-        EXPECT_LE(requests, most) << call.name << " of " << name_of(memory) << " memory on "
-                                  << name_of(kind);
+        checkpoint.prepare(call);
+        const StripedFsReport report =
+            mount.count([&] { EXPECT_MPI_SUCCESS(checkpoint.perform(call).error); });
+        EXPECT_EQ(report.locks, 0);
+        EXPECT_LE(report.reads + report.writes, 2 * ranks() * kBytes / kMiB)
+            << call.name << " of " << name_of(memory) << " memory on " << name_of(kind);
       }
       expect_done(checkpoint);
     }
@@ -115,22 +104,19 @@ TEST_F(Nonblocking, StartsBeforeItsPeers) {
   }
 }
 
+// Between nodes without threads, each of these takes the two seconds after which a rank withdraws.
 TEST_F(Nonblocking, CompletesWhilePeersAreBlockedInRecv) {
-  for (const auto kind : {StripedFs::kLustre, StripedFs::kLocal, StripedFs::kFuse}) {
-    mount.change_to(instant(kind));
-    for (int first = 0; first < 2; ++first) {
-      for (const Memory of_peers : {Memory::kDevice, Memory::kHost}) {
-        Checkpoint checkpoint(256 * kKiB, narrow, rank() == first ? Memory::kDevice : of_peers);
-        checkpoint.open({});
-        for (const Call& call : calls_named({"iwrite_at_all", "iread_at_all"})) {
-          checkpoint.prepare(call);
-          Transfer transfer = checkpoint.start(call);
-          while_others_receive(first, [&] { finish(transfer); });
-          if (rank() != first) finish(transfer);
-        }
-        expect_done(checkpoint);
-      }
-    }
+  for (int first = 0; first < 2; ++first) {
+    const Memory memory = rank() == 0 ? Memory::kDevice : Memory::kHost;
+    Checkpoint checkpoint(256 * kKiB, narrow, memory);
+    checkpoint.open({});
+    const Call& call = call_named(first == 0 ? "iwrite_at_all" : "iread_at_all");
+    checkpoint.prepare(call);
+    std::array<Transfer, 2> transfers{checkpoint.start(call, 0, 2), checkpoint.start(call, 1, 2)};
+    const auto finish_both = [&] { std::for_each(transfers.begin(), transfers.end(), finish); };
+    while_others_receive(first, finish_both);
+    if (rank() != first) finish_both();
+    expect_done(checkpoint);
   }
 }
 

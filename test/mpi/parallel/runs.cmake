@@ -3,7 +3,7 @@
 set(model test/preload/.libs/libcollective_spy.so test/preload/.libs/libstriped_fs.so)
 set(striped PRELOAD ${preloads} ${model})
 list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
-  "WriteBehind*:SharedMemory.IsMissing*")
+  "Commuting.*:Floor*:WriteBehind*:SharedMemory.IsMissing*")
 
 _gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
 _gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
@@ -19,13 +19,26 @@ if(suite_DRIVER STREQUAL cuda)
     ENV TEST_SEED=4000 TEST_CASES=150)
   _gpuio_mpi_run(random.histories.threads 3 "RandomHistories.*" SLOW NODES 2 ${striped}
     ENV TEST_SEED=3000 TEST_CASES=150 OPTIONS --threads)
+  _gpuio_mpi_run(random.histories.10_ranks 10 "RandomHistories.*" SLOW ${striped}
+    ENV TEST_SEED=5000 TEST_CASES=20)
+  _gpuio_mpi_run(random.histories.10_nodes 10 "RandomHistories.*" SLOW NODES 10 ${striped}
+    ENV TEST_SEED=6000 TEST_CASES=20)
+  _gpuio_mpi_run(parallel.commuting 2 "Commuting.*" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.floor 2 "Floor.*:FloorLimits.*" ${striped})
+  _gpuio_mpi_run(parallel.floor.2_nodes 2 "Floor.*:FloorLimits.*Communicator" NODES 2 ${striped})
+  _gpuio_mpi_run(parallel.floor.threads 2 "Floor.*:FloorWithThreads.*" NODES 2 ${striped}
+    OPTIONS --threads)
   _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped})
   _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped})
   _gpuio_mpi_run(parallel.domains.3_ranks 3 "Domains.O*" SLOW ${striped})
   _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" ${striped})
   _gpuio_mpi_run(parallel.nonblocking.2_nodes 2 "Nonblocking.*" NODES 2 ${striped})
   _gpuio_mpi_run(write_behind 2 "WriteBehind.*" PRELOAD ${with_api} ${model})
-  _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 PRELOAD ${with_api} ${model})
+  _gpuio_mpi_run(write_behind.2_nodes 2 "WriteBehind.*" NODES 2 PRELOAD ${with_api} ${model}
+    OPTIONS --threads)
+  _gpuio_mpi_run(write_behind.by_variable 2 "WriteBehindBetweenNodes.TheEnv*" NODES 2 ${striped}
+    ENV GPUIO_WRITE_BEHIND=1M)
+  _gpuio_mpi_run(write_behind.by_hint 2 "WriteBehindBetweenNodes.AHint*" NODES 2 ${striped})
   _gpuio_mpi_run(write_behind.threads 2 "WriteBehindWithThreads.*" NODES 2 ${striped}
     OPTIONS --threads)
   _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*" ${striped})

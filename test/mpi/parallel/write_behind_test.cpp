@@ -22,9 +22,8 @@ constexpr int kBytes = kMiB;
 View apart(int owner) { return View{int64_t{kBytes} * owner}; }
 View in_turn(int owner) { return interleaved_view(owner, 512); }
 
-// An aggregator may hold every rank's bytes.
 Hints behind(Hints hints = {}, const char* budget = "gpuio_write_behind") {
-  hints[budget] = std::to_string(ranks()) + "M";
+  hints[budget] = "2M";
   return hints;
 }
 
@@ -76,9 +75,7 @@ TEST_F(WriteBehind, EveryKindOfWriteReturnsAtOnce) {
 }
 
 TEST_F(WriteBehind, ASnapshotNeedsNoHostMemory) {
-  const bool one_node = nodes() == 1;
   for (const Call& call : calls_named({"write_at", "iwrite_at", "write_at_all"})) {
-    if (call.collective && !one_node) continue;
     SCOPED_TRACE(call.name);
     Checkpoint checkpoint(kBytes, call.collective ? in_turn : apart);
     checkpoint.open(behind({}, "gpuio_snapshot"));
@@ -244,7 +241,26 @@ TEST_F(WriteBehind, TheStatisticsSuggestIt) {
   EXPECT_TRUE(summary.says("gpuio_write_behind")) << summary.text();
 }
 
-// Run these two in a process of their own.
+using WriteBehindBetweenNodes = WriteBehind;
+
+TEST_F(WriteBehindBetweenNodes, TheEnvironmentBringsTheThreadsThatItNeeds) {
+  SKIP_IF(nodes() == 1 || !std::getenv("GPUIO_WRITE_BEHIND"), "needs two nodes and the variable");
+  Checkpoint checkpoint(kBytes, in_turn);
+  checkpoint.open({});
+  write_and_spoil(checkpoint, "write_at_all");
+  expect_drained(checkpoint);
+}
+
+TEST_F(WriteBehindBetweenNodes, AHintAloneWritesThroughAndSaysWhy) {
+  SKIP_IF(nodes() == 1 || has_threads(), "needs two nodes and no threads");
+  Checkpoint checkpoint(kBytes, in_turn);
+  checkpoint.open(with_summary(behind()));
+  checkpoint.write("write_at_all");
+  checkpoint.expect_file();
+  const Summary summary([&] { checkpoint.file().close(); });
+  EXPECT_TRUE(summary.says("needs GPUIO_WRITE_BEHIND")) << summary.text();
+}
+
 // The calls' messages have equal sizes, so nothing but the file would show a mix-up.
 TEST(WriteBehindWithThreads, ADeferredCollectiveKeepsItsBytesFromABlockingOne) {
   SKIP_IF(nodes() == 1, "needs two nodes");

@@ -62,17 +62,15 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
       << " handler "
       // MPICH 4.0 runs the handler twice for a bad nonblocking collective read.
       << (call.collective && call.nonblocking() ? std::min(handler_calls, 1) : handler_calls);
-  // A wait copies into the status whatever the request happened to hold.
-  if (call.completion == Completion::kBlocking)
-    out << " status.MPI_ERROR " << outcome.status.MPI_ERROR;
-  // gpuio runs a nonblocking collective itself. It does not count what lies beyond the file, and it
-  // moves the pointer by what was asked for, as the standard does, where ROMIO stops at the end.
-  const bool overcounts =
-      call.collective && call.nonblocking() && !call.writes && input.file_bytes < kBytes * ranks();
+  // gpuio runs collectives and nonblocking calls with gaps itself. It does not count what lies
+  // beyond the file, and it moves the pointer by what was asked for, as the standard does, where
+  // ROMIO stops at the end.
+  const bool overcounts = call.collective && !call.writes && input.file_bytes < kBytes * ranks();
   if (outcome.error == MPI_SUCCESS && input.count > 0 && !overcounts)
     out << " bytes " << outcome.bytes();
-  const bool stops_short =
-      overcounts && dlsym(RTLD_DEFAULT, "gpuio_flush") == nullptr && file.position() > offset;
+  const bool stops_short = overcounts && !call.shared() &&
+                           dlsym(RTLD_DEFAULT, "gpuio_flush") == nullptr &&
+                           file.position() > offset;
   out << " pointer "
       << (stops_short     ? offset + input.count
           : call.shared() ? file.shared_position()
@@ -83,14 +81,16 @@ void record(std::ostream& out, const Call& call, const Case& input, MPI_Errhandl
   out << " file " << digest(scratch.contents()) << std::endl;
 }
 
-bool stock_mpi_hangs(const Call& call, const Case& input) {
+bool stock_mpi_is_wrong(const Call& call, const Case& input) {
 #ifdef OPEN_MPI
   // Open MPI never completes a nonblocking or split read that crosses the end of the file.
   const bool crosses_end = !call.writes && input.file_bytes < kBytes * ranks();
   if (crosses_end && call.completion != Completion::kBlocking) return true;
 #endif
-  // ROMIO's nonblocking shared calls do not check the mode.
-  return input.wrong_mode && call.shared() && call.nonblocking();
+  // ROMIO's nonblocking shared calls do not check the mode, nor do its ordered and split ones.
+  const bool unchecked = call.completion == Completion::kSplit ||
+                         (call.shared() && (call.nonblocking() || call.collective));
+  return input.wrong_mode && unchecked;
 }
 
 void record_all(std::ostream& out) {
@@ -111,7 +111,7 @@ void record_all(std::ostream& out) {
   };
   for (const Call& call : all_calls()) {
     for (const Case& input : cases) {
-      if (!stock_mpi_hangs(call, input)) record(out, call, input, handler);
+      if (!stock_mpi_is_wrong(call, input)) record(out, call, input, handler);
     }
   }
   MPI_Errhandler_free(&handler);

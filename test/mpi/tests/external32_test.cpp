@@ -172,5 +172,23 @@ TEST(External32, OffsetsCountEtypesAsTheFileStoresThem) {
   }
 }
 
+TEST(External32, TheExtentOfATypeIsWhatIsStored) {
+  const Scratch scratch;
+  const File file(scratch);
+  SUITE_MPI(MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL));
+  const std::vector<std::pair<Type, MPI_Aint>> extents{{MPI_LONG, 4},
+                                                       {MPI_UNSIGNED_LONG, 4},
+                                                       {MPI_LONG_LONG, 8},
+                                                       {MPI_INT, 4},
+                                                       {MPI_LONG_DOUBLE, 16},
+                                                       {make.contiguous(3, MPI_LONG), 12},
+                                                       {make.vector(2, 1, 3, MPI_LONG), 16}};
+  for (const auto& [type, stored] : extents) {
+    MPI_Aint extent = 0;
+    EXPECT_MPI_SUCCESS(MPI_File_get_type_extent(file, type.handle(), &extent));
+    EXPECT_EQ(extent, stored) << type.text();
+  }
+}
+
 }  // namespace
 }  // namespace suite

@@ -185,7 +185,7 @@ TEST(FullDisk, InTheMpisCollectiveKeepsLaterCallsOutOfIt) {
   EXPECT_TRUE(perform_on_full_disk(attempt, true, outcome));
   attempt.expect_reported(outcome);
   const Summary summary([&] { attempt.expect_recovery(); });
-  EXPECT_EQ(summary.calls("delegate"), ranks());
+  EXPECT_EQ(summary.calls("delegate"), 0);
   EXPECT_TRUE(summary.says("one of the MPI's collectives has failed")) << summary.text();
 }
 

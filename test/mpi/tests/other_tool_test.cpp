@@ -27,20 +27,26 @@ TEST_F(OtherTool, DeviceDataIsRight) {
     check(interleaved(call, {make.vector(50, 3, 5, MPI_INT), 4}, 40, chunks_of(501)));
 }
 
-void expect_each_call_seen_once(Memory memory) {
+void expect_seen_once(const Scenario& scenario) {
   const Tool tool;
-  for (const Call& call : profiled_calls()) {
-    const uint64_t before = tool.pmpi_tool_calls();
-    check(interleaved(call, {MPI_INT, 600, memory}, 40));
-    EXPECT_EQ(tool.pmpi_tool_calls() - before, 1U) << call.name;
-  }
+  const uint64_t before = tool.pmpi_tool_calls();
+  check(scenario);
+  EXPECT_EQ(tool.pmpi_tool_calls() - before, 1U) << scenario.text();
 }
 
-TEST_F(OtherTool, SeesEachHostCallOnce) { expect_each_call_seen_once(Memory::kHost); }
+TEST_F(OtherTool, SeesEachCallThatIsPassedOnOnce) {
+  for (const Call& call : calls_named({"write_at", "read_at"}))
+    expect_seen_once(in_rank_order(call, {MPI_INT, 600, Memory::kHost}));
+}
 
 using Recorder = OtherTool;
 
-TEST_F(Recorder, SeesEachDeviceCallOnce) { expect_each_call_seen_once(Memory::kDevice); }
+TEST_F(Recorder, SeesEachCallOnce) {
+  for (const Call& call : profiled_calls()) {
+    for (const Memory memory : {Memory::kHost, Memory::kDevice})
+      expect_seen_once(interleaved(call, {MPI_INT, 600, memory}, 40));
+  }
+}
 
 }  // namespace
 }  // namespace suite

@@ -42,8 +42,7 @@ void check_random(const std::vector<Call>& calls) {
   for_each_seed([&](uint64_t seed) {
     const Scenario scenario = random_scenario(calls[seed % calls.size()], seed);
     // The MPI builds these on locks that all clients see.
-    const bool needs_locks = scenario.atomic || scenario.call.shared() ||
-                             (scenario.call.writes && !scenario.call.collective);
+    const bool needs_locks = scenario.atomic || scenario.call.shared();
     if (needs_locks && locks_of_clients() == StripedFs::kOfEachNode) return;
     if (rank() == 0 && std::getenv("TEST_VERBOSE")) std::puts(scenario.text().c_str());
     check(scenario);

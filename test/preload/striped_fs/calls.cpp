@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
@@ -33,6 +34,18 @@ struct stat facts_of(int descriptor) {
   return facts;
 }
 
+// To an open file description, its own process's locks are another owner's.
+bool is_locked_by_this_process(int descriptor, const Request& request) {
+  const auto holds = [&](int64_t offset) {
+    struct flock lock {
+      F_RDLCK, SEEK_SET, offset, 1, 0
+    };
+    return syscall(SYS_fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK &&
+           lock.l_pid == getpid();
+  };
+  return holds(request.offset) && holds(request.offset + request.bytes - 1);
+}
+
 template <class Transfer>
 ssize_t serve(int descriptor, Request request, const Transfer& transfer) {
   Mount* mount = mount_of(descriptor);
@@ -41,6 +54,10 @@ ssize_t serve(int descriptor, Request request, const Transfer& transfer) {
   if (request.offset < 0) return transfer();
   if (request.writes && mount->model.fails_first_close)
     mount->written = facts_of(descriptor).st_ino;
+  if (request.writes && mount->model.kind == StripedFs::kNfs && request.bytes > 0 &&
+      !is_locked_by_this_process(descriptor, request)) {
+    mount->servers.count_unlocked_write();
+  }
   return mount->servers.serve(request, std::cref(transfer));
 }
 
@@ -50,6 +67,7 @@ int describe_file_system(const Mount* mount, Facts* facts, int result) {
   const StripedFs::Kind kind = mount->model.kind;
   facts->f_type = kind == StripedFs::kGpfs   ? 0x47504653
                   : kind == StripedFs::kFuse ? 0x65735546
+                  : kind == StripedFs::kNfs  ? 0x6969
                                              : 0x0BD00BD0;
   if (kind == StripedFs::kGpfs) facts->f_bsize = mount->model.stripe_bytes;
   return result;

@@ -14,6 +14,7 @@ struct StripedFs {
     kLustreBare,         // Gives no layout.
     kGpfs,
     kFuse,   // Says nothing of what is behind it.
+    kNfs,    // Counts the writes that their process has not locked.
     kLocal,  // Answers as the real file system does.
   };
   enum Locks { kGlobal, kOfEachNode, kRefused };
@@ -57,7 +58,8 @@ struct StripedFsReport {
   int64_t most_writers_of_a_stripe;
   int64_t most_writers_of_a_target;
   int64_t writers;
-  int64_t locks;  // Asked for, whether given or refused.
+  int64_t locks;            // Asked for, whether given or refused.
+  int64_t unlocked_writes;  // On NFS, where each may undo another client's write to its pages.
   int64_t trapped;
   int64_t held_too_long;  // Requests that left a trap because their ten seconds had passed.
 };

@@ -41,9 +41,9 @@ int choice(const char* name, const std::vector<std::string>& words) {
 
 StripedFs model_from_environment() {
   StripedFs model;
-  model.kind =
-      static_cast<StripedFs::Kind>(choice("TEST_FS", {"lustre", "lustre-pool", "lustre-progressive",
-                                                      "lustre-bare", "gpfs", "fuse", "local"}));
+  model.kind = static_cast<StripedFs::Kind>(
+      choice("TEST_FS", {"lustre", "lustre-pool", "lustre-progressive", "lustre-bare", "gpfs",
+                         "fuse", "nfs", "local"}));
   model.locks = static_cast<StripedFs::Locks>(choice("TEST_FS_LOCKS", {"global", "node", "none"}));
   model.stripe_bytes = number("TEST_FS_STRIPE", model.stripe_bytes);
   model.targets = number("TEST_FS_TARGETS", model.targets);

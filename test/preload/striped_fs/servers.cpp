@@ -66,7 +66,7 @@ struct Servers::Shared {
 
   Counter reads, writes, bytes_read, bytes_written, largest_request;
   Counter most_in_flight, most_in_flight_of_a_process, most_bytes_in_flight_of_a_process;
-  Counter unaligned_writes, locks, trapped, held_too_long, stripes_used;
+  Counter unaligned_writes, locks, unlocked_writes, trapped, held_too_long, stripes_used;
   std::array<Writers, kMostTargets> target_writers;
   std::array<Writers, kCountedStripes> stripe_writers;
 };
@@ -163,6 +163,7 @@ int64_t Servers::queue(const Request& request, int64_t arrival) {
 }
 
 void Servers::count_lock() { ++shared_->locks; }
+void Servers::count_unlocked_write() { ++shared_->unlocked_writes; }
 
 void Servers::set_trap(const StripedFsTrap& trap) {
   // Requests that are held stay held if the new trap catches them too.
@@ -179,7 +180,7 @@ void Servers::reset() {
   for (Counter* counter :
        {&s.reads, &s.writes, &s.bytes_read, &s.bytes_written, &s.largest_request, &s.most_in_flight,
         &s.most_in_flight_of_a_process, &s.most_bytes_in_flight_of_a_process, &s.unaligned_writes,
-        &s.locks, &s.trapped, &s.held_too_long, &s.stripes_used})
+        &s.locks, &s.unlocked_writes, &s.trapped, &s.held_too_long, &s.stripes_used})
     *counter = 0;
 }
 
@@ -197,6 +198,7 @@ StripedFsReport Servers::report() const {
   report.most_bytes_in_flight_of_a_process = s.most_bytes_in_flight_of_a_process;
   report.unaligned_writes = s.unaligned_writes;
   report.locks = s.locks;
+  report.unlocked_writes = s.unlocked_writes;
   report.trapped = s.trapped;
   report.held_too_long = s.held_too_long;
   for (int64_t place = 0; place < s.stripes_used; ++place) {

@@ -30,6 +30,7 @@ class Servers {
   // Calls `transfer`, which moves the bytes, and returns when the model would have.
   ssize_t serve(const Request& request, const std::function<ssize_t()>& transfer);
   void count_lock();
+  void count_unlocked_write();
 
   void set_trap(const StripedFsTrap& trap);
   void reset();
