@@ -53,8 +53,7 @@ bool suits_mpi(File& file, const gpuio_access& access) {
 
 // It would cost each device call a second query, so the driver is asked only after a host call.
 bool plainly_host(const gpuio_access& access) {
-  return !any_driver_loaded() ||
-         (last_was_host && is_gapless(access.type) && !may_be_on_device(address_of(access.buffer)));
+  return last_was_host && is_gapless(access.type) && !may_be_on_device(address_of(access.buffer));
 }
 
 Started start_independent(File& file, const gpuio_access& access, Classified own) {
@@ -93,9 +92,9 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
   const bool joins = access.collective != 0 && (team.size() > 1 || team.isolated());
   const bool needed = needs_gpuio(file);
   const bool may_pass = !joins && !needed && suits_mpi(file, access);
-  if (may_pass && plainly_host(access)) return std::nullopt;
+  const bool any_driver = any_driver_loaded();
+  if (may_pass && (!any_driver || plainly_host(access))) return std::nullopt;
 
-  any_driver_loaded();
   Classified own = classify(access);
   last_was_host = !own.staged;
   own.staged = own.staged || needed;

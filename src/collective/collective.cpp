@@ -55,6 +55,7 @@ void Collective::detach(const std::shared_ptr<Collective>& collective,
                         std::vector<Operation::Pointer> after) {
   Collective& call = *collective;
   Participant& self = call.self;
+  call.needs_.brief = !call.copy;
   const bool surveyed = call.step_ != Step::survey;
   attempt(self.failure, [&] {
     if (!self.has_bytes()) return;
@@ -66,6 +67,7 @@ void Collective::detach(const std::shared_ptr<Collective>& collective,
                        storage_of(self.file, job.span()).is_wide(job.mean_run(), job.has_holes());
     if (!call.copy && (!route.background || (apart && !surveyed))) return call.start_own_part();
     call.own_route_ = route;
+    call.needs_.brief = route.brief;
     if (!call.copy) call.fences_ = take_fences(self.file, job);
   });
   if (!surveyed) self.describe();
@@ -73,7 +75,6 @@ void Collective::detach(const std::shared_ptr<Collective>& collective,
   self.manner = GPUIO_NONBLOCKING;
   call.detached_ = true;
   call.needs_.caller = !self.file.team().works_in_background();
-  call.needs_.brief = !call.copy && self.survey.span.size() <= kSmallCall;
   call.moment_ = Clock::now();
   must_allocate([&] { self.file.pending().start(collective, {true, !!call.copy}, after); });
 }
@@ -237,6 +238,7 @@ void Collective::start_exchange() {
         self.survey.irregular ? in_view(job, demand.span) : job.in_view({{}, job.valid()});
     part = {&job.buffer(), slice(job.places(), own), own.begin - job.start(), job.conversion(),
             job.mover_options(std::min(kMostScratch, job.setup().hints.cb_buffer_size))};
+    part.mover.one_range = route_.copies_at_once;
   });
   const twophase::TwoPhase::Terms terms{self.direction, demand, route_, detached_};
   two_phase_ = must_allocate([&] {
@@ -296,6 +298,7 @@ bool Collective::own_part() {
   release_admission();
   if (self.job) start_own_part();
   if (own_transfer_) {
+    if (attended()) own_transfer_->attend();
     if (!own_transfer_->complete()) return false;
     outcome_.moved = own_transfer_->outcome().moved;
     if (!self.failure) must_allocate([&] { self.failure = own_transfer_->outcome().failure; });

@@ -88,7 +88,8 @@ Member::Way Member::way_for(Visit& visit) {
                                : std::pair(Owner::aggregator, aggregator.rank))
                     .get();
   Device* device = part_.buffer->device();
-  if (part_.conversion != nullptr || (device == nullptr && plain_)) return Way::bounced;
+  if (part_.conversion != nullptr || part_.mover.one_range || (device == nullptr && plain_))
+    return Way::bounced;
   if (!remote) {
     if (share_.places.size() / share_.places.runs() < kWideRow) return Way::bounced;
     const Range packed = visit.portion().packed;

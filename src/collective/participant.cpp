@@ -39,6 +39,7 @@ void describe_bytes(File& file, const Job& job, Survey& survey) {
   const Bytes run = job.mean_run();
   const Bytes stripe = std::max<Bytes>(storage.stripes.size, 1);
   survey.longest_span = span.size();
+  survey.most_bytes = job.all().stored();
   survey.most_runs = job.all().stored() / run;
   survey.first_rank = survey.last_rank = team.rank();
   survey.holes = job.has_holes();

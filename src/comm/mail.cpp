@@ -95,12 +95,14 @@ void Mail::send(int to, const Subject& subject, const Bytes* words, std::size_t 
   if (!std::binary_search(neighbours_.begin(), neighbours_.end(), to)) {
     check_mpi(PMPI_Isend(letter.words.data(), static_cast<int>(letter.words.size()), MPI_INT64_T,
                          to, kMailTag, comm_, &letter.request));
+    any_unsent_ = true;
     return sending_.splice(sending_.end(), one);
   }
   const bool queues = std::any_of(held_back_.begin(), held_back_.end(),
                                   [&](const Letter& other) { return other.peer == to; });
-  if (queues || !push(letter)) return held_back_.splice(held_back_.end(), one);
-  recycle(one, one.begin());
+  if (!queues && push(letter)) return recycle(one, one.begin());
+  held_back_.splice(held_back_.end(), one);
+  any_unsent_ = true;
 }
 
 // Returns whether the box has taken all that was left of it.
@@ -128,6 +130,7 @@ void Mail::deliver(Letters& from, Letters::iterator letter) {
   std::copy_n(letter->words.begin(), kSubjectWords, node.key().begin());
   node.mapped().splice(node.mapped().end(), from, letter);
   arrived_.insert(std::move(node));
+  any_arrived_.store(true, std::memory_order_relaxed);
 }
 
 void Mail::fetch_nearby() {
@@ -172,6 +175,7 @@ void Mail::fetch_from_mpi() {
 }
 
 void Mail::poll() {
+  if (comm_ == MPI_COMM_NULL && !any_unsent_ && (!boxes_ || box_of(own_).used == 0)) return;
   const std::lock_guard lock(mutex_);
   // A later letter must not pass one that a full box has held back.
   for (auto next = held_back_.begin(); next != held_back_.end();) {
@@ -182,13 +186,16 @@ void Mail::poll() {
   }
   if (boxes_) fetch_nearby();
   if (comm_ != MPI_COMM_NULL) fetch_from_mpi();
+  if (any_unsent_) any_unsent_ = !held_back_.empty() || !sending_.empty();
 }
 
 bool Mail::take(const Subject& subject, Reader read) {
+  if (!any_arrived_) return false;
   const std::lock_guard lock(mutex_);
   const auto oldest = arrived_.lower_bound(subject);
   if (oldest == arrived_.end() || oldest->first != subject) return false;
   auto node = arrived_.extract(oldest);
+  any_arrived_.store(!arrived_.empty(), std::memory_order_relaxed);
   const auto letter = node.mapped().begin();
   read({letter->peer, letter->words.data() + kSubjectWords});
   recycle(node.mapped(), letter);
@@ -197,6 +204,7 @@ bool Mail::take(const Subject& subject, Reader read) {
 }
 
 bool Mail::sent_all(Bytes file, Bytes call) {
+  if (!any_unsent_) return true;
   const std::lock_guard lock(mutex_);
   const auto is_ours = [&](const Letter& letter) {
     return letter.words[0] == file && letter.words[1] == call;

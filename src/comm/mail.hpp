@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -71,6 +72,10 @@ class Mail {
   std::vector<int> neighbours_;
   std::size_t own_;  // Among the neighbours.
   SharedMemory::Pointer boxes_;
+
+  // These spare a poll that finds nothing the mutex.
+  std::atomic<bool> any_unsent_{false};
+  std::atomic<bool> any_arrived_{false};
 
   std::mutex mutex_;  // For the rest.
   Letters held_back_;

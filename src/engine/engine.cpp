@@ -25,10 +25,10 @@ struct Engine::State {
     constexpr Clock::duration kAwake = 50ms;
     for (auto nap = kShortestNap; !stopped;) {
       const unsigned rings = Doorbell::rings();
-      if (turn(false)) {
+      if (waiters == 0 && turn(false)) {
         nap = kShortestNap;
       } else if (unfinished > 0 || Clock::now() - last_progress.load() < kAwake) {
-        Doorbell::wait(rings, unfinished > 0 ? nap : kLongestNap);
+        Doorbell::wait(rings, unfinished > 0 && waiters == 0 ? nap : kLongestNap);
         nap = std::min(nap + nap / 4, kLongestNap);
       } else {
         std::unique_lock lock(mutex);
@@ -137,6 +137,7 @@ struct Engine::State {
 
   std::atomic<bool> stopped{false};
   std::atomic<int> unfinished{0};
+  std::atomic<int> waiters{0};  // They make the turns meanwhile.
   std::atomic<Clock::time_point> last_progress{};
 
   std::mutex mutex;  // For these, and for what operations say.
@@ -237,7 +238,15 @@ void Operation::when_complete(std::function<void()> notify) noexcept {
 }
 
 void Operation::wait_for(const std::atomic<bool>& flag) {
-  for (Backoff backoff; !flag;) backoff.pause_unless(Engine::progress() || flag);
+  if (flag) return;
+  attend();
+  std::atomic<int>& waiters = Engine::State::get().waiters;
+  ++waiters;
+  for (Backoff backoff; !flag;) {
+    const bool progress = Engine::State::get().turn(true) || flag;
+    if (progress || !backoff.spin()) backoff.pause_unless(progress || Engine::progress());
+  }
+  --waiters;
 }
 
 bool mpi_is_initialized() {

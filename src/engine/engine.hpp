@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "support/failure.hpp"
@@ -38,8 +39,10 @@ class Operation {
   void when_complete(std::function<void()> notify) noexcept;
 
   // For an application's thread, which advances all operations meanwhile.
-  void wait() const { wait_for(complete_); }
-  void wait_for_end() const { wait_for(ended_); }
+  void wait() { wait_for(complete_); }
+  void wait_for_end() { wait_for(ended_); }
+  // A thread waits for it, and so may as well do its work.
+  void attend() { attendant_ = std::this_thread::get_id(); }
 
  protected:
   struct Needs {
@@ -59,16 +62,19 @@ class Operation {
   void end() { over_ = true; }
   void set_complete() noexcept;
   bool over() const { return over_; }
+  // Whether this thread is waiting for it, so that `advance` may block on its own copy or request.
+  bool attended() const { return attendant_ == std::this_thread::get_id(); }
 
   Needs needs_;
   Outcome outcome_;
 
  private:
   friend class Engine;
-  static void wait_for(const std::atomic<bool>& flag);
+  void wait_for(const std::atomic<bool>& flag);
 
   Statistics* statistics_ = Statistics::current();
   bool over_ = false;
+  std::atomic<std::thread::id> attendant_{};
   std::atomic<bool> complete_{false};
   std::atomic<bool> ended_{false};
   std::atomic<bool> reported_{false};

@@ -44,19 +44,21 @@ bool Flow::advance() {
   return started_ + passed_ + retired_ != before;
 }
 
-void Flow::run() {
-  while (!finished()) {
-    if (advance() || finished()) continue;
-    // A copy ends sooner than a file request, so it is the better one to wait for.
-    const bool in_first = passed_ < started_ && !pass_waits_;
-    if (in_first && (writes_ || retired_ == passed_)) {
-      first_.wait(at(passed_));
-    } else if (retired_ < passed_) {
-      second_.wait(at(retired_));
-    } else {
-      std::this_thread::yield();
-    }
+void Flow::advance_or_wait() {
+  if (advance() || finished()) return;
+  // A copy ends sooner than a file request, so it is the better one to wait for.
+  const bool in_first = passed_ < started_ && !pass_waits_;
+  if (in_first && (writes_ || retired_ == passed_)) {
+    first_.wait(at(passed_));
+  } else if (retired_ < passed_) {
+    second_.wait(at(retired_));
+  } else {
+    std::this_thread::yield();
   }
+}
+
+void Flow::run() {
+  while (!finished()) advance_or_wait();
 }
 
 }  // namespace gpuio

@@ -22,6 +22,8 @@ class Flow {
   bool advance();
   bool finished() const { return exhausted_ && retired_ == started_; }
 
+  // Advances, or else waits until that is worth trying again.
+  void advance_or_wait();
   // Advances until it is finished.
   void run();
 

@@ -7,6 +7,7 @@
 
 #include "independent/mpi_store.hpp"
 #include "store/cufile.hpp"
+#include "support/immortal.hpp"
 
 namespace gpuio {
 namespace {
@@ -36,6 +37,29 @@ void make_room(const Descriptor& file, Range span) {
 Bytes page_size() {
   static const Bytes size = sysconf(_SC_PAGESIZE);
   return size;
+}
+
+// Setting a Flow up would take a good part of such a call's time.
+std::optional<Bytes> run_small(File& file, const Job& job, const Route& route) {
+  const Buffer& buffer = job.buffer();
+  const Range in_view = job.in_view({job.all().from, job.valid()});
+  const Region region = buffer.region_at(buffer.layout().origin());
+  if (!region.range.contains(buffer.layout().bounds())) return std::nullopt;
+  const Address at = buffer.origin() + job.all().from.packed;
+  PosixStore store(*file.descriptor(), route.posix);
+  if (region.device == nullptr)
+    return store.move(job.direction(), job.places(), in_view, pointer_to(at));
+  const Pool::Lease block =
+      immortal<Pool>().take(region.device, in_view.size(), job.setup().settings.max_pinned);
+  if (!block->pinned) return std::nullopt;
+  const auto copy = [&](Bytes bytes) {
+    const Timed timed(Phase::device);
+    region.device->copy_now(job.direction(), {at, address_of(block->data())}, bytes, job.sync());
+  };
+  if (job.direction() == Direction::write) copy(in_view.size());
+  const Bytes moved = store.move(job.direction(), job.places(), in_view, block->data());
+  if (job.direction() == Direction::read && moved > 0) copy(moved);
+  return moved;
 }
 
 }  // namespace
@@ -175,8 +199,11 @@ bool Transfer::cut(Slot& slot) {
   return true;
 }
 
-bool Transfer::advance() {
-  if (!cufile_) return flow_.advance();
+bool Transfer::advance(bool attending) {
+  // Handing a request to another thread costs a core, and gains nothing on a page cache.
+  const bool blocks = attending && route_.on_page_cache;
+  requests_.run_on_caller(blocks);
+  if (!cufile_) return blocks ? (flow_.advance_or_wait(), true) : flow_.advance();
   Slot slot;
   if (!cufile_->done(slot)) return false;
   if (slot.moved == 0) skipped_ = {};
@@ -185,7 +212,7 @@ bool Transfer::advance() {
 }
 
 Bytes Transfer::finish() {
-  if (cufile_) advance();
+  if (cufile_) advance(false);
   flow_.run();
   source_.finish();
   return source_.valid().packed;
@@ -195,15 +222,15 @@ Bytes run_alone(File& file, Job& job, const Route& route) {
   if (job.all().stored() == 0) return 0;
   route.reasons.report();
   if (job.direction() == Direction::write) file.has_waited_for_a_write = true;
+  if (const auto moved = route.small ? run_small(file, job, route) : std::nullopt)
+    return count(Path::small, *moved), moved.value();
   const View& view = job.view();
   if (job.direction() == Direction::read && route.store == Route::Store::mpi &&
       !job.knows_file_size() && (!view.exact_counts || view.converts())) {
     job.stop_at_file_size(file.mpi().get(GPUIO_SIZE));
   }
   const Bytes moved = job.all().stored() == 0 ? 0 : Transfer(file, job, route).finish();
-  const bool small = route.slots == 1 && route.slot_size <= kSmallCall && !job.has_holes() &&
-                     job.all().to.packed == route.slot_size && job.buffer().layout().contiguous();
-  count(route.whole ? Path::whole : small ? Path::small : Path::pipeline, moved);
+  count(route.whole ? Path::whole : Path::pipeline, moved);
   return moved;
 }
 
@@ -244,7 +271,7 @@ bool BackgroundTransfer::advance() {
     running_.begin();
     transfer_ = std::make_unique<Transfer>(file_, *job_, route_);
   }
-  const bool progress = transfer_->advance();
+  const bool progress = transfer_->advance(attended());
   if (!transfer_->finished()) return progress;
   outcome_.moved = transfer_->finish();
   if (!job_->copied()) count(Path::background, outcome_.moved);

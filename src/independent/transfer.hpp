@@ -24,7 +24,8 @@ class Transfer {
  public:
   Transfer(File& file, Job& job, const Route& route);
 
-  bool advance();
+  // If the thread is `attending`, it may make one request or wait for one copy.
+  bool advance(bool attending);
   bool finished() const { return !cufile_ && flow_.finished(); }
 
   // Runs what is left, and returns the packed bytes moved.

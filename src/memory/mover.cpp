@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMostPieces = std::size_t{64} * 1024;
 constexpr Bytes kWidestPiece = 16 * kKiB;  // A wider run is worth a command of its own.
+constexpr Bytes kLargestSpanAtOnce = 128 * kKiB;
 constexpr const char* kCopy = "device copy in flight";
 
 // A buffer of fewer runs is not worth having the driver compile the kernel.
@@ -97,20 +98,35 @@ void Mover::for_each_queue(Visit visit) {
 
 void Mover::start(Range packed, std::byte* host) {
   const Timed timed(Phase::pack);
-  const Layout& layout = buffer_.layout();
   bases_.packed = address_of(host);
   conversion_ = {};
-  if (options_.one_range && options_.pinned && !options_.packed_on_device && layout.contiguous() &&
-      !packed.empty()) {
-    const Bytes at = layout.origin() + packed.begin;
-    const Region region = buffer_.region_at(at);
-    if (region.device != nullptr && at + packed.size() <= region.range.end) {
-      const Timed copying(Phase::device);
-      return region.device->copy_now(direction_, {bases_.at + at, bases_.packed}, packed.size(),
-                                     options_.sync);
-    }
+  if (!options_.one_range || !copy_at_once(packed)) start_boxes(packed);
+}
+
+// One linear copy, which for a write may take a few gaps along.
+bool Mover::copy_at_once(Range packed) {
+  const Layout& layout = buffer_.layout();
+  if (!options_.pinned || options_.packed_on_device || packed.empty()) return false;
+  const Range span = bounds_of(layout, packed);
+  const Region region = buffer_.region_at(span.begin);
+  if (region.device == nullptr || !region.range.contains(span)) return false;
+  const auto copy = [&](Address host) {
+    const Timed copying(Phase::device);
+    region.device->copy_now(direction_, {bases_.at + span.begin, host}, span.size(), options_.sync);
+  };
+  if (layout.contiguous()) return copy(bases_.packed), true;
+  if (!fetches_spans() || options_.kernel == Automatic::yes ||
+      span.size() > std::min(options_.scratch, kLargestSpanAtOnce)) {
+    return false;
   }
-  start_boxes(packed);
+  const Pool::Lease fetched =
+      immortal<Pool>().take(region.device, span.size(), options_.max_pinned);
+  if (!fetched->pinned) return false;
+  copy(address_of(fetched->data()));
+  const Bases bases{address_of(fetched->data()) - span.begin, bases_.packed};
+  for_each_box(layout, packed, [&](const Box& box) { copy_on_host(direction_, bases, box); });
+  count(Path::spans, packed.size());
+  return true;
 }
 
 bool Mover::start_converted(Range packed, std::byte* host, kernel::Conversion conversion) {

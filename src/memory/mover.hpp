@@ -23,7 +23,7 @@ class Mover {
     Sync sync = Sync::default_stream;
     Bytes max_pinned = 0;
     Bytes scratch = 0;       // The pinned memory it may take for spans.
-    bool one_range = false;  // Whether a single range will be moved, and waited for at once.
+    bool one_range = false;  // Whether each range is small, and waited for at once.
     bool pinned = true;      // Whether the caller's host memory is.
     Automatic kernel = Automatic::automatic;
     bool packed_on_device = false;  // A write's "host" memory is on the buffer's one device.
@@ -73,6 +73,7 @@ class Mover {
   template <class Visit>
   void for_each_queue(Visit visit);
 
+  bool copy_at_once(Range packed);
   void start_boxes(Range packed);
   bool start_from_kept_table(Range packed);
   Region first_region() const { return buffer_.region_at(buffer_.layout().bounds().begin); }

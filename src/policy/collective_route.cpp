@@ -21,13 +21,15 @@ constexpr Bytes kMostOfNode = 48 * kMiB;
 constexpr Bytes kReadersPerNode = 4;
 constexpr Bytes kWritersPerNode = 2;
 // On a page cache, less than this is over sooner than ranks or threads can share it.
-constexpr Bytes kSmallSpan = 256 * kKiB;
+constexpr Bytes kSmallTotal = 256 * kKiB;
+constexpr Bytes kSmallestHandedOver = 2 * kMiB;
 constexpr Bytes kFewRuns = 4;
 
 bool writes(const CollectiveFacts& facts) { return facts.direction == Direction::write; }
 
 bool is_small(const CollectiveFacts& facts) {
-  return facts.storage.system == FileSystem::local && facts.survey.span.size() <= kSmallSpan;
+  return facts.storage.system == FileSystem::local &&
+         facts.survey.most_bytes <= kSmallTotal / facts.ranks;
 }
 
 // Probably no rank has bytes within another's span. Only speed depends on that.
@@ -95,6 +97,7 @@ void shape_two_phase(const CollectiveFacts& facts, CollectiveRoute& route) {
   route.store = posix_options(facts.storage);
   route.store.depth = deep ? static_cast<int>(most) : returns && !is_small(facts) ? 1 : 0;
   route.store.direct = all.direct;
+  route.copies_at_once = !returns && all.most_bytes <= kSmallCall;
   route.gpu_aware = !all.not_gpu_aware;
   route.refreshes = facts.may_read_back && facts.nodes > 1 && !is_coherent(facts.storage.system);
   route.plans = returns || !writes(facts) || all.irregular;
@@ -148,8 +151,8 @@ CollectiveRoute choose_way(const CollectiveFacts& facts) {
 void Survey::merge(const Survey& other) {
   for (const auto hull : {&Survey::span, &Survey::deferred})
     this->*hull = (this->*hull).hull(other.*hull);
-  for (const auto greatest :
-       {&Survey::longest_span, &Survey::most_runs, &Survey::depth, &Survey::cb_nodes})
+  for (const auto greatest : {&Survey::longest_span, &Survey::most_bytes, &Survey::most_runs,
+                              &Survey::depth, &Survey::cb_nodes})
     this->*greatest = std::max(this->*greatest, other.*greatest);
   for (const auto least : {&Survey::buffer, &Survey::mpi_round})
     this->*least = std::min(this->*least, other.*least);
@@ -171,7 +174,8 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
   CollectiveRoute route = choose_way(facts);
   // A rank that writes alone with write-behind returns soon anyway.
   route.background = facts.manner == GPUIO_SPLIT && facts.works_in_background && !all.defers &&
-                     !all.in_foreground && !all.span.empty() && !is_small(facts) &&
+                     !all.in_foreground && !all.span.empty() &&
+                     (facts.storage.parallel() || all.most_bytes >= kSmallestHandedOver) &&
                      route.way != Way::delegate;
   // The stock MPI too leaves a rank that moves its own host bytes with its own failure.
   route.verdict = route.way == Way::two_phase || all.staged || route.background ||

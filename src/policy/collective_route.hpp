@@ -15,6 +15,7 @@ struct Survey {
   // Of the ranks that have bytes to move.
   Range span{kNoLimit, 0};
   Bytes longest_span = 0;
+  Bytes most_bytes = 0;
   Bytes most_runs = 0;
   int first_rank = INT_MAX;
   int last_rank = 0;
@@ -88,6 +89,7 @@ struct CollectiveRoute {
   // For two-phase I/O.
   Demand demand;
   PosixStore::Options store;
+  bool copies_at_once = false;  // Queueing a copy would take longer than making it.
   bool gpu_aware = false;
   bool refreshes = false;  // Those who have written flush their caches, and all drop theirs.
 

@@ -33,8 +33,8 @@ bool may_use_descriptor(const Facts& facts) {
          !facts.hints.vendor_locks;
 }
 
-bool is_brief(const Facts& facts) {
-  return facts.storage.system == FileSystem::local && facts.size <= kSmallCall;
+bool is_brief(const Facts& facts, Bytes most) {
+  return facts.storage.system == FileSystem::local && facts.size <= most;
 }
 
 const char* why_not_background(const Facts& facts) {
@@ -43,7 +43,8 @@ const char* why_not_background(const Facts& facts) {
   if (call.at_shared_pointer) return "only the MPI can move the shared pointer";
   if (!call.can_end_later && !call.deferred) return "this MPI needs MPI_THREAD_MULTIPLE for that";
   if (facts.atomic) return kAtomic;
-  if (facts.on_host && !facts.tied && is_brief(facts) && !(facts.holes && call.collective))
+  if (facts.on_host && !facts.tied && is_brief(facts, kSmallCall) &&
+      !(facts.holes && call.collective))
     return "the page cache takes so few bytes sooner than a thread wakes";
   return may_use_descriptor(facts) ? nullptr : kOnlyMpi;
 }
@@ -119,6 +120,7 @@ void cut(const Facts& facts, Route& route) {
     route.scratch = std::min(budget / (deep && facts.storage.parallel() ? 4 : 2), kMostScratch);
   budget -= route.scratch;
   route.weight = 0.5;
+  route.on_page_cache = !deep;
   if (route.whole) {
     route.slot_size = facts.size;
     return;
@@ -193,7 +195,7 @@ Route choose(const Facts& facts) {
     if (why != nullptr)
       route.reasons.add(call.deferred ? "not deferred" : "in the foreground", why);
     route.background = why == nullptr;
-    route.brief = is_brief(facts) && !call.deferred;
+    route.brief = is_brief(facts, kCachedSlot) && !call.deferred && !facts.settings.direct;
   }
   if (facts.settings.direct || facts.settings.cufile) {
     const char* why = why_not_around_cache(facts);
@@ -218,6 +220,9 @@ Route choose(const Facts& facts) {
     route.reasons.add("each narrow piece is a request", "a collective call would merge them");
   }
   cut(facts, route);
+  route.small = route.store == Route::Store::posix && route.slot_size == facts.size &&
+                facts.size <= kSmallCall && !facts.scattered && !facts.converted && !route.locks &&
+                !route.background;
   return route;
 }
 

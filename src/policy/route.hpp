@@ -87,9 +87,11 @@ struct Route {
   PosixStore::Options posix;
   bool cufile = false;
   bool background = false;
-  bool brief = false;  // In the background, it is over sooner than a thread wakes.
-  bool locks = false;  // For atomic mode: the range is locked from start to end.
-  bool whole = false;  // One slot, whatever its size.
+  bool brief = false;          // In the background, it is over sooner than a thread wakes.
+  bool on_page_cache = false;  // A request is brief, and one at a time is enough.
+  bool locks = false;          // For atomic mode: the range is locked from start to end.
+  bool small = false;          // One copy and one request, with no pipeline.
+  bool whole = false;          // One slot, whatever its size.
 
   int slots = 1;
   Bytes slot_size = 0;

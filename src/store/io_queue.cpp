@@ -111,7 +111,7 @@ bool IoQueue::start(Slot& slot) {
   entry.queue = this;
   entry.slot = slot;
   entry.busy = true;
-  if (depth_ > 0 && immortal<Threads>().add(entry)) return true;
+  if (!synchronous() && immortal<Threads>().add(entry)) return true;
   perform(entry);
   entry.busy = false;
   return true;

@@ -27,7 +27,9 @@ class IoQueue final : public Stage {
   bool start(Slot& slot) override;
   bool done(Slot& slot) override;
   void wait(const Slot& slot) override;
-  bool synchronous() const override { return depth_ == 0; }
+  bool synchronous() const override { return depth_ == 0 || on_caller_; }
+  // Whether requests that start from now on do so on the calling thread, whatever the depth.
+  void run_on_caller(bool on_caller) { on_caller_ = on_caller; }
 
   // Ends the threads, which must have nothing left to do.
   static void stop_threads();
@@ -44,6 +46,7 @@ class IoQueue final : public Stage {
   void perform(Entry& entry) noexcept;
 
   int depth_;
+  bool on_caller_ = false;
   Request request_;
   Statistics* statistics_ = Statistics::current();
   std::array<Entry, Slot::kMost> entries_;

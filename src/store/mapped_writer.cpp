@@ -4,13 +4,20 @@
 #include <unistd.h>
 
 namespace gpuio {
+namespace {
+
+// The page cache may hold the file in folios so large. Mapped whole, each takes one fault; mapped
+// in part, each page takes one that goes over all of the folio.
+constexpr Bytes kHugePage = 2 * kMiB;
+
+}  // namespace
 
 MappedWriter::MappedWriter(Descriptor& file, Range span, std::byte last)
     : file_(file),
-      origin_(round_down(span.begin, sysconf(_SC_PAGESIZE))),
+      origin_(round_down(span.begin, kHugePage)),
       staging_(SharedMemory::lease(kStaged)) {
   write_plainly({span.end - 1, span.end}, &last);
-  const Bytes size = span.end - origin_;
+  const Bytes size = round_up(span.end, kHugePage) - origin_;
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), origin_);
   if (data != MAP_FAILED) mapping_ = {static_cast<std::byte*>(data), Unmap{size}};
 }

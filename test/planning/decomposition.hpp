@@ -42,6 +42,7 @@ struct Decomposition {
   Survey survey() const {
     Survey all;
     all.span = {0, all.longest_span = size()};
+    all.most_bytes = size() / ranks();
     all.first_rank = 0;
     all.last_rank = ranks() - 1;
     all.holes = all.narrow = all.cannot_hold = true;

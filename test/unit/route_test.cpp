@@ -134,6 +134,7 @@ TEST(Route, OfACollective) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Survey all;
     all.span = {0, all.longest_span = kGiB};
+    all.most_bytes = kGiB / 8;
     all.most_runs = kMiB;
     all.first_rank = 0;
     all.last_rank = 7;
