@@ -49,6 +49,7 @@ include test/mpi/Makefile.inc
 include test/hdf5/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
+include test/writebehind/Makefile.inc
 include test/mirror/Makefile.inc
 include test/languages/Makefile.inc
 include test/romio/Makefile.inc

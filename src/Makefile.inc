@@ -45,6 +45,7 @@ src_libgpuio_la_SOURCES = \
   src/frontend/pmpi/handles.hpp \
   src/frontend/pmpi/mpi_ops.cpp \
   src/frontend/pmpi/mpi_ops.hpp \
+  src/frontend/pmpi/name_calls.cpp \
   src/frontend/pmpi/request_calls.cpp \
   src/frontend/pmpi/next.cpp \
   src/frontend/pmpi/next.hpp

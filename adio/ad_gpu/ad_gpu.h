@@ -50,10 +50,12 @@ int ADIOI_GPU_Enter(ADIO_File fd, int kind, int file_ptr_type, ADIO_Offset offse
 /* At the start of a split collective's end: waits for what has gone on since its begin. */
 int ADIOI_GPU_End_split(ADIO_File fd);
 
-/* These two are for the rest of MPICH. The failure of a request of the driver's that this thread's
- * test or wait has just met, and that the file's error handler has had; or MPI_SUCCESS. */
+/* These three are for the rest of MPICH. The failure of a request of the driver's that this
+ * thread's test or wait has just met, and that the file's error handler has had; or MPI_SUCCESS. */
 int ADIOI_GPU_Request_failure(int forget);
 /* The level of threads to start MPI with. */
 int ADIOI_GPU_Thread_level(int asked);
+/* Waits, for a bounded time, for closed files that are still being written. */
+void ADIOI_GPU_Before_abort(void);
 
 #endif

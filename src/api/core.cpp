@@ -8,10 +8,12 @@
 #include "api/request.hpp"
 #include "file/open_files.hpp"
 #include "file/plain_hints.hpp"
-#include "memory/snapshot.hpp"
 #include "support/must_allocate.hpp"
 #include "support/timed.hpp"
+#include "support/timeline.hpp"
 #include "writebehind/drain_after_close.hpp"
+#include "writebehind/drain_mark.hpp"
+#include "writebehind/snapshot.hpp"
 #include "writebehind/write_behind.hpp"
 
 struct gpuio_file : gpuio::File {
@@ -80,6 +82,7 @@ unsigned gpuio_core_opens() { return gpuio::opens; }
 gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm comm,
                              const char* name, int mode, MPI_Info info, gpuio_file** file) {
   ++gpuio::opens;
+  const gpuio::Bytes start = gpuio::timeline::now();
   return guarded([&] {
     gpuio::Team team(comm);
     std::optional<gpuio::Failure> failure;
@@ -96,17 +99,30 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
     if (!gpuio::agree_on_open(opened.get(), std::move(team), info, failure)) return;
     *file = opened.get();
     opened->self = opened;
+    if (opened->statistics() != nullptr && opened->statistics()->traced())
+      gpuio::timeline::add("open", {start, gpuio::timeline::now()},
+                           gpuio::timeline::Track::this_thread);
   });
 }
 
 gpuio_result gpuio_core_close(gpuio_file* file) {
   const std::shared_ptr<gpuio_file> owner = std::move(file->self);
+  const gpuio::Statistics::Scope recording(file->statistics());
+  const gpuio::Timed timed("close");
   return guarded([&] { gpuio::close_file(owner); });
 }
 
 void gpuio_core_wait_for_name(const char* name) {
   if (name != nullptr) guarded([&] { gpuio::DrainMark::wait_for(name); });
 }
+
+int gpuio_core_wait_for_folder(int at, const char* path, int removes) {
+  return gpuio::wait_for_folder_of(at, path, removes != 0) ? 0 : EIO;
+}
+
+void gpuio_core_before_abort() { gpuio::wait_for_closed_files(); }
+
+void gpuio_core_resized(gpuio_file* file, MPI_Offset size) { gpuio::note_size(*file, size); }
 
 gpuio_result gpuio_core_drain_from(gpuio_file* file, MPI_Offset offset) {
   return guarded([&] { gpuio::drain_from(*file, offset < 0 ? gpuio::kNoLimit : offset); });

@@ -46,8 +46,16 @@ struct gpuio_result gpuio_core_sync(struct gpuio_file* file);
 /* Before an open or a delete: waits while this node is still writing the closed file. */
 void gpuio_core_wait_for_name(const char* name);
 
+/* Before a name is made, changed or removed, as by renameat: waits for the files that this process
+ * has closed in its folder. Returns 0, or the errno value that the call is to fail with. */
+int gpuio_core_wait_for_folder(int at, const char* path, int removes);
+/* Before MPI_Abort: waits for the closed files, for a bounded time. */
+void gpuio_core_before_abort(void);
+
 /* Collective, before a call that cuts the file at this offset, or with 0 may rewrite all of it. */
 struct gpuio_result gpuio_core_drain_from(struct gpuio_file* file, MPI_Offset offset);
+/* After a call that has given the file this size. */
+void gpuio_core_resized(struct gpuio_file* file, MPI_Offset size);
 /* Before the MPI looks for the end of the file itself: waits for this rank's deferred writes. */
 struct gpuio_result gpuio_core_drain(struct gpuio_file* file);
 /* The file is at least this long once the deferred writes have reached it. */

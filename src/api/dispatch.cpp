@@ -1,5 +1,6 @@
 #include "api/dispatch.hpp"
 
+#include "api/lifetime.hpp"
 #include "api/request.hpp"
 #include "collective/manners.hpp"
 #include "independent/pointer_claim.hpp"
@@ -35,7 +36,8 @@ Classified classify(const gpuio_access& access) {
 
 // Whether the MPI would get the call wrong even on host memory.
 bool needs_gpuio(File& file) {
-  return file.substitute().shrinks() || file.backlog().in_use() || has_stream_order(file);
+  return file.substitute().shrinks() || file.backlog().in_use() || has_stream_order(file) ||
+         file.incomplete;
 }
 
 // Whether it would move host memory as fast as we do. It may not sieve a write, and it runs a
@@ -99,7 +101,10 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
   last_was_host = !own.staged;
   own.staged = own.staged || needed;
   if (!joins && !own.staged && (may_pass || own.failure)) return std::nullopt;
-  attempt(own.failure, [&] { file.backlog().check(); });
+  attempt(own.failure, [&] {
+    file.backlog().check();
+    if (access.direction == GPUIO_READ) refuse_incomplete(file);
+  });
   if (access.collective != 0 && access.manner != GPUIO_NONBLOCKING)
     return run_collective(file, access, std::move(own));
   if (access.collective == 0 || team.size() == 1)

@@ -3,6 +3,8 @@
 #include "comm/vote.hpp"
 #include "file/open_files.hpp"
 #include "support/parse.hpp"
+#include "support/timeline.hpp"
+#include "writebehind/closing.hpp"
 #include "writebehind/drain_after_close.hpp"
 
 namespace gpuio {
@@ -13,16 +15,20 @@ struct Terms {
   void merge(const Terms& other) {
     disabled = disabled || other.disabled;
     defers = defers || other.defers;
+    drains_after_close = drains_after_close || other.drains_after_close;
     stats = std::max(stats, other.stats);
     volume.system = std::max(volume.system, other.volume.system);
   }
 
   bool disabled = false;
   bool defers = false;
+  bool drains_after_close = false;
   Report stats{};
   // The first rank's, but for the kind of file system.
   Volume volume{FileSystem::local};
   ino_t inode = 0;
+  bool empty = false;
+  bool incomplete = false;
 };
 
 // DAOS, for one, is mounted through FUSE, and the MPI has a driver of its own for it.
@@ -31,6 +37,19 @@ bool mpi_uses_posix(const File& file) {
   const std::unique_ptr<MPI_Info, int (*)(MPI_Info*)> owner(&info, PMPI_Info_free);
   const std::string driver = info_value(info, "romio_filesystem_type").value_or("UFS");
   return driver.rfind("UFS", 0) == 0 || driver.rfind("NFS", 0) == 0;
+}
+
+void look_at_first_bytes(File& file, Terms& terms) {
+  if (file.identity().path.empty() || file.has_mode(MPI_MODE_SEQUENTIAL)) return;
+  if (file.has_mode(MPI_MODE_WRONLY)) {
+    terms.empty = terms.drains_after_close && file.mpi().get(GPUIO_SIZE) == 0;
+    return;
+  }
+  std::array<char, FirstBlock::kSize> first{};
+  const Bytes size = file.mpi().transfer(access_for(Direction::read, GPUIO_AT_OFFSET, false),
+                                         reinterpret_cast<std::byte*>(first.data()), first.size());
+  terms.empty = size == 0;
+  terms.incomplete = std::string_view(first.data(), size) == kIncomplete;
 }
 
 // A metadata server is asked for the layout by one rank, and for the file by no more than need it.
@@ -44,6 +63,8 @@ void look_at_storage(File& file, const Team& team, MPI_Info info, Terms& terms) 
     if (terms.volume.system == FileSystem::cached && !mpi_uses_posix(file))
       terms.volume.system = FileSystem::mpi_only;
     terms.inode = file.identity().inode;
+    std::optional<Failure> ignored;  // A later read will meet it too.
+    attempt(ignored, [&] { look_at_first_bytes(file, terms); });
   } else if (leads && !spared) {
     terms.volume.system = Volume::system_of(file.identity());
   }
@@ -87,6 +108,7 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
     terms.disabled = !settings.enable && !names_gpuio(file->identity().name.c_str());
     terms.stats = settings.stats;
     terms.defers = file->backlog().in_use();
+    terms.drains_after_close = terms.defers && !settings.wait_at_close;
     if (!terms.disabled) look_at_storage(*file, team, info, terms);
   });
   Channel channel(team);
@@ -95,6 +117,8 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
   if (terms.disabled) return false;
   attempt(failure, [&] {
     if (!file->identity().device) file->identity().inode = terms.inode;
+    file->incomplete = terms.incomplete;
+    if (file->has_mode(MPI_MODE_RDONLY)) refuse_incomplete(*file);
     file->start(terms.stats);
     add_open_file(*file);
   });
@@ -105,6 +129,8 @@ bool agree_on_open(File* file, Team team, MPI_Info info, std::optional<Failure>&
     throw;
   }
   file->defers_since_open = terms.defers;
+  file->after_close.asked = terms.drains_after_close;
+  file->after_close.fresh = terms.empty;
   if (terms.defers) file->backlog().use();
   file->join(std::move(team), terms.volume);
   return true;
@@ -118,25 +144,38 @@ void sync_file(File& file) {
 
 void close_file(const std::shared_ptr<File>& closed) {
   File& file = *closed;
-  // The vote keeps every rank here until all have their marks, which a later open looks for.
-  std::unique_ptr<DrainMark> mark;
-  std::optional<Failure> ignored;  // Without a mark, the close waits.
-  attempt(ignored, [&] {
-    if (!file.waits_at_close && !file.settings().wait_at_close && !file.backlog().hull().empty() &&
-        Engine::has_thread())
-      mark = std::make_unique<DrainMark>(file.identity());
-  });
-  const bool drains_later = mark && mark->held();
-  std::optional<Failure> first = settle(file, !drains_later, [&] {
+  const std::shared_ptr<Closing> closing = Closing::prepare(closed);
+  std::optional<Failure> first = settle(file, !closing, [&] {
     remove_open_file(file);
-    if (!drains_later) file.close();
+    if (!closing) file.close();
   });
-  also(ignored, [&] { file.print_statistics(); });
-  if (drains_later) {
+  if (closing) {
     file.leave_mpi();
-    drain_after_close(closed, std::move(mark));
+    drain_after_close(file, closing);
+    if (!closing->has_notice())
+      also(first, [&] { closing->wait_for_end(), file.backlog().check(); });
+  } else if (file.statistics() != nullptr) {
+    timeline::flush();
+    std::optional<Failure> ignored;
+    if (const Report form = file.report_form(); form != Report::none)
+      attempt(ignored,
+              [&] { print_summary(file.team(), file.identity().name, file.totals(), form); });
   }
   if (first) throw Failure(*first);
+}
+
+void note_size(File& file, Bytes size) {
+  file.after_close.first_bytes &= FirstBlock::mask_of({0, size});
+  if (size != 0) return;
+  file.after_close.fresh = true;
+  file.incomplete = false;
+}
+
+void refuse_incomplete(File& file) {
+  if (!file.incomplete) return;
+  throw Error(Cause::io,
+              "the file is incomplete, since the job that wrote it behind did not finish: " +
+                  file.identity().name);
 }
 
 void drain_from(File& file, Bytes offset) {

@@ -16,4 +16,10 @@ void close_file(const std::shared_ptr<File>& file);
 // no rank has any of those deferred.
 void drain_from(File& file, Bytes offset);
 
+// After a collective call that has given the file this size.
+void note_size(File& file, Bytes size);
+
+// Throws if the file is one whose writer did not finish.
+void refuse_incomplete(File& file);
+
 }  // namespace gpuio

@@ -103,6 +103,7 @@ void Backlog::seal() {
 void Backlog::fail(const Failure& failure) {
   auto& failures = immortal<Failures>();
   const std::lock_guard lock(failures.mutex);
+  ++failures_;
   if (!failed_.exchange(true)) must_allocate([&] { failures.untold.emplace_back(this, failure); });
 }
 

@@ -52,6 +52,8 @@ class Backlog {
   // A deferred write has failed. `check` throws that, once.
   void fail(const Failure& failure);
   void check();
+  bool has_untold_failure() const { return failed_; }
+  int failures() const { return failures_; }  // Told or not.
   // Of all files, closed ones too: the failures that the application has not been told of.
   static std::vector<Failure> take_all_failures();
 
@@ -68,6 +70,7 @@ class Backlog {
 
   std::atomic<bool> in_use_{false};
   std::atomic<bool> failed_{false};
+  std::atomic<int> failures_{0};
   std::atomic<Bytes> end_{0};
 
   std::mutex mutex_;  // For the rest.

@@ -7,7 +7,8 @@
 namespace gpuio {
 
 // Keeps a drain from starting until the application pauses. A file format's own small writes come
-// last and cannot be deferred, and each would wait behind all of the drain's requests in flight.
+// last and cannot be deferred, nor can the close's notice, and each would wait behind all of the
+// drain's requests in flight.
 class DrainDelay {
  public:
   static constexpr std::chrono::milliseconds kQuiet{50};

@@ -7,7 +7,6 @@
 #include "support/must_allocate.hpp"
 #include "support/parse.hpp"
 #include "support/timed.hpp"
-#include "support/timeline.hpp"
 
 namespace gpuio {
 namespace {
@@ -128,10 +127,7 @@ void File::start(Report form) {
   at_open_ = settings_;
 }
 
-void File::print_statistics() {
-  if (!statistics_) return;
-  if (statistics_->traced()) timeline::flush();
-  if (at_open_->stats == Report::none) return;
+Totals File::totals() {
   Totals totals = statistics_->totals();
   constexpr Bytes kNoticeable = 50'000'000;
   const auto& times = totals.nanoseconds;
@@ -139,9 +135,12 @@ void File::print_statistics() {
   if (has_waited_for_a_write && !backlog_.in_use() && volume_.system != FileSystem::mpi_only &&
       in_storage >
           std::max(kNoticeable, std::accumulate(times.begin(), times.end(), Bytes{0}) / 2)) {
-    totals.add("most of the time went to waiting for storage: try gpuio_write_behind", 1);
+    totals.add(
+        "most of the time went to waiting for storage: try gpuio_write_behind, and "
+        "gpuio_wait_at_close=false if the close follows at once",
+        1);
   }
-  print_summary(team(), identity_.name, totals, at_open_->stats);
+  return totals;
 }
 
 void File::sync() {

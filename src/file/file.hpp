@@ -81,7 +81,8 @@ class File {
   void start(Report form);
   // Null unless the file is counted or traced.
   Statistics* statistics() const { return statistics_.get(); }
-  void print_statistics();  // Collective.
+  Report report_form() const { return at_open_ ? at_open_->stats : Report::none; }
+  Totals totals();  // This rank's, at the end.
 
   // When one of ROMIO's collectives fails, messages may be left that the next takes for its data.
   void distrust_mpi_collectives() { mpi_collectives_trusted_ = false; }
@@ -99,8 +100,15 @@ class File {
   };
   Pointer& pointer() { return pointer_; }
 
-  // Whether some write has been deferred that the close must wait for.
-  std::atomic<bool> waits_at_close{false};
+  // What decides whether deferred writes may go on after the close.
+  struct AfterClose {
+    bool asked = false;  // By some rank, at the open.
+    bool fresh = false;  // The file has been empty since then, so no older data is at stake.
+    std::atomic<bool> refused{false};              // A write has been deferred that must not.
+    std::atomic<FirstBlock::Mask> first_bytes{0};  // Those that this rank has been given.
+  } after_close;
+  // It starts with the notice of a writer that did not finish, and has not been emptied since.
+  std::atomic<bool> incomplete{false};
   // Whether all ranks know of write-behind since the open.
   bool defers_since_open = false;
   std::atomic<bool> has_waited_for_a_write{false};

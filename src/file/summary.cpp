@@ -8,33 +8,12 @@
 #include <numeric>
 #include <sstream>
 
+#include "comm/vote.hpp"
 #include "support/nvtx.hpp"
 #include "support/timeline.hpp"
 
 namespace gpuio {
 namespace {
-
-// The first rank gets the sum.
-Totals sum_over(Team& team, Totals totals) {
-  constexpr Bytes kTopic = 1;
-  static_assert(sizeof totals % sizeof(Bytes) == 0);
-  const Channel call(team);
-  const Tree& tree = team.tree();
-  std::size_t heard = 0;
-  const auto add = [&](const Mail::Message& message) {
-    Totals other;
-    std::memcpy(static_cast<void*>(&other), message.words, sizeof other);
-    totals.add(other);
-    ++heard;
-  };
-  call.wait([&] { return call.take(kTopic, add); }, [&] { return heard == tree.children.size(); });
-  if (tree.parent < 0) return totals;
-  std::array<Bytes, sizeof totals / sizeof(Bytes)> words{};
-  std::memcpy(words.data(), &totals, sizeof totals);
-  call.send(tree.parent, kTopic, words.data(), words.size());
-  call.wait([] { return false; }, [&] { return call.sent_all(); });
-  return totals;
-}
 
 std::string json_string(std::string_view text) {
   std::ostringstream out;
@@ -133,8 +112,10 @@ std::unique_ptr<Statistics> start_statistics(const Settings& settings) {
 }
 
 void print_summary(Team& team, const std::string& name, const Totals& own, Report form) {
-  const Totals totals = sum_over(team, own);
-  if (team.rank() == 0) print_totals(name, team.size(), totals, form);
+  Channel channel(team);
+  SumOfTotals sum{own};
+  Vote(channel, sum).wait();
+  if (team.rank() == 0) print_totals(name, team.size(), sum.totals, form);
 }
 
 void print_totals(const std::string& name, int ranks, const Totals& totals, Report form) {

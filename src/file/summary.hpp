@@ -9,6 +9,12 @@
 
 namespace gpuio {
 
+// For a vote.
+struct SumOfTotals {
+  void merge(const SumOfTotals& other) { totals.add(other.totals); }
+  Totals totals;
+};
+
 // Null unless the settings ask for statistics or a trace, or a profiler is attached.
 std::unique_ptr<Statistics> start_statistics(const Settings& settings);
 

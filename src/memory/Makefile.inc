@@ -1,6 +1,4 @@
 src_libinternal_la_SOURCES += \
-  src/memory/arena.cpp \
-  src/memory/arena.hpp \
   src/memory/buffer.cpp \
   src/memory/buffer.hpp \
   src/memory/device_pool.cpp \
@@ -18,8 +16,6 @@ src_libinternal_la_SOURCES += \
   src/memory/self_check.hpp \
   src/memory/shared_memory.cpp \
   src/memory/shared_memory.hpp \
-  src/memory/snapshot.cpp \
-  src/memory/snapshot.hpp \
   src/memory/source.cpp \
   src/memory/source.hpp \
   src/memory/spans.cpp \

@@ -115,7 +115,7 @@ bool Mover::copy_at_once(Range packed) {
     region.device->copy_now(direction_, {bases_.at + span.begin, host}, span.size(), options_.sync);
   };
   if (layout.contiguous()) return copy(bases_.packed), true;
-  if (!fetches_spans() || options_.kernel == Automatic::yes ||
+  if (!fetches_spans() || kernel_allowed() ||
       span.size() > std::min(options_.scratch, kLargestSpanAtOnce)) {
     return false;
   }

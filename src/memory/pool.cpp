@@ -31,7 +31,7 @@ Pool::Lease Pool::take(Device* device, Bytes size, Bytes cap) {
                   size_class(size) <= cap / 2 ? size_class(size) : round_up(size, kPage), cap);
     }
   }
-  if (Statistics::current() != nullptr) note_pinned(pinned_bytes());
+  note_peak();
   if (!block && device != nullptr)
     because("not pinned: gpuio_max_pinned is reached, or the driver refuses");
   if (!block) block = reuse(nullptr, size);
@@ -111,6 +111,10 @@ void Pool::keep(std::unique_ptr<Block> block) noexcept {
   } catch (const std::bad_alloc&) {
     discard(std::move(block));
   }
+}
+
+void Pool::note_peak() const {
+  if (Statistics::current() != nullptr) note_pinned(pinned_bytes() + pinned_beside_pool);
 }
 
 Bytes Pool::pinned_bytes() const {

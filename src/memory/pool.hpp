@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "support/pages.hpp"
 
 namespace gpuio {
+
+// What the process has pinned on top of the cap, for write-behind.
+inline std::atomic<Bytes> pinned_beside_pool{0};
 
 // The process's bounce buffers. Pinning is slow and unpinning waits for running kernels, so they
 // are kept for reuse. Taking one never waits for another thread, which could be in a collective.
@@ -41,6 +45,7 @@ class Pool {
   Registration pin_in_place(Device& device, std::byte* data, Bytes size, Bytes cap);
 
   Bytes pinned_bytes() const;
+  void note_peak() const;  // For the statistics.
 
   // Frees the buffers that are not in use.
   void release();

@@ -1,9 +1,8 @@
 src_libinternal_la_SOURCES += \
   src/store/descriptor.cpp \
   src/store/descriptor.hpp \
-  src/store/drain_mark.cpp \
-  src/store/drain_mark.hpp \
   src/store/file_ops.h \
+  src/store/first_block.hpp \
   src/store/io_queue.cpp \
   src/store/io_queue.hpp \
   src/store/mapped_writer.cpp \

@@ -96,6 +96,12 @@ void Descriptor::close() {
   if (const int error = release()) fail("close", error);
 }
 
+void Descriptor::check_as_if_closing() const {
+  const Timed timed(Phase::file);
+  const int copy = fcntl(number_, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0 || (::close(copy) != 0 && errno != EINTR)) fail("close", errno);
+}
+
 // O_DIRECT belongs to the open file description, which dup would share.
 int Descriptor::direct_number() {
   const std::lock_guard lock(opening_);
@@ -119,6 +125,16 @@ void Descriptor::fail(const char* action, int number) const {
 }
 
 Bytes Descriptor::transfer(Direction direction, Bytes offset, std::byte* data, Bytes size) {
+  if (direction == Direction::read || !first_block_.guards(offset))
+    return transfer_unguarded(direction, offset, data, size);
+  const Bytes first = std::min(size, FirstBlock::kSize - offset);
+  first_block_.write({offset, offset + first}, data,
+                     [&] { transfer_unguarded(direction, offset, data, first); });
+  return first + transfer_unguarded(direction, offset + first, data + first, size - first);
+}
+
+Bytes Descriptor::transfer_unguarded(Direction direction, Bytes offset, std::byte* data,
+                                     Bytes size) {
   const bool writing = direction == Direction::write;
   Bytes done = 0;
   while (done < size) {

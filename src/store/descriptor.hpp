@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "store/first_block.hpp"
 #include "store/volume.hpp"
 
 namespace gpuio {
@@ -34,6 +35,9 @@ class Descriptor {
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
 
+  FirstBlock& first_block() { return first_block_; }
+  Bytes transfer_unguarded(Direction direction, Bytes offset, std::byte* data, Bytes size);
+
   // ROMIO skips its fsync unless it has written something itself.
   void sync();
 
@@ -42,6 +46,8 @@ class Descriptor {
 
   // Lustre and NFS report a lost write once, to the first descriptor of the file that is closed.
   void close();
+  // Closes a copy, to hear of that and go on.
+  void check_as_if_closing() const;
 
   // The same file with O_DIRECT, opened on first use and closed with this one. Negative if the
   // file system refuses.
@@ -83,6 +89,7 @@ class Descriptor {
   int flags_;
   std::atomic<int> number_{-1};
   std::atomic<bool> written_{false};
+  FirstBlock first_block_;
   std::mutex syncing_;
   std::mutex opening_;
   bool borrowed_ = false;

@@ -24,7 +24,8 @@ class MappedWriter {
   bool usable() const { return mapping_ && staging_; }
 
   void write(Range run, std::byte* data) {
-    if (run.size() > kStaged) return static_cast<void>(write_plainly(run, data));
+    if (run.size() > kStaged || run.begin < FirstBlock::kSize)
+      return static_cast<void>(write_plainly(run, data));
     if (count_ == runs_.size() || staged_ + run.size() > kStaged) flush();
     std::memcpy(staging_->data() + staged_, data, run.size());
     runs_[count_++] = {mapping_.get() + (run.begin - origin_), static_cast<size_t>(run.size())};

@@ -34,7 +34,8 @@ std::optional<RangeLock> PosixStore::lock(Direction direction, Range span) const
 Bytes PosixStore::move_run(Direction direction, Range run, std::byte* data) {
   static const Bytes page = sysconf(_SC_PAGESIZE);
   Bytes done = 0;
-  if (direct_ && run.begin % page == 0 && address_of(data).past(page) == 0 && run.size() >= page) {
+  if (direct_ && run.begin % page == 0 && address_of(data).past(page) == 0 && run.size() >= page &&
+      !file_.first_block().guards(run.begin)) {
     const auto moved =
         file_.transfer_direct(direction, run.begin, data, round_down(run.size(), page));
     if (!moved && direct_.exchange(false))

@@ -1,6 +1,5 @@
 #include "support/timed.hpp"
 
-#include <chrono>
 #include <utility>
 
 #include "support/nvtx.hpp"
@@ -11,9 +10,7 @@ namespace {
 
 thread_local Timed* innermost = nullptr;
 
-Bytes now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+using timeline::now;
 
 }  // namespace
 
@@ -37,7 +34,11 @@ void Timed::end() noexcept {
   }
   if (!statistics_->traced()) return;
   nvtx::pop();
-  timeline::add(title_, time, timeline::Track::this_thread);
+  // The engine polls for messages thousands of times.
+  const Bytes merges_from = phase_ != Phase::exchange ? kNoLimit
+                            : outer_ != nullptr       ? outer_->start_
+                                                      : 0;
+  timeline::add(title_, time, timeline::Track::this_thread, merges_from);
 }
 
 void InFlight::start() noexcept {

@@ -1,18 +1,21 @@
 #include "support/timeline.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 #include "support/immortal.hpp"
 
@@ -21,6 +24,7 @@ namespace {
 
 constexpr std::string_view kEnding = "\n]}\n";
 constexpr std::size_t kLongestEvent = 400;
+constexpr Bytes kLongestMergedGap = 2'000'000;
 
 class Timeline {
  public:
@@ -39,19 +43,24 @@ class Timeline {
     std::atexit(timeline::flush);
   }
 
-  void add(const char* title, Range time, Track track) {
+  void add(const char* title, Range time, Track track, Bytes merges_from) {
     if (process_ == 0) return;
     const std::lock_guard lock(mutex_);
-    if (used_ + 3 * kLongestEvent > text_.size()) write_out();
-    if (file_ < 0) return;
-    if (track == Track::this_thread) {
-      event('X', title, time.begin);
-      print(R"(,"dur":%)" PRId64 ".%03" PRId64 "}", time.size() / 1000, time.size() % 1000);
+    const bool own = track == Track::this_thread;
+    if (own && merges_from != kNoLimit && last_.thread == thread() && last_.title == title &&
+        last_.time.begin >= merges_from && time.begin - last_.time.end < kLongestMergedGap) {
+      last_.time.end = time.end;
       return;
     }
+    if (used_ + 5 * kLongestEvent > text_.size()) write_out();
+    if (file_ < 0) return;
+    name_thread();
+    if (own && merges_from == kNoLimit && last_.thread != thread())
+      return print_range({title, time, thread()});
+    if (own) return print_range(std::exchange(last_, {title, time, thread()}));
     ++flights_;
     for (const char edge : {'b', 'e'}) {
-      event(edge, title, edge == 'b' ? time.begin : time.end);
+      event(edge, title, thread(), edge == 'b' ? time.begin : time.end);
       print(R"(,"id2":{"local":"%)" PRId64 R"("}})", flights_);
     }
   }
@@ -60,21 +69,50 @@ class Timeline {
   void flush() {
     if (process_ != getpid()) return;
     const std::lock_guard lock(mutex_);
+    print_range(std::exchange(last_, {}));
     write_out();
   }
 
  private:
+  struct Stretch {
+    const char* title = nullptr;
+    Range time;
+    long thread = 0;
+  };
+
+  void print_range(const Stretch& stretch) {
+    if (stretch.title == nullptr) return;
+    const Bytes length = stretch.time.size();
+    event('X', stretch.title, stretch.thread, stretch.time.begin);
+    print(R"(,"dur":%)" PRId64 ".%03" PRId64 "}", length / 1000, length % 1000);
+  }
+
+  void name_thread() {
+    thread_local bool named = false;
+    if (std::exchange(named, true)) return;
+    std::array<char, 16> given{};
+    pthread_getname_np(pthread_self(), given.data(), given.size());
+    const std::string_view name = thread() == process_ ? "" : given.data();
+    print(
+        ",\n"
+        R"({"ph":"M","pid":%d,"tid":%ld,"name":"thread_name","args":{"name":"%s"}})",
+        rank_, thread(),
+        name == "gpuio"      ? "gpuio's engine"
+        : name == "gpuio-io" ? "gpuio's I/O"
+                             : "application");
+  }
+
   template <class... Values>
   void print(const char* format, Values... values) {
     used_ += std::snprintf(text_.data() + used_, text_.size() - used_, format, values...);
   }
 
   // Leaves the object open. Times are printed as integers, which no locale can change.
-  void event(char kind, const char* title, Bytes time) {
+  void event(char kind, const char* title, long id, Bytes time) {
     print(
         ",\n"
         R"({"ph":"%c","cat":"gpuio","name":"%s","pid":%d,"tid":%ld,"ts":%)" PRId64 ".%03" PRId64,
-        kind, title, rank_, thread(), time / 1000, time % 1000);
+        kind, title, rank_, id, time / 1000, time % 1000);
   }
 
   static long thread() {
@@ -110,6 +148,7 @@ class Timeline {
   int rank_ = 0;
   int file_ = -1;
   off_t written_ = 0;
+  Stretch last_;  // Not yet printed, since the next may continue it.
   Bytes flights_ = 0;
   std::size_t used_ = 0;
   std::array<char, 64 * kKiB> text_{};
@@ -119,8 +158,12 @@ class Timeline {
 
 void open(const std::string& prefix, int rank) { immortal<Timeline>().open(prefix, rank); }
 
-void add(const char* title, Range nanoseconds, Track track) noexcept {
-  immortal<Timeline>().add(title, nanoseconds, track);
+void add(const char* title, Range nanoseconds, Track track, Bytes merges_from) noexcept {
+  immortal<Timeline>().add(title, nanoseconds, track, merges_from);
+}
+
+Bytes now() noexcept {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void flush() noexcept { immortal<Timeline>().flush(); }

@@ -13,7 +13,11 @@ void open(const std::string& prefix, int rank);
 enum class Track { this_thread, its_own };
 
 // Does nothing without a file. The title needs no quoting in JSON.
-void add(const char* title, Range nanoseconds, Track track) noexcept;
+// It continues the thread's last range, if that has the same title and began at `merges_from` or
+// later.
+void add(const char* title, Range nanoseconds, Track track, Bytes merges_from = kNoLimit) noexcept;
+
+Bytes now() noexcept;
 
 // The file is whole JSON after each flush.
 void flush() noexcept;

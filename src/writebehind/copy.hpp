@@ -2,8 +2,8 @@
 
 #include "engine/engine.hpp"
 #include "independent/order.hpp"
-#include "memory/arena.hpp"
-#include "memory/snapshot.hpp"
+#include "writebehind/arena.hpp"
+#include "writebehind/snapshot.hpp"
 
 namespace gpuio {
 

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "layout/walk.hpp"
 #include "support/must_allocate.hpp"
 #include "support/shared_library.hpp"
 #include "support/threads.hpp"
@@ -265,8 +266,14 @@ std::optional<Started> defer(File& file, Job& job, const CallKind& call) {
 void mark_raw_data(const void* begin, Bytes size) { marked = {address_of(begin), size}; }
 
 void note_write(File& file, const Job& job) {
-  if (!job.setup().settings.wait_at_close && format_library_is_loaded())
-    file.backlog().drain_delay.note_write(Clock::now());
+  if (!file.after_close.asked) return;
+  if (file.after_close.fresh) file.backlog().drain_delay.note_write(Clock::now());
+  if (job.span().begin >= FirstBlock::kSize || !job.places().ascending()) return;
+  const Range all = job.in_view(job.all());
+  const Range first{all.begin, all.begin + packed_below(job.places(), all, FirstBlock::kSize)};
+  for_each_piece(job.places(), first, [&](const Piece& piece) {
+    file.after_close.first_bytes |= FirstBlock::mask_of({piece.at, piece.at + piece.width});
+  });
 }
 
 bool may_defer(File& file, const Job& job) {
@@ -284,7 +291,9 @@ bool may_defer(File& file, const Job& job) {
   if (obstacle != nullptr) because(obstacle);
   Descriptor* descriptor = obstacle == nullptr ? file.descriptor() : nullptr;
   if (descriptor == nullptr) return false;
-  if (settings.wait_at_close || !descriptor->outlive_mpi()) file.waits_at_close = true;
+  if (!file.after_close.asked) return true;
+  if (settings.wait_at_close || !descriptor->outlive_mpi()) file.after_close.refused = true;
+  descriptor->first_block().guard();
   return true;
 }
 

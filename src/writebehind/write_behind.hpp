@@ -9,7 +9,7 @@ namespace gpuio {
 // Until it is called again, this thread's writes from these bytes are raw data of a library.
 void mark_raw_data(const void* begin, Bytes size);
 
-// Where a format library's close would not wait for the drain, puts the drain off for a moment.
+// Where the close would not wait for the drain, puts the drain off for a moment.
 void note_write(File& file, const Job& job);
 
 // Whether the job is a write that the settings, the file and its library allow to be deferred.

@@ -27,19 +27,20 @@ expected_libgpuio() {
     set_atomicity)
   if mpi_has_large_counts; then calls+=("${data[@]/%/_c}" get_type_extent_c); fi
   echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}"
-  echo {,P}MPI_{{Wait,Test}{,all,any,some},Request_get_status,Init,Init_thread} MPI_Query_thread
+  echo {,P}MPI_{{Wait,Test}{,all,any,some},Request_get_status,Init,Init_thread,Abort} MPI_Query_thread
+  echo {rename,link,symlink,unlink}{,at} renameat2 remove
   echo gpuio_{add_ze_context,file_order_after,flush,order_after,remove_ze_context}
 }
 
 expected_libgpuio-core() {
   echo gpuio_core_{access,changed,close,error,get_view,hold_pointer,open,opens,complete}
-  echo gpuio_core_{request_failure,wants_threads}
+  echo gpuio_core_{request_failure,wants_threads,wait_for_folder,before_abort,resized}
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
   echo gpuio_core_{deferred_end,drain,drain_from,end_split,flush,may_defer,moved_pointer}
   echo gpuio_core_{view_ended,wait_for_name}
   echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
   echo gpuio_core_{copy,on_device,serves,window_give_back,window_size,window_take}
-  echo gpuio_core_{defers,narrow,site_close,site_drain,site_of,site_open,stage,swap,tie_thread,vote,widen}
+  echo gpuio_core_{defers,narrow,library_file_{close,drain,of,open},stage,swap,tie_thread,vote,widen}
 }
 
 expected_libgpuio-hdf5() {

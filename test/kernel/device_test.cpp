@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "kernel/oracle.hpp"
-#include "memory/snapshot.hpp"
 #include "mpi/gpu/gpu.h"
 #include "support/immortal.hpp"
+#include "writebehind/snapshot.hpp"
 
 namespace gpuio {
 namespace {

@@ -21,6 +21,6 @@ test/languages/stock-%: $(fortran_inputs)
 # As docs/languages.md says to link, under the default that makes it necessary. libdevice comes
 # last, since its own calls to MPI_File_* would keep -lgpuio.
 test/languages/linked-%: $(fortran_inputs) src/libgpuio.la
-	$(LINK_FORTRAN) -DBINDING_$* -Wl,--as-needed $< \
+	$(LINK_FORTRAN) -DBINDING_$* -DLINKED -Wl,--as-needed $< \
 	  -Lsrc/.libs -Wl,-rpath,$(abs_builddir)/src/.libs \
 	  -Wl,--push-state,--no-as-needed -lgpuio -Wl,--pop-state $(fortran_device)

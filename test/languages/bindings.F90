@@ -35,6 +35,11 @@ program bindings
     end subroutine
     subroutine device_free() bind(c)
     end subroutine
+#if defined(LINKED)
+    integer(c_int) function gpuio_flush() bind(c)
+      import
+    end function
+#endif
   end interface
 
   integer, parameter :: n = 1000
@@ -175,6 +180,10 @@ contains
     if (any(found /= expected)) error stop 'the device buffer has the wrong data'
     call MPI_File_close(file, e)
     call check()
+#if defined(LINKED)
+    e = gpuio_flush()
+    call check()
+#endif
   end subroutine
 
   subroutine wait_and_finish(expected)

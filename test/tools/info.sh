@@ -115,7 +115,7 @@ case_file_systems() {
   expect_line '^fix +the file system is full'
   [[ $output != *left:* ]] || fail "a file was left behind"
   expect 0 check_on ramfs rw
-  expect_line '^note +nonblocking '
+  expect_line '^ok +nonblocking '
   expect_in_output 'gpuio_direct will have no effect'
 }
 

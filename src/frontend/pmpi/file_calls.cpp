@@ -64,6 +64,7 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
 
 int close(int (*next)(MPI_File*), MPI_File* file) {
   const int own = file == nullptr ? MPI_SUCCESS : remove_handle(*file);
+  const Nesting nesting(in_mpis_close);
   const int code = next(file);
   return code == MPI_SUCCESS ? own : code;
 }
@@ -164,6 +165,13 @@ int after_drain(MPI_File file, MPI_Offset offset, const Call& next) {
   return code == MPI_SUCCESS ? handle->conclude(result) : code;
 }
 
+int set_size(decltype(&MPI_File_set_size) next, MPI_File file, MPI_Offset size) {
+  const int code = after_drain(file, size, [&] { return next(file, size); });
+  const Handle* handle = find_handle(file);
+  if (code == MPI_SUCCESS && handle != nullptr) gpuio_core_resized(handle->core, size);
+  return code;
+}
+
 int sync(int (*next)(MPI_File), MPI_File file) {
   const Handle* handle = find_handle(file);
   if (handle == nullptr) return next(file);
@@ -186,8 +194,7 @@ GPUIO_DEFINE(File_seek, (MPI_File file, MPI_Offset offset, int whence),
 GPUIO_DEFINE(File_delete, (const char* name, MPI_Info info),
              (gpuio_core_wait_for_name(name), next(name, info)))
 GPUIO_DEFINE(File_get_size, (MPI_File file, MPI_Offset* size), pmpi::get_size(next, file, size))
-GPUIO_DEFINE(File_set_size, (MPI_File file, MPI_Offset size),
-             pmpi::after_drain(file, size, [&] { return next(file, size); }))
+GPUIO_DEFINE(File_set_size, (MPI_File file, MPI_Offset size), pmpi::set_size(next, file, size))
 GPUIO_DEFINE(File_preallocate, (MPI_File file, MPI_Offset size),
              pmpi::after_drain(file, 0, [&] { return next(file, size); }))
 GPUIO_DEFINE(File_set_atomicity, (MPI_File file, int atomic),

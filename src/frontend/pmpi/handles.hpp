@@ -24,6 +24,9 @@ struct Handle {
   Split split;
 };
 
+// The MPI then removes files of its own, which need not wait for a drain.
+inline thread_local bool in_mpis_close = false;
+
 // Collective.
 int add_handle(MPI_File file, MPI_Comm comm, const char* name, int mode, MPI_Info info);
 

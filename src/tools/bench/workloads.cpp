@@ -196,6 +196,8 @@ const std::vector<Workload>& workloads() {
                              on_job<stall_experiment, contiguous>)),
       writes_only(when_named("stall-ghost-split", "the same of ghost-split; from 2 ranks",
                              on_job<stall_experiment, ghost_split>, 2)),
+      writes_only(when_named("stall-4k", "the same of interleaved-4k; from 2 ranks",
+                             on_job<stall_experiment, interleaved_4k>, 2)),
       writes_only(when_named("small-behind",
                              "small-device with write-behind, from the open to the close",
                              on_job<merging_experiment, small_device_calls>)),

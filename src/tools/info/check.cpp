@@ -33,13 +33,13 @@ const std::vector<Trip>& trips() {
        Call::kNonblocking,
        {},
        "background",
-       "nonblocking calls will overlap nothing; that takes gpuio_background, a local file system, "
-       "Lustre or GPFS, and on Open MPI MPI_THREAD_MULTIPLE"},
+       "nonblocking calls will overlap nothing; that takes gpuio_background, a POSIX file system, "
+       "and on Open MPI MPI_THREAD_MULTIPLE"},
       {"direct",
        Call::kIndependent,
        {{"gpuio_direct", "true"}, {"gpuio_cufile", "false"}},
        "direct",
-       "gpuio_direct will have no effect; it takes a local file system, Lustre or GPFS that allows "
+       "gpuio_direct will have no effect; it takes a POSIX file system that allows "
        "O_DIRECT"},
   };
   return table;

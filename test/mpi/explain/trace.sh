@@ -28,9 +28,11 @@ case $1 in
     for rank in 0 1; do
       holds t.$rank.json "all(.traceEvents[]; .pid == $rank)"
       holds t.$rank.json '[named("write", "iwrite", "background write") | length] == [4, 8, 16]'
-      # A background write has a track of its own, and its requests are on another thread.
-      holds t.$rank.json 'named("iwrite")[0].tid as $caller | named("background write") as [$from, $to] |
-        [named("file I/O")[] | select(.tid != $caller and .ts >= $from.ts and .ts <= $to.ts)] |
+      holds t.$rank.json '(named("open") | length) > 0 and (named("open") | length) == (named("close") | length)'
+      holds t.$rank.json '[named("thread_name")[].args.name] | index("application") and index("gpuio\u0027s engine")'
+      # A background write has a track of its own, which spans its requests.
+      holds t.$rank.json 'named("background write") as [$from, $to] |
+        [named("file I/O")[] | select(.ts >= $from.ts and .ts <= $to.ts)] |
         length == 24'
       holds t.$rank.json 'named("device copy in flight") | group_by(.id2.local) |
         length > 0 and all(length == 2 and .[0].ts <= .[1].ts)'

@@ -87,11 +87,14 @@ class Run {
   const File& file(int handle = Step::kMain) const { return files_.at(handle).value(); }
 
   // A write of one byte may come twice, since that is how a file is extended before it is mapped.
+  // So may the first 64 of a file that drains after its close, which bear a notice meanwhile.
   void expect_only_given_bytes(const std::vector<FileSpyTransfer>& transfers) const {
     const size_t size = given_.size() + 1;  // The last stands for all beyond.
     std::vector<int> counts(2 * size);
     for (const FileSpyTransfer& transfer : transfers) {
-      const size_t half = transfer.bytes == 1 && !transfer.mapped ? size : 0;
+      const bool noticed =
+          history_.hints.count("gpuio_wait_at_close") > 0 && transfer.offset + transfer.bytes <= 64;
+      const size_t half = (transfer.bytes == 1 && !transfer.mapped) || noticed ? size : 0;
       for (int64_t i = 0; transfer.writes && i < transfer.bytes; ++i)
         ++counts[half + std::min<size_t>(transfer.offset + i, size - 1)];
     }
@@ -100,7 +103,8 @@ class Run {
     for (size_t at = 0; at < size; ++at) {
       const auto [given, seen_for_sure] = at < given_.size() ? given_[at] : Given();
       const int singly = counts[size + at];
-      if (counts[at] <= given && (singly == 0 || given > 0) && counts[at] + singly >= seen_for_sure)
+      if (counts[at] <= given && (singly == 0 || given > 0) &&
+          (counts[at] + singly >= seen_for_sure || (at < 64 && singly > 0)))
         continue;
       ADD_FAILURE() << "byte " << at << " was given " << given << " times, and written "
                     << counts[at] + singly;

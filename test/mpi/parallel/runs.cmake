@@ -39,9 +39,11 @@ if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(write_behind.by_variable 2 "WriteBehindBetweenNodes.TheEnv*" NODES 2 ${striped}
     ENV GPUIO_WRITE_BEHIND=1M)
   _gpuio_mpi_run(write_behind.by_hint 2 "WriteBehindBetweenNodes.AHint*" NODES 2 ${striped})
-  _gpuio_mpi_run(write_behind.threads 2 "WriteBehindWithThreads.*" NODES 2 ${striped}
+  _gpuio_mpi_run(write_behind.threads 2 "WriteBehindWithThreads.*" NODES 2
+    PRELOAD ${with_api} ${model}
     OPTIONS --threads)
-  _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*" ${striped})
+  _gpuio_mpi_run(write_behind.alone 1 "WriteBehindAlone.*-*ALargeBudget*" ${striped})
+  _gpuio_mpi_run(write_behind.large_budget 1 "WriteBehindAlone.ALargeBudget*" ${striped})
   _gpuio_mpi_run(parallel.threads 2 "Nonblocking.*:SafetyWithThreads.*" SLOW NODES 2 ${striped}
     OPTIONS --threads)
 endif()

@@ -58,6 +58,16 @@ class WriteBehind : public testing::Test {
     });
   }
 
+  // The close writes the file's first 64 bytes.
+  void close_while_draining(Checkpoint& checkpoint, const Hints& hints = {}) const {
+    Hints all = behind(hints);
+    all["gpuio_wait_at_close"] = "false";
+    checkpoint.open(all);
+    SUITE_MPI(MPI_File_set_size(checkpoint.file(), 0));
+    write_and_spoil(checkpoint, "write_at_all", 64);
+    while_held([&] { checkpoint.file().close(); }, 64);
+  }
+
   const StripedMount mount;
 };
 
@@ -199,9 +209,7 @@ int flush() { return reinterpret_cast<int (*)()>(require(RTLD_DEFAULT, "gpuio_fl
 TEST_F(WriteBehind, AnOpenOrAFlushWaitsForWhatACloseHasLeft) {
   for (const bool opens : {true, false}) {
     Checkpoint checkpoint(kBytes, in_turn);
-    checkpoint.open(behind({{"gpuio_wait_at_close", "false"}}));
-    write_and_spoil(checkpoint, "write_at_all");
-    while_held([&] { checkpoint.file().close(); });
+    close_while_draining(checkpoint);
     releasing_soon([&] {
       if (opens) checkpoint.open({}, MPI_MODE_RDONLY);
       if (!opens) {
@@ -216,18 +224,79 @@ TEST_F(WriteBehind, AnOpenOrAFlushWaitsForWhatACloseHasLeft) {
 TEST_F(WriteBehind, ADeleteWaitsForWhatACloseHasLeft) {
   SKIP_IF(nodes() > 1, "other nodes' drains are not waited for");
   Checkpoint checkpoint(kBytes, in_turn);
-  checkpoint.open(behind({{"gpuio_wait_at_close", "false"}}));
-  write_and_spoil(checkpoint, "write_at_all");
-  while_held([&] { checkpoint.file().close(); });
+  close_while_draining(checkpoint);
   releasing_soon([&] {
     if (rank() == ranks() - 1) {
       EXPECT_MPI_SUCCESS(MPI_File_delete(checkpoint.scratch().path().c_str(), MPI_INFO_NULL));
-      EXPECT_EQ(mount.report().bytes_written, int64_t{kBytes} * ranks());
+      EXPECT_GE(mount.report().bytes_written, int64_t{kBytes} * ranks());
     }
   });
   // The delete waits on a file lock, from which ThreadSanitizer learns no order.
   EXPECT_MPI_SUCCESS(flush());
   barrier();
+}
+
+TEST_F(WriteBehind, AFileThatWasCutOffIsRefusedUntilItIsEmptied) {
+  Checkpoint checkpoint(kBytes, in_turn);
+  close_while_draining(checkpoint);
+  const Scratch cut_off(checkpoint.scratch().contents());
+  mount.release();
+  EXPECT_MPI_SUCCESS(flush());
+  checkpoint.expect_file();
+
+  const auto expect_refusal = [](int code) {
+    EXPECT_NE(error_string(code).find("incomplete"), std::string::npos) << error_string(code);
+  };
+  MPI_File handle = MPI_FILE_NULL;
+  expect_refusal(MPI_File_open(MPI_COMM_WORLD, cut_off.path().c_str(), MPI_MODE_RDONLY,
+                               MPI_INFO_NULL, &handle));
+  const File file(cut_off);
+  Bytes bytes(8);
+  for (const Call& call : calls_named({"read_at", "read_at_all"}))
+    expect_refusal(perform(call, {file, 0, bytes.data(), 8, MPI_BYTE}).error);
+  SUITE_MPI(MPI_File_set_size(file, 0));
+  EXPECT_MPI_SUCCESS(perform(call_named("read_at"), {file, 0, bytes.data(), 8, MPI_BYTE}).error);
+}
+
+TEST_F(WriteBehind, TheCloseWaitsWhereANoticeWouldEndangerOtherData) {
+  for (const bool emptied : {false, true}) {
+    Checkpoint checkpoint(
+        kBytes, [&](int owner) { return View{int64_t{kBytes} * owner + (emptied ? 8 : 0)}; });
+    checkpoint.open(with_summary(behind({{"gpuio_wait_at_close", "false"}})));
+    if (emptied) SUITE_MPI(MPI_File_set_size(checkpoint.file(), 0));
+    write_and_spoil(checkpoint, "write_at");
+    releasing_soon([&] {
+      const Summary summary([&] { checkpoint.file().close(); });
+      EXPECT_EQ(mount.report().bytes_written, int64_t{kBytes} * ranks());
+      EXPECT_TRUE(summary.says(emptied ? "first 64 bytes" : "neither empty")) << summary.text();
+    });
+  }
+}
+
+TEST_F(WriteBehind, OnlyNamesInItsFolderWaitAndItCanAlwaysBeRemoved) {
+  Checkpoint checkpoint(kBytes, in_turn);
+  close_while_draining(checkpoint);
+  const std::string& path = checkpoint.scratch().path();
+  EXPECT_EQ(unlink("/gpuio-test-absent") == 0 ? 0 : errno, ENOENT);
+  EXPECT_EQ(mount.report().held_too_long, 0);
+  mount.trap(64, INT64_MAX, ENOSPC);
+  if (rank() == 0) {
+    EXPECT_EQ(unlink(path.c_str()), 0);
+  }
+  for (const int expected : {EIO, ENOENT})
+    EXPECT_EQ(unlink((path + ".older").c_str()) == 0 ? 0 : errno, expected);
+  EXPECT_EQ(error_class(flush()), MPI_ERR_NO_SPACE);
+}
+
+TEST_F(WriteBehind, TheStatisticsCountTheDrainAfterTheCloseAndThePinnedBudget) {
+  Checkpoint checkpoint(kBytes, in_turn);
+  const Summary summary([&] {
+    close_while_draining(checkpoint, with_summary());
+    releasing_soon([&] { EXPECT_MPI_SUCCESS(flush()); });
+  });
+  EXPECT_EQ(summary.bytes("deferred"), int64_t{kBytes} * ranks());
+  EXPECT_GT(summary.number("nanoseconds", "file"), 10'000'000) << summary.text();
+  EXPECT_GE(summary.number("nanoseconds", "peak_pinned"), kBytes) << summary.text();
 }
 
 TEST_F(WriteBehind, TheStatisticsSuggestIt) {
@@ -238,7 +307,7 @@ TEST_F(WriteBehind, TheStatisticsSuggestIt) {
   checkpoint.open({{"gpuio_stats", "true"}});
   checkpoint.write("write_at");
   const Summary summary([&] { checkpoint.file().close(); });
-  EXPECT_TRUE(summary.says("gpuio_write_behind")) << summary.text();
+  EXPECT_TRUE(summary.says("gpuio_write_behind, and gpuio_wait_at_close=false")) << summary.text();
 }
 
 using WriteBehindBetweenNodes = WriteBehind;
@@ -275,6 +344,64 @@ TEST(WriteBehindWithThreads, ADeferredCollectiveKeepsItsBytesFromABlockingOne) {
     EXPECT_MPI_SUCCESS(checkpoint.start(call_named("write_at_all"), i + 1, kCalls).finish().error);
   }
   checkpoint.file().close();
+  checkpoint.expect_file();
+}
+
+TEST(WriteBehindWithThreads, ALaterWriteWinsOverTwoThatRaced) {
+  SKIP_IF(!has_threads(), "needs --threads");
+  constexpr int kSmall = 4 * kKiB;
+  constexpr int kLarge = 256 * kKiB;
+  const StripedMount mount;
+  const Bytes older(kLarge, 1);
+  const Bytes later(kLarge, 2);
+  for (int run = 0; run < 100 && !HasFailure(); ++run) {
+    const Scratch scratch({}, MPI_COMM_SELF);
+    File file(scratch, {{"gpuio_write_behind", "8M"}});
+    const auto write = [&](int offset, const Bytes& data, int size) {
+      EXPECT_MPI_SUCCESS(
+          MPI_File_write_at(file, offset, data.data(), size, MPI_BYTE, MPI_STATUS_IGNORE));
+    };
+    std::thread other([&] { write(0, older, kSmall); });
+    write(kSmall, older, kLarge);
+    other.join();
+    write(kSmall, later, kSmall);
+    file.close();
+    EXPECT_BYTES(scratch.read(kSmall, kSmall), Bytes(kSmall, 2));
+  }
+}
+
+// The flush waits for a collective that the peer makes only after the open.
+TEST(WriteBehindWithThreads, AFileOpensWhileAnotherThreadFlushes) {
+  SKIP_IF(!has_threads() || ranks() < 2, "needs --threads and two ranks");
+  Checkpoint pending(kBytes, in_turn);
+  const Scratch other;
+  pending.open(behind());
+  const Call& call = call_named("iwrite_at_all");
+  pending.prepare(call);
+  std::thread flusher;
+  if (rank() == 0) {
+    EXPECT_MPI_SUCCESS(pending.perform(call).error);
+    flusher = std::thread([] { EXPECT_MPI_SUCCESS(flush()); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  File(other).close();
+  if (rank() == 0) {
+    flusher.join();
+  } else {
+    EXPECT_MPI_SUCCESS(pending.perform(call).error);
+  }
+  pending.file().close();
+  pending.expect_file();
+}
+
+TEST(WriteBehindAlone, ALargeBudgetPinsOnlyWhatIsUsed) {
+  SKIP_ON_REAL_GPU();
+  Checkpoint checkpoint(kBytes, apart);
+  const DriverMeter meter;
+  checkpoint.open({{"gpuio_write_behind", "2G"}});
+  checkpoint.write("write_at");
+  checkpoint.file().close();
+  EXPECT_EQ(meter.read().peak_pinned_bytes, uint64_t{kBytes});
   checkpoint.expect_file();
 }
 

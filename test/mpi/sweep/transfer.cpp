@@ -41,7 +41,7 @@ std::vector<Kind> independent_kinds() {
        kMiB + kRow},
       {"behind", "*_at", "", in_chunks({{"gpuio_write_behind", "1M"}}), Kind::kStrided},
       {"snapshot", "*_at", "", in_chunks({{"gpuio_snapshot", "1M"}}), Kind::kStrided},
-      {"nested_view", "*_at", "pipeline", {}, Kind::kPlain, Kind::kScattered},
+      {"nested_view", "*_at", "small", {}, Kind::kPlain, Kind::kScattered},
   };
   if (gpu().vendor() == "cuda")
     kinds.push_back({"kernel", "*_at", "kernel", {{"gpuio_kernel", "true"}}, Kind::kScattered});

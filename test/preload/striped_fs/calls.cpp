@@ -52,6 +52,8 @@ ssize_t serve(int descriptor, Request request, const Transfer& transfer) {
   if (mount == nullptr) return transfer();
   if (request.offset == kAtPointer) request.offset = lseek(descriptor, 0, SEEK_CUR);
   if (request.offset < 0) return transfer();
+  // gpuio's look at a file's first bytes, in the open, would be in the way of every count and trap.
+  if (!request.writes && request.offset == 0 && request.bytes == 64) return transfer();
   if (request.writes && mount->model.fails_first_close)
     mount->written = facts_of(descriptor).st_ino;
   if (request.writes && mount->model.kind == StripedFs::kNfs && request.bytes > 0 &&

@@ -1,7 +1,7 @@
-#include "memory/snapshot.hpp"
+#include "writebehind/snapshot.hpp"
 
-#include "memory/arena.hpp"
 #include "support/immortal.hpp"
+#include "writebehind/arena.hpp"
 
 namespace gpuio {
 namespace {

@@ -4,10 +4,12 @@
 
 namespace gpuio {
 
-// A piece of the process's budget of host memory for write-behind. The whole budget is taken and
-// pinned at its first use, and kept. Any thread may take and give back pieces.
+// A piece of the process's budget of host memory for write-behind. Memory is taken and pinned as it
+// is first needed, and kept. Any thread may take and give back pieces.
 class ArenaLease {
  public:
+  struct Segment;
+
   // As much of `most` as there is in one piece, or null if that is less than `least`.
   static std::unique_ptr<ArenaLease> take(Bytes most, Bytes least, Device* device,
                                           const Settings& settings);
@@ -25,6 +27,7 @@ class ArenaLease {
   void shrink(Bytes size);
 
  private:
+  Segment* segment_ = nullptr;
   std::byte* data_ = nullptr;
   Bytes size_ = 0;
   bool pinned_ = false;

@@ -1,4 +1,4 @@
-#include "store/drain_mark.hpp"
+#include "writebehind/drain_mark.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
