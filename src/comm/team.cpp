@@ -62,10 +62,6 @@ void Team::FreeTag::operator()(void* tag) const noexcept {
   immortal<Names>().give_back(static_cast<int>(reinterpret_cast<std::intptr_t>(tag)));
 }
 
-void Team::leave_mpi() {
-  if (!works_in_background()) network_.reset();
-}
-
 // A file of one rank still shares the node, so the launcher is asked too.
 int Team::node_ranks() const {
   static const int launched = [] {

@@ -36,9 +36,6 @@ class Team {
   // Whether the engine's thread can reach every rank, on all of them.
   bool works_in_background() const { return one_node() || threaded_; }
 
-  // Frees all that would need MPI later. What works in the background may still use the mail.
-  void leave_mpi();
-
  private:
   friend class Channel;
 

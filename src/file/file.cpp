@@ -155,11 +155,6 @@ void File::fail_late(const Failure& failure) {
   }));
 }
 
-void File::leave_mpi() {
-  team_->leave_mpi();
-  substitute_ = {};
-}
-
 void File::close() {
   if (Descriptor* descriptor = opened_) descriptor->close();
 }

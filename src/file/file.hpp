@@ -75,7 +75,7 @@ class File {
   void fail_late(const Failure& failure);
 
   // Frees all that needs MPI, so that any thread may destroy it.
-  void leave_mpi();
+  void leave_mpi() { substitute_ = {}; }
 
   // Fixes the settings that count only at the open. All ranks must give the same form.
   void start(Report form);
