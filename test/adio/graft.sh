@@ -7,7 +7,7 @@ source "$(dirname "$0")/../tools/common.sh"
 graft=$here/../../adio/graft
 romio=tree/src/mpi/romio
 mkdir tree
-(cd "$1" && cp -R --parents maint/version.m4 src/mpi/romio "$scratch/tree")
+(cd "$1" && cp -R --parents maint/version.m4 src/mpi/{romio,request,errhan,init} "$scratch/tree")
 
 # Times count too: make would rebuild a file that was written again with the same bytes.
 fingerprint() {
