@@ -41,6 +41,8 @@ static int ADIOI_GPU_Fits(MPI_Count count) { return (ADIOI_GPU_Count)count == co
 static int ADIOI_GPU_Reaches_table(ADIO_File fd, int kind, const struct gpuio_access* access) {
   const int forbidden =
       ADIO_SEQUENTIAL | (access->direction == GPUIO_READ ? ADIO_WRONLY : ADIO_RDONLY);
+  /* MPICH 4 would run the error handler twice. */
+  if ((kind & ADIOI_GPU_NONBLOCKING) && (kind & ADIOI_GPU_COLLECTIVE)) return 0;
   if (fd->is_external32 || fd->atomicity || (fd->orig_access_mode & forbidden) ||
       (kind & ADIOI_GPU_SPLIT) || access->position == GPUIO_AT_SHARED_POINTER ||
       access->offset < 0 || access->count <= 0 || !ADIOI_GPU_Fits(access->count) ||

@@ -61,6 +61,8 @@ std::optional<Started> run_ordered(Participant& self, bool staged,
     return std::nullopt;
   }
   if (in_turn) return Started{run_in_turn(self)};
+  // ROMIO has no hook at the end of an ordered split call.
+  self.manner = GPUIO_BLOCKING;
   const Bytes end = place(self);
   auto started = placed();
   if (!mpi.inside_mpi()) mpi.seek_shared(end);
