@@ -27,7 +27,7 @@ fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
   test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
   test/pnetcdf/suite test/pnetcdf/late_module.la test/preload/libnth_fault.la \
-  test/netcdf/device_copy.la examples/patterns/many_variables
+  test/netcdf/device_copy.la test/wrapper/libpoison.la examples/patterns/many_variables
 
 # add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {

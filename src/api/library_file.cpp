@@ -15,8 +15,9 @@ namespace {
 
 // The library's side of the ring.
 struct LibraryStore final : Stage {
-  LibraryStore(const Buffer& bytes, const gpuio_windows& cut, const Mover::Options& how)
-      : buffer(bytes), windows(cut), options(how) {}
+  LibraryStore(const Buffer& bytes, const gpuio_windows& cut, const Mover::Options& how,
+               LibraryFile::Visit call)
+      : buffer(bytes), windows(cut), options(how), visit(call) {}
 
   bool start(Slot& slot) override {
     if (stopped) {
@@ -30,7 +31,7 @@ struct LibraryStore final : Stage {
       mover.finish();
     }
     const Timed timed(Phase::file);
-    stopped = windows.call(windows.self, slot.data) != 0;
+    stopped = !visit(slot.data);
     if (stopped) slot.moved = 0;
     return true;
   }
@@ -40,6 +41,7 @@ struct LibraryStore final : Stage {
   const Buffer& buffer;
   const gpuio_windows& windows;
   Mover::Options options;
+  LibraryFile::Visit visit;
   bool stopped = false;
 };
 
@@ -136,12 +138,14 @@ Bytes LibraryFile::window_size(gpuio_round kind) {
   return kind == GPUIO_ROUND_OF_CHUNKS ? 16 * kMiB : 4 * kMiB;
 }
 
-Bytes LibraryFile::greatest(Bytes value, const std::optional<Failure>& failure) {
+void LibraryFile::agree(Bytes* values, const std::optional<Failure>& failure) {
   Team* peers = team();
-  return peers != nullptr ? Call(*peers).greatest<1>({value}, failure)[0] : value;
+  if (peers == nullptr) return;
+  const auto all = Call(*peers).greatest<GPUIO_VOTES>({values[0], values[1]}, failure);
+  std::copy(all.begin(), all.end(), values);
 }
 
-void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows) {
+void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visit visit) {
   const auto range = [&](std::size_t i) {
     return Range{i == 0 ? 0 : windows.ends[i - 1], windows.ends[i]};
   };
@@ -159,7 +163,7 @@ void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows) {
   options.mover = {sync, chosen.max_pinned, 8 * kMiB, windows.count == 1, true, chosen.kernel};
   const Direction direction = windows.direction == GPUIO_WRITE ? Direction::write : Direction::read;
   Source source(buffer, direction, options);
-  LibraryStore store(buffer, windows, options.mover);
+  LibraryStore store(buffer, windows, options.mover, visit);
   std::size_t next = 0;
   Flow(direction, source, store, options.slots, [&](Slot& slot) {
     if (store.stopped || next == windows.count) return false;

@@ -19,10 +19,12 @@ class LibraryFile {
   Settings settings() const;
   Bytes window_size(gpuio_round kind);
 
-  // A failure on any rank is thrown on all.
-  Bytes greatest(Bytes value, const std::optional<Failure>& failure);
+  // See gpuio_core_vote. A failure on any rank is thrown on all.
+  void agree(Bytes* values, const std::optional<Failure>& failure);
 
-  void stage(const Buffer& buffer, const gpuio_windows& windows);
+  // `visit` gets each window in turn, until it returns false.
+  using Visit = FunctionRef<bool(std::byte*)>;
+  void stage(const Buffer& buffer, const gpuio_windows& windows, Visit visit);
 
  private:
   LibraryFile();

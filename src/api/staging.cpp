@@ -13,6 +13,7 @@
 #include "memory/mover.hpp"
 #include "support/immortal.hpp"
 #include "support/must_allocate.hpp"
+#include "support/pages.hpp"
 
 struct gpuio_buffer {
   gpuio::Buffer bytes;
@@ -50,10 +51,18 @@ LibraryFile& file_or_process(gpuio_library_file* site) {
 }
 
 Layout layout_of(const gpuio_box& box) {
+  if (box.rows == 1 && box.slices == 1) return Layout::run(box.width).shifted(box.offset);
   return Layout::run(box.width)
       .repeated(box.rows, box.row_step)
       .repeated(box.slices, box.slice_step)
       .shifted(box.offset);
+}
+
+Layout layout_of(const gpuio_box* boxes, size_t count) {
+  if (count == 1) return layout_of(*boxes);
+  ListBuilder list(Layout::Parts::one_object);
+  for (size_t i = 0; i < count; ++i) list.add(layout_of(boxes[i]));
+  return list.finish();
 }
 
 bool is_whole(const gpuio_part& part) {
@@ -98,15 +107,17 @@ int gpuio_core_on_device(const void* address) {
   }
 }
 
+int gpuio_core_cpu_can_read(const void* address) {
+  return gpuio_core_on_device(address) == 0 || gpuio::cpu_can_read(gpuio::address_of(address));
+}
+
 int gpuio_core_serves(MPI_File file) { return gpuio::find_open_file(file) != nullptr ? 1 : 0; }
 
 int gpuio_core_buffer_of_boxes(const void* base, const gpuio_box* boxes, size_t count,
                                gpuio_buffer** buffer, gpuio_reason* reason) {
   return explained(reason, [&] {
     gpuio::any_driver_loaded();
-    gpuio::ListBuilder list(gpuio::Layout::Parts::one_object);
-    for (size_t i = 0; i < count; ++i) list.add(gpuio::layout_of(boxes[i]));
-    *buffer = new gpuio_buffer{{base, list.finish()}};
+    *buffer = new gpuio_buffer{{base, gpuio::layout_of(boxes, count)}};
   });
 }
 
@@ -180,17 +191,19 @@ void gpuio_core_library_file_close(gpuio_library_file* site) {
   delete site;
 }
 
-int gpuio_core_vote(gpuio_library_file* site, int64_t* value, int code, const char* failure,
+int gpuio_core_vote(gpuio_library_file* site, int64_t* values, int code, const char* failure,
                     gpuio_reason* reason) {
   return explained(reason, [&] {
     std::optional<gpuio::Failure> own;
     if (code != 0) gpuio::attempt(own, [&] { throw gpuio::Failure(code, failure); });
-    *value = gpuio::file_or_process(site).greatest(*value, own);
+    gpuio::file_or_process(site).agree(values, own);
   });
 }
 
 int gpuio_core_defers(gpuio_library_file* site) {
-  return gpuio::any_file_defers && (site == nullptr || site->file() != nullptr) ? 1 : 0;
+  if (!gpuio::Backlog::any_in_use()) return 0;
+  const gpuio::File* file = site != nullptr ? site->file() : nullptr;
+  return site == nullptr || (file != nullptr && file->defers_since_open) ? 1 : 0;
 }
 
 int gpuio_core_library_file_drain(gpuio_library_file* site, gpuio_reason* reason) {
@@ -203,9 +216,12 @@ size_t gpuio_core_window_size(gpuio_library_file* site, gpuio_round kind) {
   return gpuio::file_or_process(site).window_size(kind);
 }
 
-int gpuio_core_stage(gpuio_library_file* site, const gpuio_windows* windows, gpuio_reason* reason) {
-  return explained(reason,
-                   [&] { gpuio::file_or_process(site).stage(windows->buffer->bytes, *windows); });
+int gpuio_core_stage(gpuio_library_file* site, const gpuio_windows* windows, gpuio_window_call call,
+                     void* self, gpuio_reason* reason) {
+  return explained(reason, [&] {
+    gpuio::file_or_process(site).stage(windows->buffer->bytes, *windows,
+                                       [&](std::byte* window) { return call(self, window) == 0; });
+  });
 }
 
 void gpuio_core_tie_thread(const char* api, void* stream_or_event) {

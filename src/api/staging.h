@@ -31,6 +31,9 @@ struct gpuio_reason {
 /* Whether the CPU must keep off this address. Starts no driver. */
 int gpuio_core_on_device(const void* address);
 
+/* False for device memory, unless it is managed or is the CPU's own too. */
+int gpuio_core_cpu_can_read(const void* address);
+
 /* Whether a frontend to MPI-IO has taken this file. */
 int gpuio_core_serves(MPI_File file);
 
@@ -80,12 +83,15 @@ int gpuio_core_library_file_open(MPI_Comm comm, unsigned earlier_opens, const ch
  * already. */
 void gpuio_core_library_file_close(struct gpuio_library_file* site);
 
-/* Leaves the greatest of the ranks' values. If a rank gives a failure, with a nonzero `code` of the
- * caller's choice, all return the code and the text of one that does. */
-int gpuio_core_vote(struct gpuio_library_file* site, int64_t* value, int code, const char* failure,
+/* Leaves the greatest of the ranks' values, for each of GPUIO_VOTES. If a rank gives a failure,
+ * with a nonzero `code` of the caller's choice, all return the code and the text of one that does.
+ */
+#define GPUIO_VOTES 2
+int gpuio_core_vote(struct gpuio_library_file* site, int64_t* values, int code, const char* failure,
                     struct gpuio_reason* reason);
 
-/* Whether gpuio_core_may_defer can matter: for the site's MPI file, or with null for any. */
+/* Whether gpuio_core_may_defer can matter: for the site's MPI file, on which the ranks agree, or
+ * with null for any. */
 int gpuio_core_defers(struct gpuio_library_file* site);
 
 /* Collective. Returns when every rank's deferred writes have reached the site's MPI file. */
@@ -107,15 +113,15 @@ struct gpuio_windows {
   const int64_t* ends;
   size_t count;
   int preload; /* Whether a read's windows start as copies of the buffer. */
-  /* Has the library write or read the next window, and may change it. Nonzero ends the transfer. */
-  int (*call)(void* self, void* window);
-  void* self;
 };
+
+/* Has the library write or read the next window, and may change it. Nonzero ends the transfer. */
+typedef int (*gpuio_window_call)(void* self, void* window);
 
 /* Makes the calls in order on this thread, and meanwhile copies other windows from or to the
  * device. A call that ends the transfer is no failure of this function's. */
 int gpuio_core_stage(struct gpuio_library_file* site, const struct gpuio_windows* windows,
-                     struct gpuio_reason* reason);
+                     gpuio_window_call call, void* self, struct gpuio_reason* reason);
 
 /* Behind gpuio_order_after. See gpuio_core_tie. */
 void gpuio_core_tie_thread(const char* api, void* stream_or_event);

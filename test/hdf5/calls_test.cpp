@@ -196,6 +196,20 @@ TEST(Errors, BadArguments) {
                       "no write intent");
 }
 
+TEST(Errors, CoordinatesInDeviceMemory) {
+  Pass pass(Memory::kDevice, Mode::kSerial);
+  const hid_t space = pass.space({10});
+  const hsize_t one = 1;
+  const Array device(Dims{1});
+  for (const std::string& found :
+       {complaint([&] {
+          return H5Sselect_hyperslab(space, H5S_SELECT_SET, &one, nullptr, device.data(), nullptr);
+        }),
+        complaint([&] { return H5Sselect_elements(space, H5S_SELECT_SET, 1, device.data()); })}) {
+    EXPECT_NE(found.find("is in device memory"), std::string::npos) << found;
+  }
+}
+
 TEST(Errors, OneRankFaultsInMidCollective) {
   SKIP_ON_REAL_GPU();
   Pass pass(Memory::kDevice, Mode::kCollective);

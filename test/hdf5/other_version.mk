@@ -19,5 +19,6 @@ wrappers:
 netcdf_suite: $(call tests_of,netcdf) $(main)
 	$(call link,libnetcdf.so)
 
-%.o: %.cpp $(here)harness.h $(here)../netcdf/harness.h $(here)../wrapper/checks.h
+%.o: %.cpp $(here)harness.h $(here)../netcdf/harness.h $(here)../wrapper/checks.h \
+  $(here)../wrapper/differential.h
 	$(CXX) -std=c++17 -DMPICH_SKIP_MPICXX -I$(here).. -isystem $(PREFIX)/include -c -o $@ $<

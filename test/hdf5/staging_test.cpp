@@ -5,8 +5,10 @@
 namespace suite {
 namespace {
 
+// On host memory, some MPIs make the collective form give anything.
 TEST(Staging, AReadPastTheEndOfTheFile) {
-  compare(kEveryMode, [](Pass& pass) {
+  for (const Mode mode : kEveryMode) {
+    Pass pass(Memory::kDevice, mode);
     const Dims shape{64, 4096};
     const hid_t dataset = pass.create(H5T_NATIVE_DOUBLE, pass.space(shape));
     const hid_t row = pass.space({4096});
@@ -16,6 +18,114 @@ TEST(Staging, AReadPastTheEndOfTheFile) {
     barrier();
     EXPECT_H5(H5Dread(dataset, H5T_NATIVE_DOUBLE, row, pass.slab(shape, {50 + mine, 0}, {1, 4096}),
                       pass.transfer, pass.buffer(32768)));
+    EXPECT_BYTES(pass.buffers().back(), Bytes(32768));
+  }
+}
+
+TEST(Staging, AllRanksReadADatasetWhoseEndIsNotInTheFileYet) {
+  for (const int on_host : {-1, 1}) {
+    Pass pass(Memory::kDevice, Mode::kCollective);
+    const hsize_t written = 3000 * ranks();
+    const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({written + 5000}));
+    const Array out(counting(3000, 3000 * rank() + 1));
+    EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_INT, pass.space({3000}),
+                       pass.slab({written + 5000}, {3000U * rank()}, {3000}), pass.transfer,
+                       out.data()));
+    barrier();
+    const Array in(Ints(written + 5000, -1), rank() == on_host ? Memory::kHost : Memory::kDevice);
+    EXPECT_H5(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, pass.transfer, in.data()));
+    Ints expected = counting(written, 1);
+    expected.resize(written + 5000);
+    EXPECT_TRUE(in.values() == expected);
+  }
+}
+
+TEST(Staging, RanksReadUnequalPartsOfADatasetWithoutStorage) {
+  for (const bool chunks : {false, true}) {
+    Pass pass(Memory::kDevice, Mode::kCollective);
+    pass.close();
+    const int fill = 7;
+    if (rank() == 0) {
+      const hid_t list = chunks ? pass.chunked({500}) : pass.keep(H5Pcreate(H5P_DATASET_CREATE));
+      H5Pset_fill_value(list, H5T_NATIVE_INT, &fill);
+      const hid_t file = H5Fcreate(pass.path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+      H5Dclose(H5Dcreate2(file, "data", H5T_NATIVE_INT, pass.space({9000}), H5P_DEFAULT, list,
+                          H5P_DEFAULT));
+      EXPECT_H5(H5Fclose(file));
+    }
+    barrier();
+    pass.reopen(H5F_ACC_RDONLY);
+    const hsize_t count = rank() == 0 ? 9000 : 10;
+    const Array in(Ints(count, -1));
+    EXPECT_H5(H5Dread(pass.open(), H5T_NATIVE_INT, pass.space({count}),
+                      pass.slab({9000}, {0}, {count}), pass.transfer, in.data()));
+    EXPECT_TRUE(in.values() == Ints(count, fill));
+  }
+}
+
+// HDF5 refuses this call on host memory, so its own conversion of the values is the oracle.
+TEST(Staging, EveryDoubleGoesThroughAFilterAsAFloat) {
+  Pass pass(Memory::kDevice, Mode::kCollective);
+  const hid_t dataset =
+      pass.create(H5T_NATIVE_FLOAT, pass.space({4000}), pass.chunked({250}, true));
+  Doubles values = awkward_doubles(4000, 1500);
+  const Array out(values);
+  EXPECT_H5(
+      H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, pass.share({4000}), pass.transfer, out.data()));
+  pass.reopen(H5F_ACC_RDONLY);
+  Bytes found(16000);
+  EXPECT_H5(H5Dread(pass.open(), H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+  EXPECT_H5(
+      H5Tconvert(H5T_NATIVE_DOUBLE, H5T_NATIVE_FLOAT, 4000, values.data(), nullptr, H5P_DEFAULT));
+  const auto* floats = reinterpret_cast<const unsigned char*>(values.data());
+  EXPECT_BYTES(found, Bytes(floats, floats + 16000));
+}
+
+TEST(Staging, RanksShareAFilteredChunkThatOneHasCached) {
+  SKIP_IF(ranks() != 2, "needs two ranks");
+  compare({Mode::kCollective}, [](Pass& pass) {
+    const hid_t dataset =
+        pass.create(H5T_NATIVE_INT, pass.space({8000}), pass.chunked({300}, true));
+    const hid_t mine = pass.share({8000});
+    EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, mine, pass.transfer, Ints(8000).data()));
+    EXPECT_H5(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, mine, H5P_DEFAULT, Ints(8000).data()));
+    pass.round_trip(dataset, H5T_NATIVE_INT, H5S_ALL, mine);
+  });
+}
+
+TEST(Staging, TheFirstWriteOfAllElementsLacksAMember) {
+  compare({Mode::kSerial}, [](Pass& pass) {
+    const hid_t both = pass.keep(H5Tcreate(H5T_COMPOUND, 8));
+    H5Tinsert(both, "a", 0, H5T_NATIVE_INT);
+    const hid_t one = pass.keep(H5Tcopy(both));
+    H5Tinsert(both, "b", 4, H5T_NATIVE_INT);
+    const hid_t list = pass.keep(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_fill_value(list, both, Ints{5, 6}.data());
+    pass.round_trip(pass.create(both, pass.space({2000}), list), one, H5S_ALL, H5S_ALL);
+  });
+}
+
+TEST(Staging, NothingIsRememberedPastH5close) {
+  for (const bool floats : {true, false, true}) {
+    EXPECT_H5(H5close());
+    Pass pass(Memory::kDevice, Mode::kSerial);
+    const hid_t dataset =
+        pass.create(floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, pass.space({2}));
+    EXPECT_H5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                       Array(Doubles{0.1, 2}).data()));
+    Doubles found(2);
+    EXPECT_H5(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+    EXPECT_EQ(found, (Doubles{floats ? 0.1F : 0.1, 2}));
+  }
+}
+
+TEST(Staging, ATypeThatChangesBetweenCalls) {
+  compare({Mode::kSerial}, [](Pass& pass) {
+    const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({100}));
+    const hid_t type = pass.keep(H5Tcopy(H5T_STD_I32BE));
+    EXPECT_H5(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, pass.buffer(400)));
+    H5Tset_order(type, H5T_ORDER_LE);
+    EXPECT_H5(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, pass.buffer(400)));
   });
 }
 
@@ -181,14 +291,17 @@ TEST(Staging, CallsFollowTheThreadsStream) {
   }
 }
 
-void reopen_with_statistics(Pass& pass, const char* write_behind) {
+void reopen_with(Pass& pass, const Hints& given) {
   MPI_Info hints = MPI_INFO_NULL;
   MPI_Info_create(&hints);
-  MPI_Info_set(hints, "gpuio_stats", "json");
-  MPI_Info_set(hints, "gpuio_write_behind", write_behind);
+  for (const auto& [key, value] : given) MPI_Info_set(hints, key.c_str(), value.c_str());
   H5Pset_fapl_mpio(pass.access, MPI_COMM_WORLD, hints);
   MPI_Info_free(&hints);
   pass.reopen(H5F_ACC_RDWR);
+}
+
+void reopen_with_statistics(Pass& pass, const char* write_behind) {
+  reopen_with(pass, {{"gpuio_stats", "json"}, {"gpuio_write_behind", write_behind}});
 }
 
 TEST(Staging, TheStatisticsCountAStagedCall) {
@@ -221,7 +334,125 @@ TEST(Staging, OnlyRawDataIsWrittenBehind) {
   deferred(Memory::kDevice, Mode::kCollective, H5T_NATIVE_DOUBLE, R"({"calls":0,"bytes":0})");
 }
 
+// Without the wait at the close, what is written behind stays in memory until the program pauses.
+struct WrittenBehind : testing::Test {
+  static constexpr hsize_t kSize = 40000;
+
+  WrittenBehind() {
+    reopen_with(pass, {{"gpuio_write_behind", "8M"}, {"gpuio_wait_at_close", "false"}});
+  }
+
+  void write(hid_t dataset) {
+    EXPECT_H5(
+        H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, pass.share({kSize}), H5P_DEFAULT, array.data()));
+  }
+
+  Ints stored(const char* name) {
+    pass.reopen(H5F_ACC_RDONLY);
+    Ints values(kSize);
+    EXPECT_H5(
+        H5Dread(pass.open(name), H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    return values;
+  }
+
+  // Their headers take the space that has been freed.
+  void expect_new_groups_to_last() {
+    constexpr int kGroups = 200;
+    for (int i = 0; i < kGroups; ++i)
+      H5Gclose(
+          H5Gcreate2(pass.file, std::to_string(i).c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    pass.reopen(H5F_ACC_RDONLY);
+    int found = 0;
+    H5E_BEGIN_TRY {
+      for (int i = 0; i < kGroups; ++i)
+        found += H5Gclose(H5Gopen2(pass.file, std::to_string(i).c_str(), H5P_DEFAULT)) >= 0 ? 1 : 0;
+    }
+    H5E_END_TRY;
+    EXPECT_EQ(found, kGroups);
+  }
+
+  Pass pass{Memory::kDevice, Mode::kIndependent};
+  const Array<int> array{counting(kSize, 1)};
+};
+
+TEST_F(WrittenBehind, ADeletedDataset) {
+  const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({kSize}));
+  write(dataset);
+  H5Dclose(dataset);
+  EXPECT_H5(H5Ldelete(pass.file, "data", H5P_DEFAULT));
+  expect_new_groups_to_last();
+}
+
+TEST_F(WrittenBehind, ADatasetThatIsDeletedWhileOpen) {
+  const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({kSize}));
+  EXPECT_H5(H5Ldelete(pass.file, "data", H5P_DEFAULT));
+  write(dataset);
+  H5Dclose(dataset);
+  expect_new_groups_to_last();
+}
+
+TEST_F(WrittenBehind, ADatasetThatNeverGetsAName) {
+  const hid_t dataset =
+      H5Dcreate_anon(pass.file, H5T_NATIVE_INT, pass.space({kSize}), H5P_DEFAULT, H5P_DEFAULT);
+  write(dataset);
+  H5Dclose(dataset);
+  expect_new_groups_to_last();
+}
+
+TEST_F(WrittenBehind, ADatasetThatShrinks) {
+  const hid_t dataset =
+      pass.create(H5T_NATIVE_INT, pass.space({kSize}, {H5S_UNLIMITED}), pass.chunked({kSize / 8}));
+  write(dataset);
+  EXPECT_H5(H5Dset_extent(dataset, Dims{0}.data()));
+  expect_new_groups_to_last();
+}
+
+TEST_F(WrittenBehind, ACopiedDataset) {
+  write(pass.create(H5T_NATIVE_INT, pass.space({kSize})));
+  barrier();
+  EXPECT_H5(H5Ocopy(pass.file, "data", pass.file, "copy", H5P_DEFAULT, H5P_DEFAULT));
+  EXPECT_TRUE(stored("copy") == array.values());
+}
+
+TEST_F(WrittenBehind, GoesOnAfterADelete) {
+  reopen_with_statistics(pass, "8M");
+  H5Dclose(pass.create(H5T_NATIVE_INT, pass.space({kSize})));
+  EXPECT_H5(H5Ldelete(pass.file, "data", H5P_DEFAULT));
+  write(pass.create(H5T_NATIVE_INT, pass.space({kSize})));
+  expect_in_summary([&] { pass.close(); }, R"("deferred":{"calls":2,"bytes":160000})");
+  EXPECT_TRUE(stored("data") == array.values());
+}
+
 #if H5_VERSION_GE(1, 14, 0)
+// MPI-IO's driver under another name, with a handle that is no MPI file.
+TEST(Staging, ADriverThatIsNotKnown) {
+  SKIP_ON_REAL_GPU();
+  Pass pass(Memory::kDevice, Mode::kCollective);
+  pass.close();
+  H5FD_t* sample = H5FDopen(pass.path.c_str(), H5F_ACC_RDONLY, pass.access, HADDR_UNDEF);
+  H5FD_class_t driver = *sample->cls;
+  H5FDclose(sample);
+  driver.name = "other";
+  driver.value = 300;
+  driver.terminate = nullptr;
+  driver.get_handle = [](H5FD_t*, hid_t, void** handle) {
+    *handle = reinterpret_cast<void*>(1);
+    return 0;
+  };
+  EXPECT_H5(H5Pset_driver(pass.access, pass.keep(H5FDregister(&driver)), nullptr));
+  pass.reopen(H5F_ACC_RDWR);
+  const hid_t dataset = pass.create(H5T_NATIVE_INT, pass.space({8000}));
+  const Array array(counting(8000, 1), rank() == 0 ? Memory::kDevice : Memory::kHost);
+  const DriverMeter meter;
+  EXPECT_H5(
+      H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, pass.share({8000}), pass.transfer, array.data()));
+  EXPECT_LE(meter.read().largest_copy, 4096U);
+  pass.reopen(H5F_ACC_RDONLY);
+  Ints found(8000);
+  EXPECT_H5(H5Dread(pass.open(), H5T_NATIVE_INT, H5S_ALL, H5S_ALL, pass.transfer, found.data()));
+  EXPECT_TRUE(found == array.values());
+}
+
 // The first rank lists one more dataset than the others. Each has an odd number of shorts.
 void write_and_read_batch(Pass& pass, size_t datasets, hsize_t each, hid_t properties) {
   const Dims shape{each * ranks()};

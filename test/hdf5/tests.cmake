@@ -1,13 +1,15 @@
+include("${CMAKE_CURRENT_LIST_DIR}/../wrapper/differential.cmake")
+
 # gpuio_add_hdf5_suite(NAME <prefix> DRIVER <driver> PROGRAM <suite> [GROWTH]
 #                      [MPIEXEC <launcher>] [ENV <A=B>...])
 function(gpuio_add_hdf5_suite)
   cmake_parse_arguments(PARSE_ARGV 0 suite "GROWTH" "NAME;DRIVER;PROGRAM;MPIEXEC" "ENV")
   set(wrappers src/.libs/libgpuio-hdf5.so)
   # Small windows cut every transfer many times.
-  _gpuio_wrapper_run(cases 2 "Datasets.*:Calls.*:Errors.*:Staging.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(cases 2 "Datasets.*:Calls.*:Errors.*:Staging.*:WrittenBehind.*" "" GPUIO_HDF5_WINDOW=4096)
   _gpuio_wrapper_run(sweep 2 "Sweep.*" slow GPUIO_HDF5_WINDOW=4096)
-  _gpuio_wrapper_run(random.serial 1 Random.Serial "" GPUIO_HDF5_WINDOW=200 TEST_CASES=200)
-  _gpuio_wrapper_run(random.parallel 2 Random.Parallel "" GPUIO_HDF5_WINDOW=1000 TEST_CASES=20)
+  _gpuio_differential_run(random.serial 1 Random.Serial GPUIO_HDF5_WINDOW=600 TEST_CASES=200)
+  _gpuio_differential_run(random.parallel 2 Random.Parallel GPUIO_HDF5_WINDOW=1000 TEST_CASES=40)
   if(suite_GROWTH)
     foreach(case Plain Conversion Deflate CollectiveDeflate Points)
       _gpuio_wrapper_run(growth.${case} 1 Growth.${case} "")

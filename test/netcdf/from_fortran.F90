@@ -50,11 +50,48 @@ program from_fortran
   call must(nf90_get_var(file, first, into))
   call must(nf90_put_var(file, second, into, start=[1, 1], count=[10, 20], map=[1, 10]))
   call must(nf90_get_var(file, second, found))
+  call integers()
   call must(nf90_close(file))
 #endif
   if (any(found /= real(real(values, c_float), c_double))) error stop 'wrong data'
 
 contains
+
+#ifndef PNETCDF
+  ! Each kind and form of call passes the numbers on to the next, through the device and the file.
+  subroutine integers()
+    integer(c_int64_t), target :: zeros(200)
+    integer(c_int), target :: numbers(10, 20)
+    integer(c_int), pointer :: four(:, :), flat(:), turned(:, :)
+    integer(c_int16_t), pointer :: two(:, :)
+    integer(c_int64_t), pointer :: eight(:, :)
+    integer :: ids(5), back(10, 20)
+
+    zeros = 0
+    numbers = reshape([(i, i = 1, 200)], [10, 20])
+    call c_f_pointer(device_copy_of(c_loc(numbers), 800_c_size_t), four, [10, 20])
+    call c_f_pointer(device_copy_of(c_loc(zeros), 1600_c_size_t), eight, [10, 20])
+    call c_f_pointer(device_copy_of(c_loc(zeros), 400_c_size_t), two, [10, 20])
+    call c_f_pointer(device_copy_of(c_loc(zeros), 800_c_size_t), turned, [20, 10])
+    call c_f_pointer(c_loc(turned), flat, [200])
+    do i = 1, 5
+      call must(nf90_def_var(file, achar(iachar('a') + i), NF90_INT, dims, ids(i)))
+    end do
+    call must(nf90_put_var(file, ids(1), four))
+    call must(nf90_get_var(file, ids(1), eight))
+    call must(nf90_put_var(file, ids(2), eight))
+    call must(nf90_get_var(file, ids(2), two))
+    call must(nf90_put_var(file, ids(3), two))
+    call must(nf90_get_var(file, ids(3), turned, count=[10, 20], map=[20, 1]))
+    call must(nf90_put_var(file, ids(4), flat, count=[10, 20], map=[20, 1]))
+    call must(nf90_get_var(file, ids(4), back))
+    if (any(back /= numbers)) error stop 'wrong integers'
+    call must(nf90_put_var(file, ids(5), four(:, 3:4), start=[1, 2], stride=[1, 3]))
+    call must(nf90_get_var(file, ids(5), back))
+    if (any(back(:, 2:5:3) /= numbers(:, 3:4))) error stop 'wrong strided integers'
+    if (nf90_put_var(file, ids(5), four(1:5, :)) /= NF90_EINVAL) error stop 'a section was taken'
+  end subroutine
+#endif
 
   subroutine must(status)
     integer, intent(in) :: status

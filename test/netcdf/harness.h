@@ -25,6 +25,15 @@ struct Format {
 inline const Format kClassic{NC_64BIT_DATA};
 inline const Format kNetcdf4{NC_NETCDF4};
 
+// The forms of a data call differ only in how many pointers come before the buffer. It takes five.
+inline int call_by_name(const std::string& name, int file, int variable,
+                        const std::vector<const void*>& all) {
+  using Function =
+      int (*)(int, int, const void*, const void*, const void*, const void*, const void*);
+  const auto function = reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, name.c_str()));
+  return function(file, variable, all[0], all[1], all[2], all[3], all[4]);
+}
+
 // One pass through a scenario, on a new file in define mode.
 class Pass {
  public:
@@ -76,6 +85,13 @@ class Pass {
     EXPECT_NC(nc_close(std::exchange(id_, -1)));
     MPI_Barrier(scratch_.comm());
   }
+
+#if NC_HAS_PARALLEL
+  void reopen_in_parallel() {
+    close();
+    EXPECT_NC(nc_open_par(path(), NC_NOWRITE, MPI_COMM_WORLD, MPI_INFO_NULL, &id_));
+  }
+#endif
 
   // The buffers, and then all of a classic file, or else each variable as it is stored.
   std::vector<Bytes> results() {

@@ -71,6 +71,20 @@ TEST(Parallel, RanksWithUnequalPartsAndMemories) {
   }
 }
 
+TEST(Parallel, TheFirstReadOfAVariableWithAnEmptyRank) {
+  compare({kParallel4}, [](Pass& pass) {
+    const int variable = pass.define(NC_FLOAT, {static_cast<size_t>(ranks()), Row::kLength});
+    write_and_read(pass, variable);
+    pass.reopen_in_parallel();
+    EXPECT_NC(nc_var_par_access(pass, variable, NC_COLLECTIVE));
+    Row row;
+    double* data = pass.buffer(Doubles(Row::kLength));
+    if (rank() != 0) row.count[1] = 0;
+    EXPECT_NC(
+        nc_get_vara_double(pass, variable, row.start, row.count, rank() == 0 ? data : nullptr));
+  });
+}
+
 TEST(Parallel, AFilterMakesAVariableCollective) {
   compare({kParallel4}, [](Pass& pass) {
     const int variable = pass.define(NC_FLOAT, {static_cast<size_t>(ranks()), Row::kLength});

@@ -14,7 +14,6 @@ Bytes numbers(int seed) {
   return {bytes, bytes + values.size() * sizeof(T)};
 }
 
-// The forms differ only in how many pointers come before the buffer.
 int perform(const std::string& verb, char form, const std::string& type, int file, int variable,
             void* data) {
   const std::string name = "nc_" + verb + "_var" + (form == ' ' ? "" : std::string{form}) + type;
@@ -23,10 +22,7 @@ int perform(const std::string& verb, char form, const std::string& type, int fil
   std::vector<const void*> all{start, count, stride, imap};
   all.resize(std::string(" 1asm").find(form));
   all.resize(5, data);
-  using Function =
-      int (*)(int, int, const void*, const void*, const void*, const void*, const void*);
-  const auto function = reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, name.c_str()));
-  return function(file, variable, all[0], all[1], all[2], all[3], all[4]);
+  return call_by_name(name, file, variable, all);
 }
 
 TEST(Serial, EveryFormAndType) {
@@ -93,6 +89,49 @@ TEST(Serial, Quantizing) {
 #else
   GTEST_SKIP() << "needs netCDF 4.9";
 #endif
+}
+
+TEST(Serial, BitGroomInAConvertingReadAndAMappedWrite) {
+#if NC_HAS_QUANTIZE
+  compare({kNetcdf4}, [](Pass& pass) {
+    const Sizes zero{0, 0}, shape{77, 61};
+    Doubles values = counting<double>(4697, 1);
+    for (double& value : values) value = std::sqrt(value);
+    const ptrdiff_t transposed[]{1, 77}, rows[]{61, 1};
+    for (const ptrdiff_t* imap : {transposed, rows}) {
+      const int variable = pass.define(NC_FLOAT, shape);
+      EXPECT_NC(nc_def_var_quantize(pass, variable, NC_QUANTIZE_BITGROOM, 3));
+      EXPECT_NC(nc_put_varm_double(pass, variable, zero.data(), shape.data(), nullptr, imap,
+                                   pass.buffer(values)));
+      EXPECT_NC(nc_get_var_double(pass, variable, pass.buffer(values)));
+    }
+  });
+#else
+  GTEST_SKIP() << "needs netCDF 4.9";
+#endif
+}
+
+TEST(Serial, AVariableThatIsShorterThanTwoUnlimitedDimensions) {
+  compare({kNetcdf4}, [](Pass& pass) {
+    const Ints dimensions{pass.dimension(NC_UNLIMITED), pass.dimension(NC_UNLIMITED)};
+    const int* values = pass.buffer(counting(4200, 1));
+    for (const Sizes& count : {Sizes{60, 70}, Sizes{20, 30}})
+      EXPECT_NC(nc_put_vara_int(pass, pass.define_over(NC_INT, dimensions), Sizes(2).data(),
+                                count.data(), values));
+    EXPECT_NC(nc_get_var_int(pass, 1, pass.buffer(counting(4200, -9000))));
+  });
+}
+
+TEST(Serial, CoordinatesInDeviceMemory) {
+  Pass pass(Memory::kDevice, kNetcdf4);
+  const int id = pass.define(NC_INT, {4});
+  const size_t one = 1;
+  int value = 0;
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(nc_put_vara_int(pass, id, pass.buffer(Sizes{1}), &one, &value), NC_EINVAL);
+  EXPECT_EQ(nc_get_vara_int(pass, id, &one, pass.buffer(Sizes{1}), pass.buffer(Ints(1))),
+            NC_EINVAL);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("is in device memory"), std::string::npos);
 }
 
 TEST(Serial, RecordsThatWereNeverWritten) {

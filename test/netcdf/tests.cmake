@@ -10,9 +10,11 @@ function(gpuio_add_netcdf_suite)
   endforeach()
   # Small windows cut every transfer many times.
   _gpuio_wrapper_run(serial 1 "Serial.*:Sweep.OneProcess" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_differential_run(random.serial 1 Random.Serial GPUIO_HDF5_WINDOW=1000 TEST_CASES=150)
   _gpuio_wrapper_run(growth 1 "Growth.*" "")
   if(suite_PARALLEL)
     _gpuio_wrapper_run(parallel 2 "Parallel.*:Sweep.ACollective" "" GPUIO_HDF5_WINDOW=4096)
+    _gpuio_differential_run(random.parallel 2 Random.Parallel GPUIO_HDF5_WINDOW=1000 TEST_CASES=30)
   endif()
 endfunction()
 

@@ -17,6 +17,7 @@ test_pnetcdf_suite_SOURCES = \
   test/pnetcdf/dataset.h \
   test/pnetcdf/every_call_test.cpp \
   test/pnetcdf/failures_test.cpp \
+  test/pnetcdf/random_test.cpp \
   test/pnetcdf/requests_test.cpp \
   test/pnetcdf/windows_test.cpp
 test_pnetcdf_suite_CPPFLAGS = $(AM_CPPFLAGS) $(PNETCDF_CPPFLAGS) $(GTEST_CFLAGS)

@@ -64,6 +64,26 @@ TEST(Failures, ARankThatOverrunsItsAllocationFailsTheCallOnAll) {
   EXPECT_TRUE(array.values() == values);
 }
 
+TEST(Failures, CoordinatesInOneRanksDeviceMemory) {
+  Dataset file;
+  int id = file.define(NC_INT, {8});
+  EXPECT_NC(ncmpi_enddef(file));
+  const Array device(Offsets{1});
+  MPI_Offset one = 1;
+  MPI_Offset *good = &one, *bad = rank() == 0 ? device.data() : good;
+  int value = 0;
+  int* data = &value;
+  EXPECT_EQ(ncmpi_put_vara_int_all(file, id, bad, good, data), NC_EINVAL);
+  EXPECT_EQ(ncmpi_get_varn_int_all(file, id, 1, &good, &bad, data), NC_EINVAL);
+  EXPECT_EQ(ncmpi_mget_vara_int_all(file, 1, &id, &bad, &good, &data), NC_EINVAL);
+  const Array list(std::vector{good});
+  EXPECT_EQ(ncmpi_iput_varn_int(file, id, 1, list.data(), &good, data, nullptr), NC_EINVAL);
+  // The CPU can read managed memory.
+  SKIP_WITHOUT(Memory::kManaged);
+  EXPECT_NC(
+      ncmpi_put_vara_int_all(file, id, Array(Offsets{1}, Memory::kManaged).data(), good, data));
+}
+
 TEST(Failures, AFaultInTheThirdRoundReachesEveryRank) {
   SKIP_ON_REAL_GPU();
   const MPI_Offset count = 4 * kMiB, start = count * rank();

@@ -86,6 +86,24 @@ TEST_F(Requests, ABufferedPutHasFinishedWithItsBuffer) {
   EXPECT_EQ(in_second(), old);
 }
 
+TEST_F(Requests, APutStoresWhatItsBufferHeldAtTheCall) {
+  EXPECT_NC(ncmpi_iput_var_int(file, second, a.data(), nullptr));
+  a.buffer().upload(0, stored.data(), sizeof(int) * kSize);
+  EXPECT_NC(ncmpi_wait_all(file, NC_REQ_ALL, nullptr, nullptr));
+  EXPECT_EQ(in_second(), old);
+}
+
+TEST_F(Requests, AWaitDeliversNeighboursInOneCopy) {
+  SKIP_ON_REAL_GPU();
+  const MPI_Offset count = 10;
+  const DriverMeter meter;
+  for (MPI_Offset start = 0; start < kSize; start += count)
+    EXPECT_NC(ncmpi_iget_vara_int(file, first, &start, &count, a.data() + start, nullptr));
+  EXPECT_NC(ncmpi_wait_all(file, NC_REQ_ALL, nullptr, nullptr));
+  EXPECT_EQ(meter.read().copies, 1U);
+  EXPECT_EQ(a.values(), stored);
+}
+
 TEST_F(Requests, ClosingCancels) {
   get(a);
   EXPECT_NC(ncmpi_iput_var_int(file, second, b.data(), nullptr));

@@ -15,6 +15,7 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
   _gpuio_wrapper_run(others 2 "Blocking.*:Failures.*:Requests.*" "")
   _gpuio_wrapper_run(windows 2 "Windows.*" "" GPUIO_HDF5_WINDOW=4096)
   _gpuio_wrapper_run(sweep 2 "Sweep.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_differential_run(random 2 Random.* GPUIO_HDF5_WINDOW=1000 TEST_CASES=60)
   if(driver STREQUAL cuda)
     # In this mode PnetCDF adds an agreement of its own to every collective call.
     _gpuio_wrapper_run(safe_mode 2 "Windows.*:Failures.AFault*:-*WrittenBehind*" "" PNETCDF_SAFE_MODE=1

@@ -6,7 +6,10 @@ src_libwrapper_la_SOURCES = \
   src/frontend/common/classic.hpp \
   src/frontend/common/cutting.cpp \
   src/frontend/common/cutting.hpp \
-  src/frontend/common/memory.cpp \
+  src/frontend/common/elements.cpp \
+  src/frontend/common/elements.hpp \
+  src/frontend/common/host_copy.cpp \
+  src/frontend/common/host_copy.hpp \
   src/frontend/common/memory.hpp \
   src/frontend/common/open_files.hpp \
   src/frontend/common/pointers.hpp \

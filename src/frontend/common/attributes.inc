@@ -5,6 +5,7 @@
 #pragma once
 
 #include "frontend/common/classic.hpp"
+#include "frontend/common/host_copy.hpp"
 #include "frontend/common/symbols.hpp"
 
 // Expands NAME first.

@@ -26,6 +26,12 @@ struct Slab {
 
   Part whole() const { return {Shape(count.size()), Shape(count.begin(), count.end())}; }
 
+  Index elements() const {
+    int64_t all = 1;
+    for (const Size length : count) all = times(all, length);
+    return all;
+  }
+
   Slab part(const Part& part) const {
     Slab slab = *this;
     for (size_t d = 0; d < count.size(); ++d) {

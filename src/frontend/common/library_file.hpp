@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "api/core.h"
 #include "frontend/common/status.hpp"
+#include "support/function_ref.hpp"
 
 namespace gpuio::wrapper {
+
+using Votes = std::array<int64_t, GPUIO_VOTES>;
 
 // A library's file as the core sees it: its settings, its statistics and the ranks that opened it.
 // The default stands for any file that one process has opened alone.
@@ -31,14 +35,33 @@ class LibraryFile {
   size_t window_size(gpuio_round kind) const { return gpuio_core_window_size(handle(), kind); }
 
   // The largest of the ranks' values. If any rank has failed, all throw its failure.
-  int64_t agree(int64_t value, const std::optional<Failure>& own = {}) const {
-    gpuio_reason reason{};
-    const int code = gpuio_core_vote(handle(), &value, own ? own->status : 0,
+  Votes agree(Votes values, const std::optional<Failure>& own) const {
+    gpuio_reason reason;
+    const int code = gpuio_core_vote(handle(), values.data(), own ? own->status : 0,
                                      own ? own->what() : nullptr, &reason);
     if (own) throw Failure(*own);
     // A positive code is the MPI's, for a failure of the vote itself.
     if (code != 0) throw Failure(code < 0 ? code : kInvalid, reason.text);
-    return value;
+    return values;
+  }
+
+  // `visit` gets each window in turn, until it returns false. A failed copy throws `failed`.
+  using Visit = FunctionRef<bool(std::byte*)>;
+  void stage(const gpuio_windows& windows, int failed, Visit visit) const {
+    const auto forward = [](void* self, void* window) {
+      return (*static_cast<Visit*>(self))(static_cast<std::byte*>(window)) ? 0 : 1;
+    };
+    gpuio_reason reason;
+    check(gpuio_core_stage(handle(), &windows, forward, &visit, &reason), failed, reason);
+  }
+
+  // Whether any rank may write behind. All ranks get the same answer.
+  bool defers() const { return valid() && gpuio_core_defers(handle()) != 0; }
+
+  // Collective. Returns when what any rank has written behind is in the file.
+  void drain(int failed) const {
+    gpuio_reason reason;
+    check(gpuio_core_library_file_drain(handle(), &reason), failed, reason);
   }
 
  private:

@@ -9,25 +9,60 @@ int64_t size_of(const gpuio_box& box) { return box.width * box.rows * box.slices
 
 }  // namespace
 
-void Rounds::add(size_t owner, const Memory& memory, const std::vector<gpuio_box>& boxes,
-                 Index room) {
-  int64_t size = 0;
+Votes Rounds::agree(Votes own, const std::optional<Failure>& failure) const {
+  if (options_.collective) return file_.agree(own, failure);
+  if (failure) throw Failure(*failure);
+  return own;
+}
+
+bool Rounds::needed(FunctionRef<bool()> here) const {
+  std::optional<Failure> failure;
+  bool stages = false;
+  attempt(failure, [&] { stages = here(); });
+  return agree({stages ? 1 : 0}, failure)[0] != 0;
+}
+
+Index Rounds::most(const Elements& elements, bool chunked) {
+  if (room_ == 0) {
+    room_ = file_.window_size(options_.batch         ? GPUIO_ROUND_OF_BATCH
+                              : !options_.collective ? GPUIO_ROUND_ALONE
+                              : chunked              ? GPUIO_ROUND_OF_CHUNKS
+                                                     : GPUIO_ROUND_OF_ALL);
+  }
+  // The libraries convert and filter in buffers of their own, which must stay small too.
+  return std::max<Index>(1, room_ / std::max(elements.width, elements.stored_width));
+}
+
+void Rounds::add(size_t owner, const Memory& memory, const Elements& elements,
+                 const std::vector<gpuio_box>& boxes) {
+  Index size = 0;
   for (const gpuio_box& box : boxes) size += size_of(box);
+  add_piece(owner, elements, size);
+  for (const gpuio_box& box : boxes) add_bytes(memory.handle(), box);
+}
+
+void Rounds::add(size_t owner, const Memory& memory, const Elements& elements, Range run) {
+  add_piece(owner, elements, run.size * elements.width);
+  add_bytes(memory.handle(), wrapper::run(run.begin * elements.width, run.size * elements.width));
+}
+
+void Rounds::add_piece(size_t owner, const Elements& elements, Index size) {
+  preload_ = preload_ || (options_.direction == GPUIO_READ && elements.read_may_skip);
   const bool follows = !pieces_.empty() && pieces_.back().owner == owner;
   const int64_t end = ends_.empty() ? 0 : ends_.back();
-  int64_t offset = end - (ends_.size() > 1 ? ends_[ends_.size() - 2] : 0);
-  const auto gap = static_cast<int64_t>(-static_cast<Index>(offset) % padding_.size());
-  if (ends_.empty() || follows || static_cast<Index>(offset + gap + size) > room) {
+  Index offset = end - (ends_.size() > 1 ? ends_[ends_.size() - 2] : 0);
+  const Index alignment = std::min<Index>(elements.width & -elements.width, padding_.size());
+  const Index gap = -offset % alignment;
+  if (ends_.empty() || follows || offset + gap + size > room_) {
     offset = 0;
     ends_.push_back(end);
-    firsts_.push_back(pieces_.size());
   } else if (gap > 0) {
-    if (!gap_) gap_.emplace(padding_.data(), std::vector{wrapper::run(0, padding_.size())});
+    if (!gap_) gap_.emplace(padding_.data(), padding_.size());
     add_bytes(gap_->handle(), wrapper::run(0, gap));
     offset += gap;
   }
-  pieces_.push_back({owner, follows ? pieces_.back().index + 1 : 0, offset});
-  for (const gpuio_box& box : boxes) add_bytes(memory.handle(), box);
+  pieces_.push_back(
+      {owner, follows ? pieces_.back().index + 1 : 0, &elements, size / elements.width, offset});
 }
 
 // Runs that follow each other are joined, so that the core can tell a whole buffer.
@@ -43,48 +78,56 @@ void Rounds::add_bytes(const gpuio_buffer* buffer, const gpuio_box& box) {
   parts_.push_back({buffer, box});
 }
 
-// Returns the number of calls that the library has had.
-size_t Rounds::stage(const Memory& all, Call call, std::optional<Failure>& failure) {
-  size_t made = 0;
-  auto next = [&](std::byte* window) {
-    attempt(failure, [&] {
-      const size_t first = firsts_[made];
-      const size_t end = made + 1 < firsts_.size() ? firsts_[made + 1] : pieces_.size();
-      const size_t size = ends_[made] - (made > 0 ? ends_[made - 1] : 0);
-      failure = call({made == 0, &pieces_[first], end - first, window, size});
-      ++made;
-    });
-    return failure ? 1 : 0;
-  };
-  const auto forward = [](void* self, void* window) {
-    return (*static_cast<decltype(next)*>(self))(static_cast<std::byte*>(window));
-  };
-  const gpuio_windows windows{direction_,       all.handle(), ends_.data(), ends_.size(),
-                              preload_ ? 1 : 0, forward,      &next};
-  gpuio_reason reason{};
-  const int error = gpuio_core_stage(site_.handle(), &windows, &reason);
-  attempt(failure, [&] { check(error, failed_, reason); });
-  return made;
+std::optional<Failure> Rounds::call_on(size_t window, std::byte* data, Call call) {
+  const bool writes = options_.direction == GPUIO_WRITE;
+  const size_t first = next_piece_;
+  do {
+    Round::Piece& piece = pieces_[next_piece_++];
+    const Elements& elements = *piece.elements;
+    piece.data = data + piece.offset;
+    piece.converted = elements.conversion != Conversion::none &&
+                      (!writes || elements.encode(piece.data, piece.data, piece.count));
+    // A read's floats wait in the second half, to be widened in place.
+    if (!writes) piece.data += piece.count * (elements.width - elements.encoded_width());
+  } while (next_piece_ < pieces_.size() && pieces_[next_piece_].offset != 0);
+
+  const size_t size = ends_[window] - (window > 0 ? ends_[window - 1] : 0);
+  const Round round{window == 0, &pieces_[first], next_piece_ - first, data, size};
+  std::optional<Failure> failure = call(round);
+  if (writes || failure) return failure;
+  for (const Round::Piece& piece : round)
+    piece.elements->decode(piece.data, data + piece.offset, piece.count);
+  return failure;
 }
 
 void Rounds::run(FunctionRef<void()> plan, Call call) {
   std::optional<Failure> failure;
-  const auto agree = [&](size_t rounds) -> size_t {
-    if (collective_) return site_.agree(static_cast<int64_t>(rounds), failure);
-    if (failure) throw Failure(*failure);
-    return rounds;
-  };
   std::optional<Memory> all;
   attempt(failure, [&] {
     plan();
     if (!parts_.empty()) all.emplace(parts_);
   });
-  const size_t rounds = agree(std::max<size_t>(ends_.size(), 1));
+  const auto [rounds, flagged] =
+      agree({std::max<int64_t>(static_cast<int64_t>(ends_.size()), 1), flagged_ ? 1 : 0}, failure);
+  flagged_ = flagged != 0;
+
+  int64_t made = 0;
+  const auto next = [&](std::byte* window) {
+    attempt(failure, [&] {
+      failure = call_on(made, window, call);
+      ++made;
+    });
+    return !failure;
+  };
+  attempt(failure, [&] {
+    if (!all) return;
+    file_.stage({options_.direction, all->handle(), ends_.data(), ends_.size(), preload_ ? 1 : 0},
+                options_.failed, next);
+  });
   // Peers are already in these rounds, so a rank that has finished or failed joins them empty.
-  for (size_t made = all ? stage(*all, call, failure) : 0;
-       made < rounds && (collective_ || !failure); ++made) {
+  for (; made < rounds && (options_.collective || !failure); ++made) {
     bool joined = false;
-    for (int tries = collective_ ? 2 : 1; tries > 0 && !joined; --tries) {
+    for (int tries = options_.collective ? 2 : 1; tries > 0 && !joined; --tries) {
       attempt(failure, [&] {
         const std::optional<Failure> result = call({made == 0 && !failure});
         joined = true;
@@ -92,25 +135,7 @@ void Rounds::run(FunctionRef<void()> plan, Call call) {
       });
     }
   }
-  agree(0);
-}
-
-void in_windows(const LibraryFile& site, gpuio_direction direction, const Memory& memory,
-                Index size, int failed, FunctionRef<void(Range, std::byte*)> visit) {
-  constexpr Index kWindow = Index{512} << 10;
-  Rounds rounds(site, direction, false, failed);
-  const auto range = [&](Index i) {
-    return Range{i * kWindow, std::min(kWindow, size - i * kWindow)};
-  };
-  rounds.run(
-      [&] {
-        for (Index i = 0; i * kWindow < size; ++i)
-          rounds.add(0, memory, {run(range(i).begin, range(i).size)}, kWindow);
-      },
-      [&](const Round& round) {
-        for (const Round::Piece& piece : round) visit(range(piece.index), round.window);
-        return std::optional<Failure>();
-      });
+  agree({}, failure);
 }
 
 }  // namespace gpuio::wrapper

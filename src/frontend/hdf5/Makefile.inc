@@ -14,7 +14,9 @@ src_libgpuio_hdf5_la_SOURCES = \
   src/frontend/hdf5/calls.hpp \
   src/frontend/hdf5/entries.cpp \
   src/frontend/hdf5/entry.hpp \
+  src/frontend/hdf5/file_calls.cpp \
   src/frontend/hdf5/id.hpp \
+  src/frontend/hdf5/known.hpp \
   src/frontend/hdf5/library.cpp \
   src/frontend/hdf5/library.hpp \
   src/frontend/hdf5/outcome.cpp \

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "frontend/common/symbols.hpp"
+#include "frontend/hdf5/known.hpp"
 #include "support/immortal.hpp"
 #include "support/must_allocate.hpp"
 
@@ -45,7 +46,7 @@ const void* landmark_for(const void* caller) {
   std::abort();
 }
 
-struct Known {
+struct Libraries {
   std::mutex mutex;
   std::map<const void*, const Library*> by_caller;
   std::map<const void*, const Library*> by_landmark;
@@ -54,7 +55,7 @@ struct Known {
 }  // namespace
 
 const Library& Library::of(const void* caller) {
-  auto& known = immortal<Known>();
+  auto& known = immortal<Libraries>();
   const std::lock_guard lock(known.mutex);
   // The call may be a collective, which must not be left for lack of a few bytes.
   return *must_allocate([&] {
@@ -82,6 +83,29 @@ void* Library::find(const char* name) const {
   void* symbol = dlsym(handle_, name);
   // A program's handle searches every library, the frontend too.
   return base_of(symbol) == base_ ? symbol : nullptr;
+}
+
+// H5close closes every property list, and so calls the callback of this one's class.
+Known& Known::of(const Library& h5) {
+  Known* known = h5.known;
+  if (known != nullptr) return *known;
+  const H5P_cls_close_func_t forget = [](hid_t, void* library) {
+    delete static_cast<Library*>(library)->known.exchange(nullptr);
+    return 0;
+  };
+  wrapper::open_object_at(reinterpret_cast<const void*>(forget));  // It must stay loaded.
+  auto made = std::make_unique<Known>();
+  const Id kind(h5,
+                h5.H5Pcreate_class(H5P_DEFAULT, "gpuio", nullptr, nullptr, nullptr, nullptr, forget,
+                                   const_cast<Library*>(&h5)),
+                "a class of properties");
+  checked(h5.H5Pcreate(kind), "a property list");
+  return h5.known.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+Known::~Known() {
+  for (const Number* number = numbers; number != nullptr;)
+    delete std::exchange(number, number->next);
 }
 
 void* Library::require(const char* name) {

@@ -5,9 +5,12 @@
 #include <hdf5.h>
 #include <mpi.h>
 
+#include <atomic>
 #include <string>
 
 namespace gpuio::hdf5 {
+
+struct Known;
 
 // Only functions whose signatures and constants are the same from 1.10 to 2.x belong here, and no
 // variable: copy relocations leave the library's own variables stale.
@@ -21,6 +24,8 @@ class Library {
 
   // Why this HDF5 cannot take device memory, or "". The members below need it to be empty.
   const std::string& refusal() const { return refusal_; }
+
+  mutable std::atomic<Known*> known{nullptr};  // See known.hpp.
 
  private:
   explicit Library(const void* symbol);
@@ -41,6 +46,7 @@ class Library {
   GPUIO_REQUIRED(H5Dget_create_plist);
   GPUIO_REQUIRED(H5Dget_offset);
   GPUIO_REQUIRED(H5Dget_space);
+  GPUIO_REQUIRED(H5Dget_storage_size);
   GPUIO_REQUIRED(H5Dget_type);
   GPUIO_REQUIRED(H5Diterate);
   GPUIO_REQUIRED(H5Dread);
@@ -54,15 +60,24 @@ class Library {
   GPUIO_REQUIRED(H5Eregister_class);
   GPUIO_REQUIRED(H5Eset_auto2);
   GPUIO_REQUIRED(H5Eset_current_stack);
+  GPUIO_REQUIRED(H5FDdriver_query);
   GPUIO_REQUIRED(H5Fget_access_plist);
+  GPUIO_REQUIRED(H5Fget_obj_count);
+  GPUIO_REQUIRED(H5Fget_obj_ids);
   GPUIO_REQUIRED(H5Fget_vfd_handle);
   GPUIO_REQUIRED(H5Idec_ref);
   GPUIO_REQUIRED(H5Iget_file_id);
+  GPUIO_REQUIRED(H5Iget_name);
   GPUIO_REQUIRED(H5Iget_type);
   GPUIO_REQUIRED(H5Iis_valid);
+  GPUIO_REQUIRED(H5Pcopy);
+  GPUIO_REQUIRED(H5Pcreate);
+  GPUIO_REQUIRED(H5Pcreate_class);
   GPUIO_REQUIRED(H5Pfill_value_defined);
+  GPUIO_REQUIRED(H5Pget_alloc_time);
   GPUIO_REQUIRED(H5Pget_chunk);
   GPUIO_REQUIRED(H5Pget_data_transform);
+  GPUIO_REQUIRED(H5Pget_driver);
   GPUIO_REQUIRED(H5Pget_fill_time);
   GPUIO_REQUIRED(H5Pget_filter2);
   GPUIO_REQUIRED(H5Pget_layout);
@@ -98,12 +113,15 @@ class Library {
   GPUIO_REQUIRED(H5Tget_size);
   GPUIO_REQUIRED(H5Tget_super);
   GPUIO_REQUIRED(H5Tis_variable_str);
+  GPUIO_REQUIRED(H5Tlock);
   GPUIO_REQUIRED(H5Tset_order);
-  // A serial HDF5 has none of these three.
+  // A serial HDF5 has none of these four.
   GPUIO_OPTIONAL(H5Fget_mpi_atomicity, hid_t, hbool_t*);
   GPUIO_OPTIONAL(H5Pget_dxpl_mpio, hid_t, H5FD_mpio_xfer_t*);
   GPUIO_OPTIONAL(H5Pget_fapl_mpio, hid_t, MPI_Comm*, MPI_Info*);
+  GPUIO_OPTIONAL(H5Pset_dxpl_mpio, hid_t, H5FD_mpio_xfer_t);
   // 1.10 has none of the rest.
+  GPUIO_OPTIONAL(H5Fget_fileno, hid_t, unsigned long*);
   GPUIO_OPTIONAL(H5Dread_multi, size_t, hid_t*, hid_t*, hid_t*, hid_t*, hid_t, void**);
   GPUIO_OPTIONAL(H5Dwrite_multi, size_t, hid_t*, hid_t*, hid_t*, hid_t*, hid_t, void**);
   GPUIO_OPTIONAL(H5Pget_mpi_params, hid_t, MPI_Comm*, MPI_Info*);

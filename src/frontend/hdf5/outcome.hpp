@@ -52,4 +52,14 @@ herr_t guarded(Call call, Body body) {
   return outcome.conclude(call.name);
 }
 
+// For questions whose failure changes nothing.
+template <class Body>
+void quietly(const Library& h5, Body body) {
+  if (!h5.refusal().empty()) return;
+  Outcome quiet(h5);
+  std::optional<wrapper::Failure> ignored;
+  attempt(ignored, body);
+  quiet.conclude("");
+}
+
 }  // namespace gpuio::hdf5

@@ -92,6 +92,20 @@ bool Selection::is_one_run() const {
   return kind == Kind::regular && span + 1 == elements;
 }
 
+bool Selection::is_shifted() const {
+  return std::any_of(shift.begin(), shift.end(), [](hssize_t by) { return by != 0; });
+}
+
+bool Selection::is_whole_chunks(const wrapper::Shape& chunk) const {
+  if (kind != Kind::regular || chunk.size() != axes.size()) return false;
+  for (size_t d = 0; d < axes.size(); ++d) {
+    const hsize_t end = high[d] + 1;
+    if (axes[d].count > 1 || low[d] % chunk[d] != 0 || (end % chunk[d] != 0 && end != extent[d]))
+      return false;
+  }
+  return true;
+}
+
 hsize_t Selection::reach() const {
   hsize_t last = 0;
   for (size_t d = 0; d < high.size(); ++d) last = last * extent[d] + high[d];
@@ -103,6 +117,15 @@ Coordinates Selection::points(hsize_t first, hsize_t count) const {
   checked(h5.H5Sget_select_elem_pointlist(space, first, count, list.data()), "a list of points");
   for (size_t i = 0; i < list.size(); ++i) list[i] += shift[i % rank()];
   return list;
+}
+
+Coordinates Selection::any_element() const {
+  if (kind != Kind::irregular) return kind == Kind::points ? points(0, 1) : low;
+  Coordinates corners(2 * rank());
+  checked(h5.H5Sget_select_hyper_blocklist(unshifted(), 0, 1, corners.data()), "a block");
+  corners.resize(rank());
+  for (size_t d = 0; d < rank(); ++d) corners[d] += shift[d];
+  return corners;
 }
 
 Id Selection::unshifted() const {

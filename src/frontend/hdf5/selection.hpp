@@ -16,9 +16,14 @@ struct Selection {
   Selection(const Library& library, hid_t dataspace);
   size_t rank() const { return extent.size(); }
   bool is_one_run() const;
+  bool is_shifted() const;
+  // Whether it is a box that has all of each chunk that it touches.
+  bool is_whole_chunks(const wrapper::Shape& chunk) const;
   // The elements of the extent, up to the last that may be selected.
   hsize_t reach() const;
   Coordinates points(hsize_t first, hsize_t count) const;
+  // Of a selection that is not empty.
+  Coordinates any_element() const;
   // A copy without the shift, of any but points.
   Id unshifted() const;
   // A dataspace of the same extent, with all of it selected.

@@ -4,7 +4,6 @@
 
 #include "frontend/common/rounds.hpp"
 #include "frontend/hdf5/storage.hpp"
-#include "frontend/hdf5/types.hpp"
 #include "frontend/hdf5/windows.hpp"
 
 namespace gpuio::hdf5 {
@@ -32,42 +31,53 @@ struct Context {
   bool collective;
   bool batch;       // It is a _multi call, in which the ranks may list different datasets.
   bool transforms;  // The transfer list has a transform, or a callback for conversions.
+  // It is flagged if HDF5 would get a collective call wrong. The calls are then independent.
+  wrapper::Rounds& rounds;
 };
 
 // One rank's share of an access: as the application gave it, or in windows.
 class Transfer {
  public:
-  // Moves no data. Throws if the access cannot work.
-  Transfer(const Context& context, const Access& access);
+  // Adds its pieces to the rounds, and moves no data. Throws if the access cannot work.
+  Transfer(const Context& context, const Access& access, size_t owner);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 
-  bool staged() const { return windows_.has_value(); }
-  void add_pieces(wrapper::Rounds& rounds, size_t owner) const;
-
-  // The access that moves one piece, through `data`. It is valid until the next one.
-  Access piece(size_t index, std::byte* data);
-  // After HDF5 has read that piece.
-  void finish(size_t index, std::byte* data) const;
+  // The access for a round, with its piece or null. It is valid until the next one.
+  Access in(const wrapper::Round& round, const wrapper::Round::Piece* piece);
 
  private:
-  bool passes_down(const Storage& storage, bool within) const;
-  void prepare_staging(const Storage& storage, bool within);
+  // What an access takes unless its buffer is one piece.
+  struct Cut {
+    Cut(const Library& h5, hid_t file_space) : in_file(h5, file_space) {}
+    Selection in_file;
+    std::optional<Selection> in_memory;  // None for a packed buffer.
+    std::optional<Windows> windows;
+  };
+
+  bool reads() const { return context_.direction == GPUIO_READ; }
+  bool is_one_piece() const;
+  bool passes_down() const;
+  bool must_be_whole() const;
+  void cut(size_t owner);
+  Access join();
 
   const Context& context_;
   const Library& h5_;
   Access access_;
-  std::optional<Id> stored_;  // The type in the file.
+  std::shared_ptr<const Storage> storage_;
   std::optional<Id> whole_;
-  std::optional<Selection> in_file_;
-  std::optional<Selection> in_memory_;  // None for a packed buffer.
-  size_t element_ = 0;
-  size_t room_ = 0;
-  bool preload_ = false;
-  Conversion conversion_ = Conversion::none;
-  std::optional<Windows> windows_;
+  hid_t file_space_ = -1;
+  hsize_t count_ = 0;
+  bool within_ = true;
+  bool as_given_ = true;
+  const Number* number_ = nullptr;  // The type in memory.
+  wrapper::Elements elements_;
   std::optional<wrapper::Memory> memory_;
-  std::vector<Id> spaces_;  // Of the current piece.
+  std::unique_ptr<Cut> cut_;
+  // Of the current round.
+  std::vector<Id> ids_;
+  std::vector<std::byte> unused_;
 };
 
 }  // namespace gpuio::hdf5

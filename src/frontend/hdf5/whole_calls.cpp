@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <list>
 
-#include "frontend/common/memory.hpp"
+#include "frontend/common/host_copy.hpp"
 #include "frontend/hdf5/entry.hpp"
 #include "frontend/hdf5/pointers.hpp"
 #include "frontend/hdf5/selection.hpp"
@@ -115,6 +115,16 @@ struct Scattered {
   std::optional<wrapper::Failure> failure = {};
 };
 
+// Fails a call whose coordinates the CPU cannot read.
+herr_t check_indices(Call call, std::initializer_list<const hsize_t*> arrays) {
+  std::optional<wrapper::Failure> failure;
+  wrapper::Indices indices;
+  attempt(failure, [&] {
+    for (const hsize_t* array : arrays) indices.check(array);
+  });
+  return failure ? guarded(call, [&](Outcome&) { throw wrapper::Failure(*failure); }) : 0;
+}
+
 }  // namespace
 
 // The last argument calls `next`, with buffers from `copies`.
@@ -205,5 +215,15 @@ GPUIO_WHOLE_OF(ssize_t, H5Fget_file_image, (hid_t file, void* image, size_t size
 GPUIO_ENTRY(H5Pset_file_image, (hid_t list, void* image, size_t size),
             on_device(image) ? refuse(call.name, "a file's image cannot be in device memory")
                              : next(list, image, size))
+
+GPUIO_ENTRY(H5Sselect_hyperslab,
+            (hid_t space, H5S_seloper_t how, const hsize_t* start, const hsize_t* stride,
+             const hsize_t* count, const hsize_t* block),
+            check_indices(call, {start, stride, count, block}) < 0
+                ? -1
+                : next(space, how, start, stride, count, block))
+GPUIO_ENTRY(H5Sselect_elements,
+            (hid_t space, H5S_seloper_t how, size_t count, const hsize_t* points),
+            check_indices(call, {points}) < 0 ? -1 : next(space, how, count, points))
 
 }  // namespace gpuio::hdf5

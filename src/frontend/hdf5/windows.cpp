@@ -104,9 +104,8 @@ Id Windows::file_space(size_t window) const {
   if (regular()) return select_regular(parts_[window]);
   if (selection_.kind == Selection::Kind::irregular) {
     Id space = copy_of(h5_, irregular_[window]);
-    const auto& shift = selection_.shift;
-    if (std::any_of(shift.begin(), shift.end(), [](hssize_t by) { return by != 0; }))
-      checked(h5_.H5Soffset_simple(space, shift.data()), "a shifted selection");
+    if (selection_.is_shifted())
+      checked(h5_.H5Soffset_simple(space, selection_.shift.data()), "a shifted selection");
     return space;
   }
   const Run& run = runs_[window];

@@ -10,8 +10,11 @@ src_libgpuio_netcdf_la_SOURCES = \
   src/frontend/netcdf/data_calls.cpp \
   src/frontend/netcdf/files.cpp \
   src/frontend/netcdf/files.hpp \
+  src/frontend/netcdf/fortran.cpp \
   src/frontend/netcdf/library.hpp \
   src/frontend/netcdf/serve.cpp \
+  src/frontend/netcdf/transfer.cpp \
+  src/frontend/netcdf/transfer.hpp \
   src/frontend/netcdf/variable.cpp \
   src/frontend/netcdf/variable.hpp
 src_libgpuio_netcdf_la_LIBADD = src/libwrapper.la src/libgpuio-core.la $(MPI_LIBS) -ldl

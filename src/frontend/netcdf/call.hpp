@@ -30,7 +30,6 @@ struct Call {
 // `as_given` makes the application's own call.
 int serve(const Call& call, FunctionRef<int()> as_given);
 
-int put_floats(int ncid, int varid, const size_t* start, const size_t* count,
-               const ptrdiff_t* stride, void* data);
+SlabFunction floats(gpuio_direction direction);
 
 }  // namespace gpuio::netcdf

@@ -51,6 +51,6 @@ FORMS(put, GPUIO_WRITE, _string, ConstText, NC_STRING)
 FORMS(get, GPUIO_READ, _string, Text, NC_STRING)
 // clang-format on
 
-int gpuio::netcdf::put_floats(int ncid, int varid TAKES_vars, void* data) {
-  return put_slab_float(ncid, varid GIVES_vars, data);
+gpuio::netcdf::SlabFunction gpuio::netcdf::floats(gpuio_direction direction) {
+  return direction == GPUIO_WRITE ? put_slab_float : get_slab_float;
 }

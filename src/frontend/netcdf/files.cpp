@@ -53,6 +53,11 @@ int noted(int status, int ncid, Note note) {
 
 ParallelFile* ParallelFile::find(int ncid) { return Files::find(file_of(ncid)); }
 
+bool ParallelFile::was_read_alone(int ncid, int varid) const {
+  const auto found = variables_.find({ncid, varid});
+  return found != variables_.end() && found->second.read_alone;
+}
+
 bool ParallelFile::is_collective(int ncid, int varid) const {
   const auto found = variables_.find({ncid, varid});
   return found != variables_.end() &&

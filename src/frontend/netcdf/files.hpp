@@ -20,7 +20,9 @@ class ParallelFile {
   void note_access(int ncid, int varid, bool collective) {
     variables_[{ncid, varid}].collective = collective;
   }
+  void note_read_alone(int ncid, int varid) { variables_[{ncid, varid}].read_alone = true; }
 
+  bool was_read_alone(int ncid, int varid) const;
   bool is_collective(int ncid, int varid) const;
   bool any_collective() const;
 
@@ -29,6 +31,7 @@ class ParallelFile {
  private:
   struct Access {
     bool collective = false;
+    bool read_alone = false;
     bool is_new = false;  // Giving a new variable a filter makes it collective for good.
   };
   std::map<std::pair<int, int>, Access> variables_;

@@ -1,9 +1,7 @@
 #include "frontend/pnetcdf/blocking.hpp"
 
-#include <algorithm>
 #include <cstring>
 
-#include "frontend/common/rounds.hpp"
 #include "frontend/pnetcdf/element.hpp"
 
 // Calls the flexible function of this form, for the call's direction and mode.
@@ -62,13 +60,7 @@ int join_empty(const Call& call, const AccessList& accesses) {
 
 class Blocking {
  public:
-  Blocking(const wrapper::LibraryFile& site, const Call& call)
-      : rounds(site, call.reads() ? GPUIO_READ : GPUIO_WRITE, call.collective,
-               call.reads() ? NC_EREAD : NC_EWRITE),
-        call_(call),
-        room_(site.window_size(call.multiple()   ? GPUIO_ROUND_OF_BATCH
-                               : call.collective ? GPUIO_ROUND_OF_ALL
-                                                 : GPUIO_ROUND_ALONE)) {}
+  Blocking(wrapper::Rounds& rounds, const Call& call) : rounds_(rounds), call_(call) {}
 
   // Adds nothing if PnetCDF refuses one of them, which it does before it looks at any buffer.
   void plan(const AccessList& accesses) {
@@ -78,8 +70,10 @@ class Blocking {
       if (!selection) return;
       selections.push_back(std::move(*selection));
     }
+    staged_.reserve(accesses.size);  // The rounds keep pointers into it.
     for (int i = 0; i < accesses.size; ++i) {
-      if (selections[i].elements > 0) cut(staged_.emplace_back(accesses.at(i), selections[i]));
+      if (selections[i].elements > 0)
+        cut(staged_.emplace_back(accesses.at(i), std::move(selections[i])));
     }
   }
 
@@ -88,8 +82,11 @@ class Blocking {
     for (const auto& place : round) {
       Cut& owner = staged_[place.owner];
       Piece& piece = owner.pieces[place.index];
-      std::byte* data = round.window + place.offset;
-      const MPI_Datatype type = prepare(owner, piece, data);
+      std::byte* data = place.data;
+      const MPI_Datatype type = owner.type(place.converted);
+      // What lies past the end of the file is not read, and must not be an earlier call's data.
+      if (call_.reads() && !owner.elements.read_may_skip)
+        std::memset(data, 0, place.count * owner.elements.encoded_width());
       if (!call_.multiple()) return call_one(owner, piece, data, type);
       lists.varids.push_back(owner.varid);
       lists.starts.push_back(piece.slab->start.data());
@@ -102,36 +99,31 @@ class Blocking {
     return lists.call(call_);
   }
 
-  wrapper::Rounds rounds;
-
  private:
   struct Cut : Transfer {
     using Transfer::Transfer;
     std::vector<Piece> pieces;
-    MPI_Offset taken = 0;  // The elements in them.
+    Index taken = 0;  // The elements in them.
   };
 
   void add(Cut& owner, Piece piece) {
-    rounds.add(staged_.size() - 1, *owner.memory,
-               {wrapper::run(owner.taken * owner.width, piece.elements * owner.width)}, room_);
+    rounds_.add(staged_.size() - 1, *owner.memory, owner.elements,
+                wrapper::Range{owner.taken, static_cast<Index>(piece.elements)});
     owner.taken += piece.elements;
     owner.pieces.push_back(std::move(piece));
   }
 
   void cut(Cut& owner) {
     const Selection& selection = owner.selection;
-    if (call_.reads() && owner.read_may_skip()) rounds.preload();
-    // PnetCDF converts into a buffer of its own, which must stay small too.
-    const MPI_Offset widest = std::max(owner.width, size_of(native_type(selection.type)));
-    const auto most = std::max<MPI_Offset>(1, static_cast<MPI_Offset>(room_) / widest);
+    const auto most = static_cast<MPI_Offset>(rounds_.most(owner.elements));
     const auto add_slab = [&](const Slab& slab) {
       for (const wrapper::Part& part : wrapper::cut(slab.axes(), {static_cast<Index>(most)}))
         add(owner, {static_cast<MPI_Offset>(part.elements()), slab.part(part)});
     };
     const Region& region = owner.region;
-    if (selection.slab) return add_slab(*selection.slab);
     if (selection.elements <= most || region.form == Form::vard)
-      return add(owner, {selection.elements, {}, 0, region.num});
+      return add(owner, {selection.elements, std::move(owner.selection.slab), 0, region.num});
+    if (selection.slab) return add_slab(*selection.slab);
 
     Piece group{0};
     for (int i = 0; i < region.num; ++i) {
@@ -148,19 +140,6 @@ class Blocking {
       }
     }
     if (group.elements > 0) add(owner, group);
-  }
-
-  // Returns the type that PnetCDF is to find at `data`, or to put there.
-  MPI_Datatype prepare(const Cut& owner, const Piece& piece, std::byte* data) const {
-    if (!call_.reads()) {
-      const bool floats =
-          owner.narrows() && wrapper::narrow_if_in_range(data, data, piece.elements);
-      return floats ? MPI_FLOAT : owner.element;
-    }
-    // What lies past the end of the file is not read, and must not be an earlier call's data. A
-    // conversion overwrites all of it.
-    if (!owner.converts()) std::memset(data, 0, piece.elements * owner.width);
-    return owner.element;
   }
 
   int call_one(const Cut& owner, Piece& piece, void* data, MPI_Datatype type) const {
@@ -181,21 +160,21 @@ class Blocking {
                      data, size, type);
   }
 
+  wrapper::Rounds& rounds_;
   const Call& call_;
-  Index room_;
   std::vector<Cut> staged_;
 };
 
 }  // namespace
 
-int run_blocking(const wrapper::LibraryFile& site, const Call& call, const AccessList& accesses,
-                 bool device, AsGiven as_given) {
-  Blocking blocking(site, call);
+int run_blocking(wrapper::Rounds& rounds, const Call& call, const AccessList& accesses, bool device,
+                 AsGiven as_given) {
+  Blocking blocking(rounds, call);
   int status = NC_NOERR;
   const auto plan = [&] {
     if (device) blocking.plan(accesses);
   };
-  blocking.rounds.run(plan, [&](const wrapper::Round& round) -> std::optional<Failure> {
+  rounds.run(plan, [&](const wrapper::Round& round) -> std::optional<Failure> {
     if (round.count > 0) {
       status = worse(status, blocking.call(round));
       return moved(status) ? std::nullopt : std::optional(failure_of(status));

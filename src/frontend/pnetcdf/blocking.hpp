@@ -1,6 +1,7 @@
 // put, get, mput and mget, as several calls that each fit a window.
 #pragma once
 
+#include "frontend/common/rounds.hpp"
 #include "frontend/pnetcdf/transfer.hpp"
 
 namespace gpuio::pnetcdf {
@@ -12,7 +13,7 @@ struct AccessList {
 };
 
 // For a call in which some rank has device memory. `device` says whether this one has.
-int run_blocking(const wrapper::LibraryFile& site, const Call& call, const AccessList& accesses,
-                 bool device, AsGiven as_given);
+int run_blocking(wrapper::Rounds& rounds, const Call& call, const AccessList& accesses, bool device,
+                 AsGiven as_given);
 
 }  // namespace gpuio::pnetcdf

@@ -34,62 +34,12 @@ int drain_before(decltype(&ncmpi_redef) real, int ncid) {
   const File* file = Files::find(ncid);
   if (file == nullptr) return real(ncid);
   return wrapper::status_of(kLibrary, [&] {
-    gpuio_reason reason{};
-    const int error = gpuio_core_library_file_drain(file->site.handle(), &reason);
+    std::optional<Failure> failure;
+    wrapper::attempt(failure, [&] { file->site.drain(NC_EWRITE); });
     const int status = real(ncid);
-    wrapper::check(error, NC_EWRITE, reason);
+    if (failure) throw Failure(*failure);
     return status;
   });
-}
-
-int pending_requests(int ncid) {
-  int count = 0;
-  GPUIO_REAL(ncmpi_inq_nreqs)(ncid, &count);
-  return count;
-}
-
-enum class Ending { wait, wait_all, cancel };
-
-// Neither the status nor the identifiers tell which requests have ended. A wait may succeed and do
-// nothing, if another rank's was refused, and may end them all, if its list is as long as the
-// queue.
-int end_requests(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* requests,
-                 int* statuses, std::optional<Failure>& failure) {
-  File* file = Files::find(ncid);
-  if (file == nullptr || file->pending.empty()) return real(ncid, count, requests, statuses);
-  std::vector<int> named;
-  if (count > 0 && requests != nullptr) named.assign(requests, requests + count);
-  const int before = pending_requests(ncid);
-  const int outcome = real(ncid, count, requests, statuses);
-  const int after = pending_requests(ncid);
-  if (after != 0 && after == before) return outcome;
-
-  const auto end = [&](Staged& staged) {
-    if (ending == Ending::cancel || !staged.reads()) return NC_NOERR;
-    if (!moved(outcome)) return outcome;
-    std::optional<Failure> own;
-    wrapper::attempt(own, [&] { staged.deliver(); });
-    if (!failure) failure = own;
-    return own ? own->status : NC_NOERR;
-  };
-  auto& pending = file->pending;
-  for (size_t i = 0; requests != nullptr && i < named.size(); ++i) {
-    const auto found = pending.find(named[i]);
-    if (found == pending.end() || requests[i] != NC_REQ_NULL) continue;
-    const int delivery = end(found->second);
-    if (statuses != nullptr) statuses[i] = worse(statuses[i], delivery);
-    pending.erase(found);
-  }
-  if (after != 0 && count >= 0) return outcome;
-  for (auto one = pending.begin(); one != pending.end();) {
-    if (after == 0 || count == (one->second.reads() ? NC_GET_REQ_ALL : NC_PUT_REQ_ALL)) {
-      end(one->second);
-      one = pending.erase(one);
-    } else {
-      ++one;
-    }
-  }
-  return outcome;
 }
 
 int end(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* requests,
@@ -97,15 +47,16 @@ int end(decltype(&ncmpi_wait) real, Ending ending, int ncid, int count, int* req
   return wrapper::status_of(kLibrary, [&] {
     std::optional<Failure> failure;
     int status = NC_NOERR;
-    const File* file = Files::find(ncid);
+    File* file = Files::find(ncid);
     if (file == nullptr) return real(ncid, count, requests, statuses);
     wrapper::attempt(failure, [&] {
       const auto raw = file->may_defer(ending == Ending::wait_all);
-      status = end_requests(real, ending, ncid, count, requests, statuses, failure);
+      file->posted.end(file->site, ending, {ncid, count, requests, statuses},
+                       [&] { return status = real(ncid, count, requests, statuses); });
     });
     // In the wrong mode PnetCDF refuses at once, even if one rank makes the call alone.
     if (ending == Ending::wait_all && status != NC_EINDEP && status != NC_EINDEFINE) {
-      file->site.agree(0, failure ? failure : failure_of_storage(status));
+      file->site.agree({}, failure ? failure : failure_of_storage(status));
     }
     if (failure) throw Failure(*failure);
     return status;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "frontend/common/open_files.hpp"
 #include "frontend/pnetcdf/posted.hpp"
 
@@ -12,11 +10,11 @@ struct File {
   // calls nothing else except the number of records. Independent calls use another MPI file, whose
   // deferred writes the collective one would not see.
   wrapper::MayDefer may_defer(bool collective) const {
-    return {nullptr, collective && gpuio_core_defers(site.handle()) != 0 ? size_t{INT64_MAX} : 0};
+    return {nullptr, collective && site.defers() ? size_t{INT64_MAX} : 0};
   }
 
   wrapper::LibraryFile site;
-  std::map<int, Staged> pending;  // By request.
+  PostedRequests posted;
 };
 
 using Files = wrapper::OpenFiles<File>;

@@ -13,40 +13,25 @@ bool in_right_mode(const Call& call) {
          (call.collective ? NC_ENOTINDEP : NC_EGLOBAL);
 }
 
-int post(Call call, File& file, const Access& access, AsGiven as_given) {
-  // The caller may leave it out, and wait for NC_REQ_ALL.
-  int unnamed = NC_REQ_NULL;
-  if (call.request == nullptr) call.request = &unnamed;
-  *call.request = NC_REQ_NULL;
-  auto selection = select(call, access);
-  if (!selection || selection->elements == 0) return as_given();
-  // The entry is made first: PnetCDF must not be left with a request whose memory is gone.
-  const auto place = file.pending.try_emplace(NC_REQ_NULL, file.site, call,
-                                              Transfer(access, std::move(*selection)));
-  auto node = file.pending.extract(place.first);
-  const int status = node.mapped().status();
-  // bput has copied the data to the attached buffer.
-  if (call.verb == Verb::bput || *call.request == NC_REQ_NULL) return status;
-  file.pending.erase(node.key() = *call.request);
-  file.pending.insert(std::move(node));
-  return status;
-}
-
 int block(const Call& call, const File& file, const AccessList& accesses, AsGiven as_given) {
-  bool device = false;
-  std::optional<Failure> failure;
-  wrapper::attempt(failure, [&] {
-    for (int i = 0; i < accesses.size && !device; ++i) device = on_device(accesses.at(i).data);
-  });
-  device = device || failure;  // Host memory can be staged too.
   const auto raw = file.may_defer(call.collective);
-  if ((!device && !call.collective) || !in_right_mode(call)) return as_given();
-  if (call.collective && file.site.agree(device ? 1 : 0) == 0) return as_given();
-  return run_blocking(file.site, call, accesses, device, as_given);
+  if (call.collective && !in_right_mode(call)) return as_given();
+  wrapper::Rounds rounds(file.site, {call.reads() ? GPUIO_READ : GPUIO_WRITE, call.collective,
+                                     call.multiple(), call.reads() ? NC_EREAD : NC_EWRITE});
+  bool device = false;
+  const auto here = [&] {
+    wrapper::Indices indices;
+    for (int i = 0; i < accesses.size; ++i) device = on_device(accesses.at(i), indices) || device;
+    return device && (call.collective || in_right_mode(call));
+  };
+  return rounds.needed(here) ? run_blocking(rounds, call, accesses, device, as_given) : as_given();
 }
 
-Access access_at(const Accesses& all, int i) {
-  const auto at = [i](MPI_Offset* const* list) { return list != nullptr ? list[i] : nullptr; };
+Access access_at(const Accesses& all, int i, wrapper::Indices& indices) {
+  const auto at = [&](MPI_Offset* const* list) {
+    indices.check(list);
+    return list != nullptr ? list[i] : nullptr;
+  };
   const Region region{all.form, at(all.starts), at(all.counts), at(all.strides), at(all.imaps)};
   if (all.type != MPI_DATATYPE_NULL)
     return {all.varids[i], region, {all.addresses[i], kImpliedCount, all.type, true}};
@@ -60,7 +45,7 @@ int serve(const Call& call, const Access& access, AsGiven as_given) {
   if (file == nullptr) return as_given();
   return wrapper::status_of(kLibrary, [&] {
     if (call.verb != Verb::put && call.verb != Verb::get)
-      return on_device(access.data) ? post(call, *file, access, as_given) : as_given();
+      return file->posted.post(file->site, call, access, as_given);
     const auto at = [&](int /*i*/) { return access; };
     return block(call, *file, {1, at}, as_given);
   });
@@ -69,7 +54,8 @@ int serve(const Call& call, const Access& access, AsGiven as_given) {
 int serve(const Call& call, const Accesses& accesses, AsGiven as_given) {
   const File* file = Files::find(call.ncid);
   if (file == nullptr) return as_given();
-  const auto at = [&](int i) { return access_at(accesses, i); };
+  wrapper::Indices indices;
+  const auto at = [&](int i) { return access_at(accesses, i, indices); };
   return wrapper::status_of(kLibrary, [&] {
     return block(call, *file, {accesses.size, at}, as_given);
   });

@@ -21,8 +21,6 @@ void check_reach(const Slab& slab, const MPI_Offset* imap, MPI_Offset elements) 
   }
 }
 
-}  // namespace
-
 bool on_device(const Data& data) {
   if (!data.typed && data.type != MPI_DATATYPE_NULL) {
     if (data.count == 0 || size_of(data.type) == 0) return false;
@@ -41,33 +39,53 @@ bool on_device(const Data& data) {
   return wrapper::on_device(data.address);
 }
 
+}  // namespace
+
+bool on_device(const Access& access, wrapper::Indices& indices) {
+  const Region& region = access.region;
+  for (const MPI_Offset* array : {region.start, region.count, region.stride, region.imap})
+    indices.check(array);
+  for (MPI_Offset* const* list : {region.starts, region.counts}) {
+    indices.check(list);
+    for (int i = 0; list != nullptr && i < region.num; ++i) indices.check(list[i]);
+  }
+  return on_device(access.data);
+}
+
 Transfer::Transfer(const Access& access, Selection selected)
     : varid(access.varid), region(access.region), selection(std::move(selected)) {
   const Data& data = access.data;
   const bool native = data.type == MPI_DATATYPE_NULL;
   const MPI_Datatype type = native ? native_type(selection.type) : data.type;
   const bool implied = native || data.count == kImpliedCount;
-  if (implied ? !is_predefined(type) : data.count < 0)
+  const bool predefined = data.typed || is_predefined(type);
+  if (implied ? !predefined : data.count < 0)
     throw Failure(NC_EINVAL, "the buffer's count is negative");
   const MPI_Offset count = implied ? selection.elements : data.count;
 
-  const Element found = element_of(type);
+  const Element found = predefined ? Element{type, true} : element_of(type);
   element = found.type;
-  width = size_of(element);
-  const MPI_Offset elements = wrapper::times(count, size_of(type)) / width;
-  if (elements != selection.elements) {
-    const std::string text = "the buffer has " + std::to_string(elements) +
+  const MPI_Offset width = size_of(element);
+  const MPI_Offset bytes = wrapper::times(count, predefined ? width : size_of(type));
+  if (bytes / width != selection.elements) {
+    const std::string text = "the buffer has " + std::to_string(bytes / width) +
                              " elements, and the request " + std::to_string(selection.elements);
     throw Failure(NC_EIOMISMATCH, text.c_str());
   }
+  const MPI_Datatype stored = native_type(selection.type);
+  const bool narrows = element == MPI_DOUBLE && stored == MPI_FLOAT;
+  // Some builds of PnetCDF leave a value that is out of range alone.
+  elements = {static_cast<wrapper::Index>(width), static_cast<wrapper::Index>(size_of(stored)),
+              narrows ? wrapper::Conversion::narrow_in_range : wrapper::Conversion::none,
+              element != stored && !narrows};
 
-  if (region.imap == nullptr || elements == 1) {
-    memory.emplace(data.address, count, type);
+  if (region.imap == nullptr || selection.elements == 1) {
+    predefined ? memory.emplace(data.address, bytes) : memory.emplace(data.address, count, type);
   } else if (found.plain) {
     memory.emplace(data.address, selection.slab->mapped(region.imap, width));
   } else {
     // The imap then picks among the datatype's packed elements.
-    check_reach(*selection.slab, region.imap, elements);
+    check_reach(*selection.slab, region.imap, selection.elements);
     const wrapper::Memory packed(data.address, count, type);
     std::vector<gpuio_part> parts;
     for (const gpuio_box& box : selection.slab->mapped(region.imap, width))

@@ -5,24 +5,22 @@
 
 namespace gpuio::pnetcdf {
 
-bool on_device(const Data& data);
+// Throws if the CPU cannot read the access's coordinates.
+bool on_device(const Access& access, wrapper::Indices& indices);
 
 // An access, restated as elements of one predefined type in the file's order.
 struct Transfer {
   // Throws if the buffer does not fit the selection, which is not empty.
   Transfer(const Access& access, Selection selected);
 
-  // Whether it is doubles that are stored as floats.
-  bool narrows() const { return element == MPI_DOUBLE && selection.type == NC_FLOAT; }
-  bool converts() const { return element != native_type(selection.type); }
-  // Some builds of PnetCDF leave a value that is out of range alone, and so must a staged read.
-  bool read_may_skip() const { return converts() && !narrows(); }
+  // The type that PnetCDF is given: gpuio converts only to floats.
+  MPI_Datatype type(bool converted) const { return converted ? MPI_FLOAT : element; }
 
   int varid;
   Region region;
   Selection selection;
   MPI_Datatype element = MPI_DATATYPE_NULL;
-  MPI_Offset width = 0;                   // Of an element.
+  wrapper::Elements elements;
   std::optional<wrapper::Memory> memory;  // It outlives the application's datatype.
 };
 
