@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "comm/vote.hpp"
 #include "engine/flow.hpp"
 #include "file/open_files.hpp"
 #include "file/summary.hpp"
@@ -12,6 +13,13 @@
 
 namespace gpuio {
 namespace {
+
+struct Values {
+  void merge(const Values& other) {
+    for (std::size_t i = 0; i < each.size(); ++i) each[i] = std::max(each[i], other.each[i]);
+  }
+  std::array<Bytes, GPUIO_VOTES> each;
+};
 
 // The library's side of the ring.
 struct LibraryStore final : Stage {
@@ -86,7 +94,7 @@ LibraryFile::LibraryFile(MPI_Comm comm, MPI_File under, const char* name, MPI_In
     parallel_ = Volume{Volume::system_of(FileIdentity(name))}.parallel();
     statistics_ = start_statistics(settings_);
   });
-  const auto [form] = Call(*team_).greatest<1>({static_cast<Bytes>(settings_.stats)}, failure);
+  const Bytes form = Channel(*team_).greatest(static_cast<Bytes>(settings_.stats), failure);
   settings_.stats = name != nullptr ? static_cast<Report>(form) : Report::none;
 }
 
@@ -141,8 +149,13 @@ Bytes LibraryFile::window_size(gpuio_round kind) {
 void LibraryFile::agree(Bytes* values, const std::optional<Failure>& failure) {
   Team* peers = team();
   if (peers == nullptr) return;
-  const auto all = Call(*peers).greatest<GPUIO_VOTES>({values[0], values[1]}, failure);
-  std::copy(all.begin(), all.end(), values);
+  Values all{};
+  std::copy_n(values, GPUIO_VOTES, all.each.begin());
+  Channel channel(*peers);
+  Vote vote(channel, all, &failure);
+  vote.wait();
+  vote.check();
+  std::copy(all.each.begin(), all.each.end(), values);
 }
 
 void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visit visit) {

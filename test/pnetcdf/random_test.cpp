@@ -132,7 +132,13 @@ class Program {
     if (writes) lengths.back() /= ranks();
     Slab slab(trial_.own, form, lengths, writes ? lengths.back() * rank() : 0);
     if (trial_.own.one_in(6) && may_be_empty) slab.count.back() = 0;
-    return accesses_.emplace_back(trial_, id, std::move(slab), in_range);
+    Access& access = accesses_.emplace_back(trial_, id, std::move(slab), in_range);
+    trial_.say() << (writes ? "  write " : "  read ")
+                 << testing::PrintToString(std::make_tuple(id, form, access.slab.count,
+                                                           access.slab.imap, access.spread,
+                                                           access.buffer->size()))
+                 << '\n';
+    return access;
   }
 
   Slab::Form any_form() { return static_cast<Slab::Form>(trial_.own.between(0, 2)); }

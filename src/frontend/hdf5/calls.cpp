@@ -24,7 +24,8 @@ bool transforms(const Library& h5, hid_t list) {
 }
 
 bool may_defer(const Library& h5, const File& file) {
-  return file.site.defers() && !Known::of(h5).with_nameless_objects.has(file.mpi);
+  return gpuio_core_defers(nullptr) != 0 && file.site.defers() &&
+         !Known::of(h5).with_nameless_objects.has(file.mpi);
 }
 
 // HDF5 writes metadata, fill values and filtered chunks from memory of its own. So what it writes

@@ -10,7 +10,8 @@ struct File {
   // calls nothing else except the number of records. Independent calls use another MPI file, whose
   // deferred writes the collective one would not see.
   wrapper::MayDefer may_defer(bool collective) const {
-    return {nullptr, collective && site.defers() ? size_t{INT64_MAX} : 0};
+    return {nullptr,
+            collective && gpuio_core_defers(nullptr) != 0 && site.defers() ? size_t{INT64_MAX} : 0};
   }
 
   wrapper::LibraryFile site;
