@@ -60,10 +60,10 @@ bool is_garbled(hid_t space, size_t rank) {
 }
 
 hid_t random_selection(Pass& pass, Dice& dice, const Dims& extent, const Band& band,
-                       bool shifts = true) {
+                       bool shifts = true, bool points = true) {
   const Dims& dims = band.dims;
   const int kind = dice.between(0, 5);
-  if (kind == 0) {
+  if (kind == 0 || (kind == 1 && !points)) {
     Dims start(dims.size());
     start[0] = band.first;
     return dims == extent ? pass.space(extent) : pass.slab(extent, start, dims);
@@ -213,7 +213,9 @@ class Program {
     // HDF5's collectives ignore some offsets, but the host's calls on an unflushed file are not
     // such.
     const bool shifts = !collective || unflushed_;
-    const hid_t file = random_selection(pass_, dice, set.dims, band, shifts);
+    // From 1.14 on, they give MPI a view that is out of order for some lists of points.
+    const bool points_in_file = !collective || !H5_VERSION_GE(1, 14, 0);
+    const hid_t file = random_selection(pass_, dice, set.dims, band, shifts, points_in_file);
     // It hangs if only some ranks read a dataset that has no storage.
     if ((writes || set.allocated) && dice.one_in(6)) {
       H5Sselect_none(file);
@@ -221,7 +223,7 @@ class Program {
     }
     const hsize_t all = product(set.dims);
     const hsize_t count = H5Sget_select_npoints(file);
-    const int kind = dice.between(0, 4);
+    const int kind = dice.between(0, points_in_file ? 4 : 3);
     if (kind == 0) return {H5S_ALL, H5Sget_select_type(file) == H5S_SEL_ALL ? H5S_ALL : file};
     if (kind == 1) return {pass_.space({count}), file};
     if (kind == 2) return {pass_.slab({all}, {all - count}, {count}), file};

@@ -148,7 +148,11 @@ class Program {
     if (writes) lengths.back() /= ranks();
     // netCDF needs the same shape on all ranks in a collective varm call.
     const bool alike = form == Slab::kVarm;
-    Slab slab(alike ? dice_ : trial_.own, form, lengths, writes ? lengths.back() * rank() : 0);
+    const size_t shift = writes ? lengths.back() * rank() : 0;
+    // It also makes a collective of each element, which is slow.
+    for (size_t& length : lengths)
+      length = alike && format_.parallel ? std::min<size_t>(length, 4) : length;
+    Slab slab(alike ? dice_ : trial_.own, form, lengths, shift);
     // HDF5 hangs if only some ranks read a dataset that has no storage.
     const bool empty = !alike && (writes || variable.written) && trial_.own.one_in(5);
     if (empty) slab.count.assign(slab.count.size(), 0);

@@ -79,7 +79,7 @@ struct Access {
 
 class Program {
  public:
-  explicit Program(Trial& trial) : trial_(trial), dice_(trial.shared) {
+  Program(Trial& trial, MPI_Info hints) : trial_(trial), dice_(trial.shared), file_(hints) {
     int records = 0;
     EXPECT_NC(ncmpi_def_dim(file_, "records", NC_UNLIMITED, &records));
     for (int i = dice_.between(2, 5); i > 0; --i) define(records);
@@ -240,7 +240,13 @@ class Program {
 };
 
 TEST(Random, Programs) {
-  for_each_seed([](Trial& trial) { const Program program(trial); });
+  // Without these, ROMIO leaves stale bytes in some of the holes of the host's writes.
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  for (const char* key : {"romio_ds_write", "romio_cb_write"})
+    MPI_Info_set(hints, key, Trial::on_device ? "automatic" : "disable");
+  for_each_seed([&](Trial& trial) { const Program program(trial, hints); });
+  MPI_Info_free(&hints);
 }
 
 }  // namespace
