@@ -195,10 +195,12 @@ class Program {
     if (!unflushed_ && !read_only_) H5Fflush(pass_.file, H5F_SCOPE_GLOBAL);
   }
 
-  hid_t draw_type(const Dataset& set, bool filters) {
+  hid_t draw_type(const Dataset& set, bool filters, bool writes_together) {
     // HDF5 refuses to convert in a parallel write through a filter.
     if (filters || dice_.one_in(3)) return set.type;
-    if (H5Tget_class(set.type) == H5T_COMPOUND) return compound({"c", "absent", "a"});
+    // 1.14 reads the other members of chunks through a view that is out of order.
+    if (H5Tget_class(set.type) == H5T_COMPOUND)
+      return writes_together && H5_VERSION_GE(1, 14, 0) ? set.type : compound({"c", "absent", "a"});
     return dice_.pick<hid_t>({H5T_NATIVE_INT, H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE});
   }
 
@@ -249,7 +251,7 @@ class Program {
     collective = collective || needs_collective;
     for (Dataset* set : chosen) {
       sets.push_back(set->id);
-      types.push_back(draw_type(*set, needs_collective));
+      types.push_back(draw_type(*set, needs_collective, writes && collective));
       const auto spaces = draw_spaces(*set, writes, collective);
       memory.push_back(spaces.first);
       file.push_back(spaces.second);

@@ -35,6 +35,8 @@ Pointers pointers_of(const Library& h5, hid_t type, size_t offset = 0) {
 
 bool may_hold_pointers(const Library& h5, hid_t type) {
   if (!h5.refusal().empty() || h5.H5Iget_type(type) != H5I_DATATYPE) return false;
+  const H5T_class_t kind = h5.H5Tget_class(type);
+  if (kind == H5T_INTEGER || kind == H5T_FLOAT) return false;
   return h5.H5Tdetect_class(type, H5T_VLEN) > 0 || h5.H5Tdetect_class(type, H5T_STRING) > 0;
 }
 
