@@ -187,6 +187,8 @@ Access Transfer::in(const wrapper::Round& round, const wrapper::Round::Piece* pi
   Access part = access_;
   part.buffer = piece->data;
   if (piece->converted) part.type = storage_->number->id;
+  // HDF5 would make an MPI datatype for each dataset's hyperslab.
+  if (context_.batch && storage_->contiguous) part.memory_space = kBlock;
   if (!cut_) return part;
   const Windows& windows = *cut_->windows;
   part.memory_space = ids_.emplace_back(windows.memory_space(piece->index));

@@ -1,6 +1,7 @@
 #include "frontend/netcdf/transfer.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace gpuio::netcdf {
 namespace {
@@ -59,13 +60,13 @@ Transfer::Transfer(const Call& call, const Variable& variable, const ParallelFil
       slab_(slab_of(call, variable, file != nullptr)) {
   elements_.stored_width = bytes_of(call.ncid, variable.type);
   elements_.width = converts() ? bytes_of(call.ncid, call.type) : elements_.stored_width;
-  const bool floats = call.type == NC_DOUBLE && variable.type == NC_FLOAT;
-  // A read may leave missing chunks alone, and padding, and values that are out of range.
-  elements_.read_may_skip = reads() && (!variable.filled || variable.type > NC_STRING ||
-                                        (converts() && !floats) || may_misplace_fill());
   // netCDF quantizes what it converts in a read, too.
-  if (floats && !(reads() && (elements_.read_may_skip || variable.quantizing != 0)))
-    elements_.conversion = wrapper::Conversion::narrow_in_range;
+  const bool floats =
+      call.type == NC_DOUBLE && variable.type == NC_FLOAT && !(reads() && variable.quantizing != 0);
+  if (floats) elements_.conversion = wrapper::Conversion::narrow_in_range;
+  // A read may leave missing chunks alone, and padding, and values that are out of range.
+  elements_.read_may_skip =
+      reads() && !floats && (leaves_gaps() || variable.type > NC_STRING || converts());
 }
 
 // BitGroom rounds the odd elements of each of netCDF's calls up, and the even ones down.
@@ -135,6 +136,9 @@ int Transfer::move(SlabFunction real, const Slab& slab, std::byte* data) const {
 
 int Transfer::move(const wrapper::Round::Piece& piece) const {
   const SlabFunction real = piece.converted ? floats(call_.direction) : call_.real;
+  // netCDF would widen whatever its own buffer held there.
+  if (reads() && piece.converted && leaves_gaps())
+    std::memset(piece.data, 0, piece.count * sizeof(float));
   std::optional<Slab> part;
   const Slab& slab = parts_.empty() ? slab_ : part.emplace(slab_.part(parts_[piece.index]));
   if (!goes_by_rows()) return move(real, slab, piece.data);

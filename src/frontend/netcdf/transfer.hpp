@@ -27,6 +27,7 @@ class Transfer {
   bool converts() const { return call_.type != NC_NAT && call_.type != variable_.type; }
   bool grooms() const;
   bool may_misplace_fill() const;
+  bool leaves_gaps() const { return !variable_.filled || may_misplace_fill(); }
   bool goes_by_rows() const;
   bool must_be_whole() const;
   int move(SlabFunction real, const Slab& slab, std::byte* data) const;
