@@ -27,7 +27,8 @@ fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
   test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
   test/pnetcdf/suite test/pnetcdf/late_module.la test/preload/libnth_fault.la \
-  test/netcdf/device_copy.la test/wrapper/libpoison.la examples/patterns/many_variables
+  test/netcdf/device_copy.la test/wrapper/libpoison.la test/mpi/late_module.la \
+  examples/patterns/many_variables
 
 # add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {
@@ -37,6 +38,10 @@ add_selection() {
 add_selection pnetcdf '^pnetcdf\.|^patterns\.many|^install\.symbols\.libgpuio-pnetcdf'
 add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$"
 add_selection python '^languages\.python\.'
+
+# Debian has no PnetCDF for MPICH, so the sanitizers' own stage cannot reach this wrapper.
+add_check sanitizers/pnetcdf env --unset=MPIEXEC BUILD_DIR="$builds" "$root/scripts/sanitize" \
+  --wrapper pnetcdf --from "$builds/mpich5" address
 
 require_packages clang-tidy
 add_check lint/tidy-pnetcdf env BUILD_DIR="$builds/pnetcdf-tidy" MPICXX="$prefix/bin/mpicxx" \

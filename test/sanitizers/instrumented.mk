@@ -1,5 +1,6 @@
 # Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS
 # into OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
+# With ONLY, the name of a wrapper, the core and the preload are that build's own.
 instrumented_flags = $(LIBRARY_CXXFLAGS) -fPIC -Og -g1 -fno-omit-frame-pointer -Wno-error $(FLAGS)
 instrumented_link = $(CXX) -pthread $(FLAGS) $(LDFLAGS) -o $@
 objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
@@ -8,7 +9,7 @@ libraries = $(OUT)/src/.libs
 
 .PHONY: instrumented-core instrumented-wrappers instrumented-programs
 instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so $(OUT)/libfirst.so
-wrappers = $(foreach name,hdf5 pnetcdf netcdf,$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
+wrappers = $(foreach name,$(or $(ONLY),hdf5 pnetcdf netcdf),$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
 instrumented-wrappers: $(wrappers:%=$(libraries)/libgpuio-%.so)
 instrumented-programs:
 
@@ -23,10 +24,16 @@ $(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
 	  $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
 -include $(shell find $(OUT) -name '*.d')
 
+ifdef ONLY
+$(libraries)/libgpuio-core.so $(libraries)/libgpuio.so: $(libraries)/%: src/.libs/%
+	@mkdir -p $(@D)
+	cp $< $@
+else
 $(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) \
   $(internal_objects)
 	@mkdir -p $(@D)
 	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
+endif
 
 # frontend_rule LIBRARY SOURCES FOLDER
 define frontend_rule
@@ -34,7 +41,7 @@ $(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
 	$$(instrumented_link) -shared -Wl,--version-script=$(top_srcdir)/src/frontend/$(3)/exports.map \
 	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
 endef
-$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
+$(if $(ONLY),,$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi)))
 $(foreach name,$(wrappers),$(eval $(call frontend_rule,libgpuio-$(name).so, \
   $(src_libgpuio_$(name)_la_SOURCES) $(src_libwrapper_la_SOURCES),$(name))))
 
