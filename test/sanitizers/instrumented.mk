@@ -1,6 +1,6 @@
 # Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS
 # into OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
-# With ONLY, the name of a wrapper, the core and the preload are that build's own.
+# With ONLY, the name of a wrapper, the other libraries are that build's own.
 instrumented_flags = $(LIBRARY_CXXFLAGS) -fPIC -Og -g1 -fno-omit-frame-pointer -Wno-error $(FLAGS)
 instrumented_link = $(CXX) -pthread $(FLAGS) $(LDFLAGS) -o $@
 objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
@@ -9,8 +9,10 @@ libraries = $(OUT)/src/.libs
 
 .PHONY: instrumented-core instrumented-wrappers instrumented-programs
 instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so $(OUT)/libfirst.so
-wrappers = $(foreach name,$(or $(ONLY),hdf5 pnetcdf netcdf),$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
-instrumented-wrappers: $(wrappers:%=$(libraries)/libgpuio-%.so)
+wrappers = $(foreach name,hdf5 pnetcdf netcdf,$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
+others = $(filter-out %-$(ONLY).so,$(notdir $(wildcard src/.libs/libgpuio*.so)))
+instrumented-wrappers: $(addprefix $(libraries)/, \
+  $(if $(ONLY),libgpuio-$(ONLY).so $(others),$(wrappers:%=libgpuio-%.so)))
 instrumented-programs:
 
 $(OUT)/precompiled.hpp.gch: $(top_srcdir)/test/sanitizers/precompiled.hpp $(OUT)/flags
@@ -25,7 +27,7 @@ $(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
 -include $(shell find $(OUT) -name '*.d')
 
 ifdef ONLY
-$(libraries)/libgpuio-core.so $(libraries)/libgpuio.so: $(libraries)/%: src/.libs/%
+$(others:%=$(libraries)/%): $(libraries)/%: src/.libs/%
 	@mkdir -p $(@D)
 	cp $< $@
 else
@@ -42,7 +44,7 @@ $(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
 	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
 endef
 $(if $(ONLY),,$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi)))
-$(foreach name,$(wrappers),$(eval $(call frontend_rule,libgpuio-$(name).so, \
+$(foreach name,$(or $(ONLY),$(wrappers)),$(eval $(call frontend_rule,libgpuio-$(name).so, \
   $(src_libgpuio_$(name)_la_SOURCES) $(src_libwrapper_la_SOURCES),$(name))))
 
 $(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o
