@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) {
   void* module = argc == 3 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : nullptr;
-  if (module == nullptr || dlsym(RTLD_DEFAULT, "H5Fcreate") != nullptr) {
+  if (module == nullptr || dlsym(RTLD_DEFAULT, "H5Screate_simple") != nullptr) {
     std::fputs("cannot load the module locally\n", stderr);
     return 2;
   }
