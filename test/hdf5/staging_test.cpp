@@ -414,6 +414,20 @@ TEST_F(WrittenBehind, ACopiedDataset) {
   EXPECT_TRUE(stored("copy") == array.values());
 }
 
+TEST_F(WrittenBehind, EndsOnceAnObjectHasNoName) {
+  for (const bool anonymous : {false, true}) {
+    reopen_with_statistics(pass, "8M");
+    const hid_t space = pass.space({kSize});
+    const hid_t dataset =
+        anonymous
+            ? pass.keep(H5Dcreate_anon(pass.file, H5T_NATIVE_INT, space, H5P_DEFAULT, H5P_DEFAULT))
+            : pass.create(H5T_NATIVE_INT, space);
+    EXPECT_H5(anonymous ? 0 : H5Ldelete(pass.file, "data", H5P_DEFAULT));
+    write(dataset);
+    expect_in_summary([&] { pass.close(); }, R"("deferred":{"calls":0,"bytes":0})");
+  }
+}
+
 TEST_F(WrittenBehind, GoesOnAfterADelete) {
   reopen_with_statistics(pass, "8M");
   H5Dclose(pass.create(H5T_NATIVE_INT, pass.space({kSize})));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/hdf5/boxes.hpp"
+#include "frontend/hdf5/known.hpp"
 #include "frontend/hdf5/pointers.hpp"
 
 namespace gpuio::hdf5 {
@@ -113,6 +114,8 @@ bool Transfer::is_one_piece() const {
 bool Transfer::passes_down() const {
   const Storage& storage = *storage_;
   if (!context_.file.site.valid() || context_.batch || context_.transforms) return false;
+  // MPI-IO takes all device memory for raw data, and would write it behind.
+  if (!reads() && Known::of(h5_).with_nameless_objects.has(context_.file.mpi)) return false;
   // HDF5 makes an independent MPI call for each piece, and each would be a copy from the device.
   if (!context_.collective && (!storage.contiguous || !cut_->in_file.is_one_run() ||
                                (cut_->in_memory && !cut_->in_memory->is_one_run()))) {
