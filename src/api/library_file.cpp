@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "comm/vote.hpp"
 #include "engine/flow.hpp"
 #include "file/open_files.hpp"
 #include "file/summary.hpp"
@@ -13,10 +14,18 @@
 namespace gpuio {
 namespace {
 
+struct Values {
+  void merge(const Values& other) {
+    for (std::size_t i = 0; i < each.size(); ++i) each[i] = std::max(each[i], other.each[i]);
+  }
+  std::array<Bytes, GPUIO_VOTES> each;
+};
+
 // The library's side of the ring.
 struct LibraryStore final : Stage {
-  LibraryStore(const Buffer& bytes, const gpuio_windows& cut, const Mover::Options& how)
-      : buffer(bytes), windows(cut), options(how) {}
+  LibraryStore(const Buffer& bytes, const gpuio_windows& cut, const Mover::Options& how,
+               LibraryFile::Visit call)
+      : buffer(bytes), windows(cut), options(how), visit(call) {}
 
   bool start(Slot& slot) override {
     if (stopped) {
@@ -30,7 +39,7 @@ struct LibraryStore final : Stage {
       mover.finish();
     }
     const Timed timed(Phase::file);
-    stopped = windows.call(windows.self, slot.data) != 0;
+    stopped = !visit(slot.data);
     if (stopped) slot.moved = 0;
     return true;
   }
@@ -40,6 +49,7 @@ struct LibraryStore final : Stage {
   const Buffer& buffer;
   const gpuio_windows& windows;
   Mover::Options options;
+  LibraryFile::Visit visit;
   bool stopped = false;
 };
 
@@ -136,12 +146,19 @@ Bytes LibraryFile::window_size(gpuio_round kind) {
   return kind == GPUIO_ROUND_OF_CHUNKS ? 16 * kMiB : 4 * kMiB;
 }
 
-Bytes LibraryFile::greatest(Bytes value, const std::optional<Failure>& failure) {
+void LibraryFile::agree(Bytes* values, const std::optional<Failure>& failure) {
   Team* peers = team();
-  return peers != nullptr ? Channel(*peers).greatest(value, failure) : value;
+  if (peers == nullptr) return;
+  Values all{};
+  std::copy_n(values, GPUIO_VOTES, all.each.begin());
+  Channel channel(*peers);
+  Vote vote(channel, all, &failure);
+  vote.wait();
+  vote.check();
+  std::copy(all.each.begin(), all.each.end(), values);
 }
 
-void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows) {
+void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visit visit) {
   const auto range = [&](std::size_t i) {
     return Range{i == 0 ? 0 : windows.ends[i - 1], windows.ends[i]};
   };
@@ -159,7 +176,7 @@ void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows) {
   options.mover = {sync, chosen.max_pinned, 8 * kMiB, windows.count == 1, true, chosen.kernel};
   const Direction direction = windows.direction == GPUIO_WRITE ? Direction::write : Direction::read;
   Source source(buffer, direction, options);
-  LibraryStore store(buffer, windows, options.mover);
+  LibraryStore store(buffer, windows, options.mover, visit);
   std::size_t next = 0;
   Flow(direction, source, store, options.slots, [&](Slot& slot) {
     if (store.stopped || next == windows.count) return false;

@@ -1,5 +1,6 @@
 # Read after a finished build's Makefile, in its folder. Compiles the libraries again with FLAGS
 # into OUT, and links that build's unit tests and fuzzers with them. No test is compiled again.
+# With ONLY, the name of a wrapper, the other libraries are that build's own.
 instrumented_flags = $(LIBRARY_CXXFLAGS) -fPIC -Og -g1 -fno-omit-frame-pointer -Wno-error $(FLAGS)
 instrumented_link = $(CXX) -pthread $(FLAGS) $(LDFLAGS) -o $@
 objects_of = $(patsubst %.cpp,$(OUT)/%.o,$(filter %.cpp,$(1)))
@@ -9,7 +10,9 @@ libraries = $(OUT)/src/.libs
 .PHONY: instrumented-core instrumented-wrappers instrumented-programs
 instrumented-core: $(libraries)/libgpuio.so $(OUT)/libplanted_bugs.so $(OUT)/libfirst.so
 wrappers = $(foreach name,hdf5 pnetcdf netcdf,$(if $(src_libgpuio_$(name)_la_SOURCES),$(name)))
-instrumented-wrappers: $(wrappers:%=$(libraries)/libgpuio-%.so)
+others = $(filter-out %-$(ONLY).so,$(notdir $(wildcard src/.libs/libgpuio*.so)))
+instrumented-wrappers: $(addprefix $(libraries)/, \
+  $(if $(ONLY),libgpuio-$(ONLY).so $(others),$(wrappers:%=libgpuio-%.so)))
 instrumented-programs:
 
 $(OUT)/precompiled.hpp.gch: $(top_srcdir)/test/sanitizers/precompiled.hpp $(OUT)/flags
@@ -23,10 +26,16 @@ $(OUT)/%.o: $(top_srcdir)/%.cpp $(OUT)/precompiled.hpp.gch
 	  $(instrumented_flags) -MMD -MP -fpch-deps -c $< -o $@
 -include $(shell find $(OUT) -name '*.d')
 
+ifdef ONLY
+$(others:%=$(libraries)/%): $(libraries)/%: src/.libs/%
+	@mkdir -p $(@D)
+	cp $< $@
+else
 $(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) \
   $(internal_objects)
 	@mkdir -p $(@D)
 	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
+endif
 
 # frontend_rule LIBRARY SOURCES FOLDER
 define frontend_rule
@@ -34,8 +43,8 @@ $(libraries)/$(1): $(call objects_of,$(2)) $(libraries)/libgpuio-core.so
 	$$(instrumented_link) -shared -Wl,--version-script=$(top_srcdir)/src/frontend/$(3)/exports.map \
 	  $$(BESIDE_CORE) $$^ $(MPI_LIBS) -ldl
 endef
-$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi))
-$(foreach name,$(wrappers),$(eval $(call frontend_rule,libgpuio-$(name).so, \
+$(if $(ONLY),,$(eval $(call frontend_rule,libgpuio.so,$(src_libgpuio_la_SOURCES),pmpi)))
+$(foreach name,$(or $(ONLY),$(wrappers)),$(eval $(call frontend_rule,libgpuio-$(name).so, \
   $(src_libgpuio_$(name)_la_SOURCES) $(src_libwrapper_la_SOURCES),$(name))))
 
 $(OUT)/libplanted_bugs.so: $(OUT)/test/sanitizers/planted_bugs.o
