@@ -27,8 +27,10 @@ EXTRA_DIST =
 SONAME_VERSION = -version-info 0:0:0
 
 include src/Makefile.inc
+include src/compress/Makefile.inc
 include src/frontend/common/Makefile.inc
 include src/frontend/hdf5/Makefile.inc
+include src/frontend/hdf5/compress/Makefile.inc
 include src/frontend/pnetcdf/Makefile.inc
 include src/frontend/netcdf/Makefile.inc
 include src/tools/Makefile.inc
@@ -47,6 +49,7 @@ include test/kernel/Makefile.inc
 include test/cufile/Makefile.inc
 include test/mpi/Makefile.inc
 include test/hdf5/Makefile.inc
+include test/compress/Makefile.inc
 include test/preload/Makefile.inc
 include test/tools/Makefile.inc
 include test/mirror/Makefile.inc

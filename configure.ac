@@ -21,6 +21,7 @@ GPUIO_LEVEL_ZERO
 GPUIO_HIP
 GPUIO_PNETCDF
 GPUIO_NETCDF
+GPUIO_CODECS
 GPUIO_TOOL_HEADERS
 GPUIO_GTEST
 GPUIO_HDF5
@@ -54,6 +55,10 @@ $PACKAGE_STRING
   netCDF       $gpuio_netcdf_summary
   GoogleTest   $gpuio_gtest_summary
   HDF5         $gpuio_hdf5_summary
+  zlib         $gpuio_zlib_summary
+  libdeflate   $gpuio_libdeflate_summary
+  ISA-L        $gpuio_isal_summary
+  Zstandard    $gpuio_zstd_summary
   Fortran      $gpuio_fortran_summary
   SYCL         $gpuio_sycl_summary
 

@@ -30,6 +30,10 @@ is_present() {
       ;;
     libclang-rt-dev) compgen -G "$(clang++ -print-runtime-dir)/libclang_rt.fuzzer*.a" >/dev/null ;;
     libcli11-dev) has_header CLI/Version.hpp ;;
+    libdeflate-dev) has_header libdeflate.h ;;
+    libisal-dev) has_header isa-l/igzip_lib.h ;;
+    libzstd-dev) has_header zstd.h ;;
+    zlib1g-dev) has_header zlib.h ;;
     nlohmann-json3-dev) has_header nlohmann/json_fwd.hpp ;;
     libgtest-dev) has_header gtest/gtest.h || pkg-config --exists gtest 2>/dev/null ;;
     libhdf5-mpich-dev) [[ -d /usr/include/hdf5/mpich ]] ;;
@@ -71,5 +75,6 @@ prefer_packages() {
 
 require_build_packages() {
   require_packages g++ make autoconf automake libtool libmpich-dev mpich libcli11-dev nlohmann-json3-dev
-  prefer_packages pkg-config libze-dev libamdhip64-dev libgtest-dev
+  prefer_packages pkg-config libze-dev libamdhip64-dev libgtest-dev \
+    zlib1g-dev libdeflate-dev libisal-dev libzstd-dev
 }

@@ -271,6 +271,10 @@ const std::vector<Setting>& setting_table() {
                                    "whether large transfers bypass the page cache"),
       on_or_off<&Settings::cufile>("cufile", "false",
                                    "whether large transfers use GPUDirect Storage"),
+      on_or_off<&Settings::compress>("compress", "true",
+                                     "whether gpuio's threads compress and inflate HDF5's chunks"),
+      number<&Settings::compress_threads>("compress_threads", "0",
+                                          "how many of those threads a rank has; 0 chooses"),
       report("stats", "false", "whether a summary of each file is printed at its close"),
       trace("trace", "false", "where each rank writes a timeline: PREFIX.RANK.json"),
   };

@@ -34,6 +34,8 @@ struct Settings {
   Automatic kernel{};
   bool direct{};
   bool cufile{};
+  bool compress{};
+  Bytes compress_threads{};
   Report stats{};
   std::string trace;  // Empty for none.
 };

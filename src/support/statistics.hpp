@@ -21,20 +21,24 @@ enum class Path {
   native,
   delegate,
   deferred,
+  compressed,
   // Its bytes may also take these.
   kernel,
   spans,
   direct,
   cufile,
 };
-constexpr std::array kPathNames{"host",       "small",  "pipeline", "whole",
-                                "background", "native", "delegate", "deferred",
-                                "kernel",     "spans",  "direct",   "cufile"};
+constexpr std::array kPathNames{"host",   "small",    "pipeline", "whole",      "background",
+                                "native", "delegate", "deferred", "compressed", "kernel",
+                                "spans",  "direct",   "cufile"};
 
-enum class Phase { classify, device, pack, exchange, file };
-constexpr std::array kPhaseNames{"classify", "device", "pack", "exchange", "file"};
-constexpr std::array kPhaseTitles{"classify", "wait for the device", "pack", "exchange",
-                                  "file I/O"};
+enum class Phase { classify, device, pack, compress, exchange, file };
+constexpr std::array kPhaseNames{"classify", "device", "pack", "compress", "exchange", "file"};
+constexpr std::array kPhaseTitles{
+    "classify", "wait for the device", "pack", "compression", "exchange", "file I/O"};
+
+// What the time in HDF5's or netCDF's own call counts as, on this thread.
+inline thread_local Phase library_phase = Phase::file;
 
 // Plain bytes, so that ranks can send them to each other.
 struct Totals {

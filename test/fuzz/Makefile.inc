@@ -6,6 +6,14 @@ test_fuzz_libseeded_la_SOURCES = test/fuzz/input.hpp test/fuzz/seeded_main.cpp
 test_fuzz_libseeded_la_CXXFLAGS = $(TEST_CXXFLAGS)
 FUZZER_LIBS = test/fuzz/libseeded.la src/libinternal.la $(MPI_LIBS)
 
+if HAVE_DEFLATE
+noinst_PROGRAMS += test/fuzz/chunk
+test_fuzz_chunk_SOURCES = test/fuzz/chunk.cpp
+test_fuzz_chunk_CXXFLAGS = $(TEST_CXXFLAGS)
+test_fuzz_chunk_LDFLAGS = $(TEST_LDFLAGS)
+test_fuzz_chunk_LDADD = $(FUZZER_LIBS)
+endif
+
 noinst_PROGRAMS += test/fuzz/datatype
 test_fuzz_datatype_SOURCES = test/fuzz/datatype.cpp
 test_fuzz_datatype_CXXFLAGS = $(TEST_CXXFLAGS)

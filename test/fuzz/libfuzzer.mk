@@ -1,6 +1,7 @@
 # Read after the Makefile of a build that was configured with clang, in its folder.
 fuzz_flags = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
-fuzzed_sources = $(filter src/layout/%.cpp src/support/%.cpp,$(src_libinternal_la_SOURCES))
+fuzzed_sources = $(filter src/layout/%.cpp src/support/%.cpp src/compress/cod%.cpp \
+  src/compress/deflate.cpp,$(src_libinternal_la_SOURCES))
 
 libfuzzer/%.o: $(top_srcdir)/%.cpp
 	@mkdir -p $(@D)
@@ -13,7 +14,7 @@ libfuzzer/libfuzzed.a: $(fuzzed_sources:%.cpp=libfuzzer/%.o)
 	$(AR) rcs $@ $^
 
 libfuzzer/datatype: libfuzzer/test/mpi/model/constructors.o libfuzzer/test/mpi/model/type.o
-$(addprefix libfuzzer/,datatype layout settings): libfuzzer/%: \
+$(addprefix libfuzzer/,chunk datatype layout settings): libfuzzer/%: \
   libfuzzer/test/fuzz/%.o libfuzzer/libfuzzed.a
 	$(CXX) $(fuzz_flags) -fsanitize=fuzzer -o $@ $(filter %.o,$^) libfuzzer/libfuzzed.a \
 	  $(src_libinternal_la_LIBADD)

@@ -1,6 +1,7 @@
 #include "tools/info/listing.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "collective/gpu_aware.hpp"
+#include "compress/libraries.hpp"
 #include "support/hints_file.hpp"
 #include "support/settings.hpp"
 #include "tools/bench/machine.hpp"
@@ -91,6 +93,19 @@ void print_frontends(const std::string& mpi_library) {
   print_row("ROMIO driver", has_romio_driver(mpi_library) ? "in this MPI" : "not in this MPI");
 }
 
+void print_codecs() {
+  using namespace compress;
+  std::puts("\nCodecs (deflate needs the first two)");
+  for (const CodecLibrary& codec : {kZlib, kLibdeflate, kIsal, kZstd}) {
+    void* library = codec.soname != nullptr ? dlopen(codec.soname, RTLD_LAZY) : nullptr;
+    const link_map* loaded = nullptr;
+    if (library != nullptr) dlinfo(library, RTLD_DI_LINKMAP, &loaded);
+    print_row(codec.title, loaded != nullptr         ? loaded->l_name
+                           : codec.soname != nullptr ? std::string("cannot load ") + dlerror()
+                                                     : "not in this build");
+  }
+}
+
 void print_settings() {
   const auto shown = [](const std::string& value) { return value.empty() ? "\"\"" : value; };
   const Settings in_force = settings_of_process();
@@ -114,6 +129,7 @@ void print_listing() {
   std::puts("\nDrivers and devices");
   for (const tools::GpuApi& api : tools::gpu_apis()) print_gpu(api);
   print_frontends(mpi_library);
+  print_codecs();
   print_settings();
 }
 

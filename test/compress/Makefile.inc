@@ -1,0 +1,19 @@
+EXTRA_DIST += test/compress/tests.cmake
+
+if HAVE_HDF5
+if HAVE_GTEST
+if HAVE_DEFLATE
+noinst_PROGRAMS += test/compress/suite
+test_compress_suite_SOURCES = \
+  test/compress/cases_test.cpp \
+  test/compress/harness.h \
+  test/compress/random_test.cpp \
+  test/mpi/harness/main.cpp \
+  test/mpi/harness/software_driver.cpp
+test_compress_suite_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS) $(GTEST_CFLAGS)
+test_compress_suite_CXXFLAGS = $(TEST_CXXFLAGS)
+test_compress_suite_LDFLAGS = $(TEST_LDFLAGS)
+test_compress_suite_LDADD = test/mpi/libapplication.la $(HDF5_LIBS) $(GTEST_LIBS) $(MPI_LIBS)
+endif
+endif
+endif
