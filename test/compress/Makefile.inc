@@ -7,7 +7,7 @@ noinst_PROGRAMS += test/compress/suite
 test_compress_suite_SOURCES = \
   test/compress/cases_test.cpp \
   test/compress/harness.h \
-  test/compress/random_test.cpp \
+  test/compress/programs_test.cpp \
   test/mpi/harness/main.cpp \
   test/mpi/harness/software_driver.cpp
 test_compress_suite_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CPPFLAGS) $(GTEST_CFLAGS)

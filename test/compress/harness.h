@@ -85,7 +85,9 @@ class Scratch {
       H5Pset_fapl_mpio(access, MPI_COMM_WORLD, info);
       MPI_Info_free(&info);
     }
-    file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    const hid_t timeless = keep(H5Pcreate(H5P_FILE_CREATE));
+    H5Pset_obj_track_times(timeless, false);
+    file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless, access);
     H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data());
     dataset = H5Dcreate2(file, "data", type, space(dims, most), H5P_DEFAULT, creation, cache);
     EXPECT_GE(dataset, 0);

@@ -50,8 +50,20 @@ class Attempt {
     return why;
   }
 
+  // With collective metadata, HDF5 1.14 opens the chunks' index on all ranks together at the start
+  // of a read, even an independent one. Peers that leave their part to HDF5 are waiting there.
+  void read_nothing() const {
+    const Library& h5 = dataset_.h5;
+    const Id type(h5, h5.H5Dget_type(dataset_.id), "the dataset's type");
+    const Id space(h5, h5.H5Dget_space(dataset_.id), "its dataspace");
+    checked(h5.H5Sselect_none(space), "an empty selection");
+    int64_t unused = 0;
+    checked(h5.H5Dread(dataset_.id, type, space, space, H5P_DEFAULT, &unused), "the chunks' index");
+  }
+
   const char* plan(bool collective, DirectChunks& chunks, FunctionRef<const char*()> prepare) {
     return unless_wrong([&] {
+      if (dataset_.parallel) read_nothing();
       const char* why = gpuio_core_compress_why_not(
           dataset_.served, dataset_.pipeline.compressor()->kind, collective ? 1 : 0);
       if (why == nullptr && request_.writes && !dataset_.writable) why = "the file is read-only";
@@ -94,8 +106,7 @@ void as_one_call(const CompressedDataset& dataset, Outcome& outcome, FunctionRef
 bool is_collective(const Library& h5, hid_t list) {
   H5FD_mpio_xfer_t mode{};
   return list != H5P_DEFAULT && h5.H5Pget_dxpl_mpio != nullptr && h5.refusal().empty() &&
-         h5.H5Iget_type(list) == H5I_GENPROP_LST && h5.H5Pget_dxpl_mpio(list, &mode) >= 0 &&
-         mode == H5FD_MPIO_COLLECTIVE;
+         h5.H5Pget_dxpl_mpio(list, &mode) >= 0 && mode == H5FD_MPIO_COLLECTIVE;
 }
 
 // What needs no plan, and so costs a small call nothing. In a collective it is every rank's answer.

@@ -49,17 +49,18 @@ class Program {
       fill_ = values(1, stored_);
       H5Pset_fill_value(file_.creation, stored_, fill_.data());
     }
-    // HDF5 1.10's own collective write damages the new index, unless that grows along the first
-    // axis.
-    const bool damages = parallel && !H5_VERSION_GE(1, 14, 0) && most_[0] != H5S_UNLIMITED &&
-                         std::count(most_.begin(), most_.end(), H5S_UNLIMITED) == 1;
-    if (draw(2) == 0 && !damages)
+    const bool collective_metadata = parallel && draw(2) == 0;
+    // With the newer indices, HDF5 1.10's own collective write hangs under collective metadata, and
+    // misplaces the chunks of a dataset that can grow along any axis but the first.
+    const bool broken =
+        parallel && !H5_VERSION_GE(1, 14, 0) && (collective_metadata || dimensions > 1);
+    if (draw(2) == 0 && !broken)
       H5Pset_libver_bounds(file_.access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
     if (draw(4) == 0) H5Pset_alloc_time(file_.creation, H5D_ALLOC_TIME_EARLY);
     // HDF5's own collective writes leave old data in its cache.
     if (parallel || draw(2) == 0)
       H5Pset_chunk_cache(file_.cache, 101, parallel ? 0 : draw(3) * product(chunk_) * width_, 1);
-    if (parallel && draw(2) == 0) {
+    if (collective_metadata) {
       H5Pset_all_coll_metadata_ops(file_.access, true);
       H5Pset_coll_metadata_write(file_.access, true);
     }
