@@ -35,12 +35,17 @@ requirements:
     - cli11
     - cuda-cudart-dev
     - hdf5 * mpi_mpich_*
+    - isa-l
+    - libdeflate
     - libnetcdf * mpi_mpich_*
     - libpnetcdf * mpi_mpich_*
     - mpich
     - nlohmann_json
     - python
+    - zlib
+    - zstd
   run:
+    - isa-l
     - numpy
     - python
   ignore_run_exports:

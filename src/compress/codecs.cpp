@@ -84,6 +84,14 @@ struct Isal {
   GPUIO_SYMBOL(isal_deflate_stateless);
 };
 
+// ISA-L leaves the upper halves of the vector registers in use. The SSE code that follows it, as
+// zlib's, would then take up to three times as long.
+__attribute__((noinline)) void clear_upper_halves() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) __asm__ volatile("vzeroupper");
+#endif
+}
+
 // Level 2 is as fast as level 1, and level 3 takes twice the time for little.
 struct IsalState {
   static constexpr int kLevel = 2;
@@ -227,7 +235,9 @@ size_t Codecs::isal(bool last, Input in, Output out) {
   stream.avail_out = static_cast<uint32_t>(out.room);
   stream.end_of_stream = last ? 1 : 0;
   stream.flush = last ? NO_FLUSH : FULL_FLUSH;
-  return library->isal_deflate_stateless(&stream) == COMP_OK ? stream.total_out : 0;
+  const int result = library->isal_deflate_stateless(&stream);
+  clear_upper_halves();
+  return result == COMP_OK ? stream.total_out : 0;
 }
 #else
 size_t Codecs::isal(bool, Input, Output) { return 0; }

@@ -10,9 +10,9 @@ namespace {
 constexpr size_t kSampledShare = 32;
 constexpr size_t kLeastSampled = 16 << 10;
 constexpr size_t kMostSampled = 256 << 10;
-constexpr size_t kSample = 8 << 10;
-// A smaller plane does not repay the codes of a block of its own.
-constexpr size_t kSmallestPlane = 2 << 10;
+constexpr size_t kSample = 16 << 10;
+// zlib makes a block or two of such a chunk, so its planes stay together, and it is sampled whole.
+constexpr size_t kSmallChunk = 32 << 10;
 constexpr size_t kMostPlanes = 16;
 
 constexpr size_t kWindow = 32 << 10;  // Deflate's.
@@ -21,6 +21,8 @@ constexpr size_t kProbe = 32;
 
 // The promise is 5%. The rest is for what the samples miss.
 constexpr double kMostExcess = 1.03;
+// They miss more where ISA-L stands in for a level that searches the whole window.
+constexpr std::array kMostExcessOfIsal{1.0, 1.03, 1.03, 1.015, 1.015, 1.015, 1.0075, 1.0, 1.0, 1.0};
 // How far a chunk's size may stray from the samples' before they are taken to say nothing of it.
 constexpr double kMostSurprise = 1.15;
 // Data that shrinks by more than this consists of long and far matches, which samples do not show.
@@ -32,8 +34,8 @@ constexpr size_t kBestRatio = 1032;
 constexpr size_t kHeader = 2;
 constexpr size_t kChecksum = 4;
 
-// libdeflate searches about as well as zlib's next level, up to the default.
-int libdeflate_level(int level) { return level < 6 ? std::max(2, level - 1) : level; }
+// libdeflate's first level finds no match of three bytes, which zlib's does.
+int libdeflate_level(int level) { return std::max(2, level); }
 
 // Only informative, and as zlib's own.
 std::byte level_flags(int level) {
@@ -54,8 +56,9 @@ size_t far_matches(const std::byte* chunk, Input sample) {
       return memmem(from, size, probe, kProbe) != nullptr;
     };
     const size_t back = std::min(reach, kWindow - at);
-    if (occurs(sample.data - back, back) && !occurs(sample.data, at) &&
-        !occurs(probe + 1, sample.size - at - 1)) {
+    // A search that fails is slow on data that repeats, so the likely ones come first.
+    if (!occurs(probe + 1, sample.size - at - 1) && !occurs(sample.data, at) &&
+        occurs(sample.data - back, back)) {
       ++found;
     }
   }
@@ -64,20 +67,26 @@ size_t far_matches(const std::byte* chunk, Input sample) {
 
 }  // namespace
 
+size_t Deflater::Plane::far_part(size_t size) const {
+  return size * far / (kProbes * samples.size());
+}
+
 Deflater::Deflater(Codecs& codecs, int level, const std::vector<Input>& chunks, size_t planes)
     : codecs_(codecs), level_(level) {
   const size_t size = chunks.front().size;
   if (level == 0 || size * chunks.size() < 3 * kLeastSampled) return;
-  take_samples(chunks, planes <= kMostPlanes && size / planes >= kSmallestPlane ? planes : 1);
+  take_samples(chunks, planes <= kMostPlanes && size > kSmallChunk ? planes : 1);
   size_t sampled = 0;
   size_t reference = 0;
+  size_t far = 0;
   for (Plane& plane : planes_) {
     plane.zlib = measure(plane, [&](Input in, Output out) { return codecs.zlib(level, in, out); });
     plane.isal = measure(plane, [&](Input in, Output out) { return codecs.isal(false, in, out); });
     sampled += plane.sampled;
     reference += plane.zlib;
+    far += plane.far_part(plane.zlib);
   }
-  repetitive_ = reference * kRepetitive < sampled;
+  repetitive_ = reference * kRepetitive < sampled || 2 * far > reference;
   for (size_t fast = planes_.size() + 1; !repetitive_ && !fast_planes_ && fast-- > 0;) {
     if (keeps_size(fast)) fast_planes_ = fast;
   }
@@ -88,12 +97,14 @@ void Deflater::take_samples(const std::vector<Input>& chunks, size_t planes) {
   const size_t length = chunks.front().size / planes;
   const size_t all = chunks.front().size * chunks.size();
   const size_t each = std::clamp(all / kSampledShare, kLeastSampled, kMostSampled) / planes;
-  const size_t width = std::min({kSample, each, length});
+  const size_t width =
+      length <= kSmallChunk && planes == 1 ? length : std::min({kSample, each, length});
   scratch_.resize(stored_bound(width));
   planes_.resize(planes);
   uint32_t phase = 0;
   for (size_t p = 0; p < planes; ++p) {
-    for (Plane& plane = planes_[p]; plane.sampled + width <= each; plane.sampled += width) {
+    for (Plane& plane = planes_[p]; plane.sampled + width <= std::max(each, width);
+         plane.sampled += width) {
       phase += 0x9e3779b9;
       const size_t at = length * chunks.size() * uint64_t{phase} >> 32;
       const Input chunk = chunks[at / length];
@@ -110,7 +121,7 @@ size_t Deflater::measure(const Plane& plane, Codec codec) {
   size_t sum = 0;
   for (const Input sample : plane.samples) {
     const size_t size = codec(sample, {scratch_.data(), scratch_.size()});
-    sum += size != 0 ? size : kMostPlanes * kSample;
+    sum += size != 0 ? size : kMostPlanes * kMostSampled;
   }
   return sum;
 }
@@ -126,11 +137,10 @@ bool Deflater::keeps_size(size_t fast_planes) {
         return codecs_.libdeflate(libdeflate_level(level_), in, out);
       });
     }
-    const size_t missed = plane.isal * plane.far / (kProbes * plane.samples.size());
-    size += p < fast_planes ? plane.isal + missed : *plane.libdeflate;
+    size += p < fast_planes ? plane.isal + plane.far_part(plane.isal) : *plane.libdeflate;
     reference += plane.zlib;
   }
-  return ratio(size, reference) <= kMostExcess;
+  return ratio(size, reference) <= (fast_planes > 0 ? kMostExcessOfIsal.at(level_) : kMostExcess);
 }
 
 // libdeflate's blocks can only end a stream. That suits little-endian numbers, whose first planes
@@ -164,7 +174,8 @@ size_t Deflater::blocks(Input chunk, Output out) {
     if (size == 0 && *fast_planes_ > 0 && keeps_size(0)) size = mixed(0, chunk, out);
     if (size * kRepetitive >= chunk.size) return size;
   }
-  if (repetitive_ || size != 0) {
+  // ISA-L takes next to no time over a constant, and zlib cannot do better than the limit.
+  if (repetitive_ || (size != 0 && size * kBestRatio < 2 * chunk.size)) {
     size = codecs_.isal(true, chunk, out);
     if (size != 0 && ratio(size * kBestRatio, chunk.size) <= kMostExcess) return size;
   }

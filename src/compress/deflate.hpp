@@ -22,6 +22,8 @@ class Deflater {
  private:
   // The samples of one plane, and their sizes under each codec.
   struct Plane {
+    size_t far_part(size_t size) const;
+
     std::vector<Input> samples;
     size_t sampled = 0;
     size_t far = 0;  // Probes with a match that ISA-L is likely to miss.

@@ -1,5 +1,5 @@
-// A field of floats in a deflated dataset, from the open to the close: through gpuio, and by a
-// pinned copy and the library. Each module compiles its own copy.
+// A field of floats in a deflated dataset of a new file, from the open to the close: through gpuio,
+// and by a pinned copy and the library. Each module compiles its own copy.
 #pragma once
 
 #include <algorithm>
@@ -38,17 +38,22 @@ class CompressedField : public Experiment {
     const bool by_hand = method == 1;
     const bool writing = direction == Direction::kWrite;
     if (by_hand && !pinned_) pinned_ = gpu_.allocate_pinned(bytes());
+    // Dropping the last file's pages is no part of writing a new one.
+    if (writing && (ranks_ == 1 || rank_ == 0)) std::remove(path_.c_str());
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
     const double thread = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
     const double process = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
     if (by_hand && writing) copy(tools::Copy::kToHost, pinned_.get());
     access(direction, by_hand ? pinned_.get() : device_.get(), by_hand);
     if (by_hand && !writing) copy(tools::Copy::kToDevice, pinned_.get());
+    const double seconds = MPI_Wtime() - start;
     if (writing) sizes_.at(method) = static_cast<double>(std::filesystem::file_size(path_));
     if (!by_hand) {
       shares_[direction].push_back((cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - thread) /
                                    (cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - process));
     }
-    return std::nullopt;
+    return seconds;
   }
 
   // The other side of the transfer is the library's own work on host memory.

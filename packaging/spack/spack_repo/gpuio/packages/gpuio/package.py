@@ -46,6 +46,8 @@ class Gpuio(AutotoolsPackage):  # type: ignore[misc]
     depends_on("hip@5:", when="+rocm", type="build")
     depends_on("oneapi-level-zero", when="+level_zero", type="build")
     depends_on("hdf5@1.10.3: +mpi +hl", when="+hdf5")
+    for codec in ("zlib-api", "libdeflate", "isa-l", "zstd"):
+        depends_on(codec, when="+hdf5")
     depends_on("parallel-netcdf", when="+pnetcdf")
     depends_on("netcdf-c +mpi", when="+netcdf")
 
