@@ -12,6 +12,7 @@
 
 #include "support/error.hpp"
 #include "support/immortal.hpp"
+#include "support/must_allocate.hpp"
 
 namespace gpuio {
 namespace {
@@ -124,6 +125,12 @@ std::string Failure::message() const try {
   return text.find(message_) == std::string::npos ? message_ + ": " + text : text;
 } catch (const std::bad_alloc&) {
   return "out of memory";
+}
+
+void Failure::settle() {
+  class_ = error_class();
+  must_allocate([&] { message_ = message(); });
+  original_code_ = MPI_SUCCESS;
 }
 
 int Failure::code() const try {
