@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "api/library_file.hpp"
+#include "comm/vote.hpp"
 #include "compress/codecs.hpp"
 #include "compress/ring.hpp"
 #include "compress/workers.hpp"
@@ -60,10 +61,7 @@ const char* gpuio_core_compress_why_not(MPI_File file, int compressor, int colle
     if (!settings.enable || !settings.compress) return "gpuio_compress is false";
     if (!gpuio::compress::can_run(static_cast<Filter::Kind>(compressor)))
       return "a codec's library is missing; see gpuio-info";
-    const gpuio::Team* team = site.team();
-    if (collective != 0 &&
-        (team->isolated() || (team->size() > 1 && team->comm() == MPI_COMM_NULL)))
-      return "too many files are open to give this one a communicator";
+    if (collective != 0 && site.team()->isolated()) return "the MPI has no communicator left";
     return nullptr;
   });
 }
@@ -92,32 +90,13 @@ void gpuio_core_compress_declined(MPI_File file, const char* why, gpuio::Functio
   gpuio::library_phase = outer;
 }
 
-// The MPI's own wait would spin on a core that this rank's threads are compressing on.
-int gpuio_core_compress_gather(MPI_File file, const uint64_t* own, int count, uint64_t* all) {
+void gpuio_core_compress_sum(MPI_File file, std::vector<int64_t>* words) {
   LibraryFile site(file);
-  if (site.team()->size() == 1) {
-    std::copy_n(own, count, all);
-    return MPI_SUCCESS;
-  }
   const Statistics::Scope recording(site.statistics());
-  const gpuio::Timed timed(gpuio::Phase::exchange);
-  MPI_Request request = MPI_REQUEST_NULL;
-  int code = PMPI_Iallgather(own, count, MPI_UINT64_T, all, count, MPI_UINT64_T,
-                             site.team()->comm(), &request);
-  gpuio::Backoff backoff;
-  for (int done = 0; code == MPI_SUCCESS; backoff.pause()) {
-    code = PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    if (done != 0) break;
-  }
-  return code;
+  gpuio::Channel channel(*site.team());
+  gpuio::Vote(channel, *words).wait();
 }
 
 void gpuio_core_catch_writes(gpuio::compress::CaughtWrites* caught) {
   gpuio::compress::catching = caught;
-}
-
-void gpuio_core_compress_team(MPI_File file, int* rank, int* ranks) {
-  const gpuio::Team& team = *LibraryFile(file).team();
-  *rank = team.rank();
-  *ranks = team.size();
 }

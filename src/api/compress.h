@@ -2,6 +2,8 @@
 // A file is one that the core serves, or MPI_FILE_NULL for any other.
 #pragma once
 
+#include <vector>
+
 #include "api/staging.h"
 #include "compress/request.hpp"
 #include "support/function_ref.hpp"
@@ -39,14 +41,11 @@ int gpuio_core_compress(MPI_File file, const gpuio::compress::Request* request,
 // Runs a call in which HDF5 compresses. The statistics get the reason, and its time as compression.
 void gpuio_core_compress_declined(MPI_File file, const char* why, gpuio::FunctionRef<void()> call);
 
-// Collective. Returns every rank's `count` words, in the order of the ranks, and an MPI error code.
-int gpuio_core_compress_gather(MPI_File file, const uint64_t* own, int count, uint64_t* all);
+// Collective. Replaces each word by its sum over the ranks.
+void gpuio_core_compress_sum(MPI_File file, std::vector<int64_t>* words);
 
 // Sets this thread's, or with null unsets it.
 void gpuio_core_catch_writes(gpuio::compress::CaughtWrites* caught);
-
-// Of a file for which a collective call has no reason against it.
-void gpuio_core_compress_team(MPI_File file, int* rank, int* ranks);
 
 #pragma GCC visibility pop
 }

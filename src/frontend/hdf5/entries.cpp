@@ -57,14 +57,9 @@ GPUIO_DATASET(write, GPUIO_WRITE)
 GPUIO_DATASET(read, GPUIO_READ)
 
 GPUIO_ENTRY(H5Pset_all_coll_metadata_ops, (hid_t list, hbool_t collective), [&] {
-  if (collective) {
-    note_collective_metadata();
-    describe_datasets_when_opened();
-  }
+  if (collective) note_collective_metadata();
   return next(list, collective);
 }())
-
-GPUIO_ENTRY(H5close, (), (forget_datasets(), next()))
 
 GPUIO_ENTRY_OF(hid_t, H5Dcreate2,
                (hid_t in, const char* name, hid_t type, hid_t space, hid_t link, hid_t creation,

@@ -26,14 +26,6 @@ bool share_a_chunk(const Grid& a, const Grid& b) {
   return true;
 }
 
-void check_mpi(int code, const char* what) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  PMPI_Error_string(code, text.data(), &length);
-  throw std::runtime_error(std::string("cannot ") + what + ": " + text.data());
-}
-
 }  // namespace
 
 const char* CollectiveWrite::prepare(const compress::Request& request) {
@@ -48,11 +40,14 @@ const char* CollectiveWrite::prepare(const compress::Request& request) {
   if (nothing.caught.count != 1) return "HDF5's writes do not pass through gpuio";
 
   grid_ = request.grid;
-  gpuio_core_compress_team(dataset_.served, &rank_, &ranks_);
+  MPI_Group group = MPI_GROUP_NULL;
+  PMPI_File_get_group(dataset_.served, &group);
+  PMPI_Group_rank(group, &rank_);
+  PMPI_Group_size(group, &ranks_);
+  PMPI_Group_free(&group);
   in_round_ = std::clamp<size_t>(kRoundBytes / request.chunk_bytes(), 1, kMostInRound);
   boxes_.resize(2 * grid_.rank * ranks_);
-  own_.resize(kSizes + in_round_);
-  all_.resize(own_.size() * ranks_);
+  words_.resize((kSizes + in_round_) * ranks_);
   offsets_.resize(in_round_);
   waiting_.reserve(std::min<uint64_t>(in_round_, grid_.tiles()) * bound);
   return nullptr;
@@ -60,19 +55,16 @@ const char* CollectiveWrite::prepare(const compress::Request& request) {
 
 Grid CollectiveWrite::grid_of(int rank) const {
   Grid grid = grid_;
-  const uint64_t* box = &boxes_[2 * grid.rank * rank];
+  const int64_t* box = &boxes_[2 * grid.rank * rank];
   std::copy_n(box, grid.rank, grid.start.begin());
   std::copy_n(box + grid.rank, grid.rank, grid.shape.begin());
   return grid;
 }
 
 const char* CollectiveWrite::survey() {
-  std::array<uint64_t, 2 * compress::kMostDimensions> box{};
-  std::copy_n(grid_.shape.begin(), grid_.rank,
-              std::copy_n(grid_.start.begin(), grid_.rank, box.begin()));
-  check_mpi(gpuio_core_compress_gather(dataset_.served, box.data(),
-                                       static_cast<int>(2 * grid_.rank), boxes_.data()),
-            "gather the ranks' selections");
+  int64_t* box = &boxes_[2 * grid_.rank * rank_];
+  std::copy_n(grid_.shape.begin(), grid_.rank, std::copy_n(grid_.start.begin(), grid_.rank, box));
+  gpuio_core_compress_sum(dataset_.served, &boxes_);
   uint64_t tiles = 0;
   uint64_t most = 0;
   for (int rank = 0; rank < ranks_; ++rank) {
@@ -84,6 +76,7 @@ const char* CollectiveWrite::survey() {
     most = std::max(most, grid.tiles());
   }
   in_round_ = std::min<uint64_t>(in_round_, std::max<uint64_t>(most, 1));
+  words_.resize((kSizes + in_round_) * ranks_);
   rounds_ = (most + in_round_ - 1) / in_round_;
   return choose_pair(tiles);
 }
@@ -101,33 +94,30 @@ const char* CollectiveWrite::choose_pair(uint64_t tiles) {
 
 void CollectiveWrite::put(const compress::Tile& /*tile*/, const std::byte* data, size_t size) {
   waiting_.insert(waiting_.end(), data, data + size);
-  own_[kSizes + count_++] = size;
+  words_of(rank_)[kSizes + count_++] = static_cast<int64_t>(size);
   if (count_ == in_round_) round();
   if (failure_) throw wrapper::Failure(*failure_);
   if (stopped_) throw std::runtime_error("another rank has failed");
 }
 
 void CollectiveWrite::round() {
-  const size_t words = kSizes + in_round_;
-  own_[kFailed] = failure_ ? 1 : 0;
-  own_[kDigest] = digest_;
+  words_of(rank_)[kFailed] = failure_ ? 1 : 0;
+  words_of(rank_)[kDigest] = digest_;
   stopped_ = true;
   attempt(failure_, [&] {
-    check_mpi(gpuio_core_compress_gather(dataset_.served, own_.data(), static_cast<int>(words),
-                                         all_.data()),
-              "gather the chunks' sizes");
+    gpuio_core_compress_sum(dataset_.served, &words_);
     for (int rank = 0; rank < ranks_; ++rank) {
-      if (all_[rank * words + kFailed] != 0) return;
+      if (words_of(rank)[kFailed] != 0) return;
     }
     for (int rank = 0; rank < ranks_; ++rank) {
-      if (all_[rank * words + kDigest] != digest_)
+      if (words_of(rank)[kDigest] != digest_)
         throw std::runtime_error("HDF5 has given the ranks different addresses for a chunk");
     }
     stopped_ = false;
     place_and_write();
   });
   ++done_;
-  std::fill(own_.begin(), own_.end(), 0);
+  std::fill(words_.begin(), words_.end(), 0);
   waiting_.clear();
   count_ = 0;
 }
@@ -136,21 +126,21 @@ void CollectiveWrite::place_and_write() {
   Placeholder& nothing = *placeholder_;
   for (int rank = 0; rank < ranks_; ++rank) {
     const Grid grid = grid_of(rank);
-    const uint64_t* sizes = &all_[rank * (kSizes + in_round_) + kSizes];
+    const int64_t* sizes = words_of(rank) + kSizes;
     for (size_t i = 0; i < in_round_ && sizes[i] != 0; ++i) {
       nothing.catch_in(
           [&] { DirectChunks::put(grid.tile(done_ * in_round_ + i), nothing.data(), sizes[i]); });
-      if (nothing.caught.count == 0 || static_cast<uint64_t>(nothing.caught.bytes) != sizes[i])
+      if (nothing.caught.count == 0 || nothing.caught.bytes != sizes[i])
         throw std::runtime_error("HDF5 has written a chunk in a way that gpuio does not know");
       if (rank == rank_) offsets_[i] = nothing.caught.offset;
-      digest_ = digest_ * 0x100000001b3 + nothing.caught.offset;
+      digest_ = static_cast<int64_t>(static_cast<uint64_t>(digest_) * 31 + nothing.caught.offset);
     }
   }
   for (size_t i = 0, from = 0; i < count_;) {
     const MPI_Offset offset = offsets_[i];
     size_t size = 0;
     while (i < count_ && offsets_[i] == offset + static_cast<MPI_Offset>(size))
-      size += own_[kSizes + i++];
+      size += words_of(rank_)[kSizes + i++];
     write(offset, from, size);
     from += size;
   }
@@ -158,9 +148,14 @@ void CollectiveWrite::place_and_write() {
 
 void CollectiveWrite::write(MPI_Offset offset, size_t from, size_t size) {
   MPI_Status status;
-  check_mpi(MPI_File_write_at(dataset_.served, offset, &waiting_[from], static_cast<int>(size),
-                              MPI_BYTE, &status),
-            "write a compressed chunk");
+  const int code = MPI_File_write_at(dataset_.served, offset, &waiting_[from],
+                                     static_cast<int>(size), MPI_BYTE, &status);
+  if (code != MPI_SUCCESS) {
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    PMPI_Error_string(code, text.data(), &length);
+    throw std::runtime_error(std::string("cannot write a compressed chunk: ") + text.data());
+  }
   int written = 0;
   PMPI_Get_count(&status, MPI_BYTE, &written);
   if (static_cast<size_t>(written) != size)

@@ -30,6 +30,7 @@ class CollectiveWrite final : public DirectChunks {
   enum { kFailed, kDigest, kSizes };
 
   compress::Grid grid_of(int rank) const;
+  int64_t* words_of(int rank) { return &words_[rank * (kSizes + in_round_)]; }
   const char* choose_pair(uint64_t tiles);
   void round();
   void place_and_write();
@@ -38,7 +39,7 @@ class CollectiveWrite final : public DirectChunks {
   compress::Grid grid_;
   int rank_ = 0;
   int ranks_ = 0;
-  std::vector<uint64_t> boxes_;  // Each rank's start and shape.
+  std::vector<int64_t> boxes_;  // Each rank's start and shape.
   ChunkPair pair_{};
   std::optional<Placeholder> placeholder_;
 
@@ -47,10 +48,10 @@ class CollectiveWrite final : public DirectChunks {
   uint64_t done_ = 0;
   bool stopped_ = false;  // Every rank knows that one has failed.
   std::optional<wrapper::Failure> failure_;
-  uint64_t digest_ = 0;  // Of the addresses so far, on which the ranks must agree.
+  int64_t digest_ = 0;  // Of the addresses so far, on which the ranks must agree.
 
-  std::vector<uint64_t> own_;
-  std::vector<uint64_t> all_;
+  // Each rank leaves the others' words zero, so that their sum is a gather.
+  std::vector<int64_t> words_;
   std::vector<MPI_Offset> offsets_;  // Of this rank's chunks.
   std::vector<std::byte> waiting_;   // Those chunks, one after another.
   size_t count_ = 0;

@@ -1,12 +1,11 @@
 #include "frontend/hdf5/compress/dataset.hpp"
 
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <string_view>
 
+#include "frontend/hdf5/known.hpp"
 #include "frontend/hdf5/outcome.hpp"
-#include "frontend/hdf5/storage.hpp"
 #include "support/immortal.hpp"
 #include "support/must_allocate.hpp"
 
@@ -19,23 +18,16 @@ using compress::Filter;
 // With its bound, a chunk must fit the counts of MPI and zlib.
 constexpr size_t kLargestChunk = size_t{1} << 30;
 
-std::atomic<bool> only_when_opened{false};
-
-// The lock is never held in a call of HDF5, which has its own and may call back.
-struct Described {
-  std::mutex mutex;
-  std::map<std::pair<const Library*, hid_t>, Found> datasets;
-  size_t sweep_at = 256;
-  std::map<const Library*, ChunkFunctions> functions;
-};
-
 const ChunkFunctions& functions_of(const Library& h5) {
-  auto& all = immortal<Described>();
+  struct Tables {
+    std::mutex mutex;
+    std::map<const Library*, ChunkFunctions> by_library;
+  };
+  auto& all = immortal<Tables>();
   const std::lock_guard lock(all.mutex);
-  const auto found = all.functions.find(&h5);
-  return (found != all.functions.end() ? found
-                                       : all.functions.emplace(&h5, ChunkFunctions{h5}).first)
-      ->second;
+  auto found = all.by_library.find(&h5);
+  if (found == all.by_library.end()) found = all.by_library.emplace(&h5, ChunkFunctions{h5}).first;
+  return found->second;
 }
 
 // Returns whether any filter may compress.
@@ -57,10 +49,10 @@ bool read_filters(CompressedDataset& dataset, hid_t list) {
   return compresses;
 }
 
-void read_file(CompressedDataset& dataset, const File& file) {
+void read_file(CompressedDataset& dataset) {
   const Library& h5 = dataset.h5;
-  dataset.parallel = file.parallel;
-  dataset.served = file.served;
+  dataset.parallel = !dataset.file->serial;
+  if (dataset.file->site.valid()) dataset.served = dataset.file->mpi;
   std::array<char, 16> connector{};
   if (h5.connector_name != nullptr)
     h5.connector_name(dataset.id, connector.data(), connector.size());
@@ -68,7 +60,7 @@ void read_file(CompressedDataset& dataset, const File& file) {
     dataset.why_not = "the file is behind another VOL connector";
     return;
   }
-  if (file.parallel && file.served == MPI_FILE_NULL)
+  if (dataset.parallel && dataset.served == MPI_FILE_NULL)
     dataset.why_not = "the parallel file does not go through gpuio's MPI-IO";
   unsigned intent = 0;
   checked(
@@ -78,7 +70,7 @@ void read_file(CompressedDataset& dataset, const File& file) {
   constexpr unsigned kSingleWriter = 0x20 | 0x40;
   dataset.writable = (intent & kWritable) != 0;
   if ((intent & kSingleWriter) != 0) dataset.why_not = "the file is open for SWMR";
-  if (!file.parallel || dataset.functions.get_info == nullptr) return;
+  if (!dataset.parallel || dataset.functions.get_info == nullptr) return;
   std::array<uint64_t, 64> info{};
   checked(dataset.functions.get_info(dataset.id, info.data(), H5O_INFO_BASIC), "an address");
   dataset.file_number = info[0];
@@ -116,48 +108,25 @@ void read_chunks(CompressedDataset& dataset, hid_t list) {
     checked(functions.H5Pget_fill_value(list, type, dataset.fill.data()), "the fill value");
 }
 
-// Empty if this rank may not ask.
-std::optional<Found> describe(const Library& h5, hid_t id, bool all_ranks) {
-  if (only_when_opened && !all_ranks && File(h5, id, false).parallel) return std::nullopt;
-  const Id list(h5, h5.H5Dget_create_plist(id), "the dataset's properties");
-  if (h5.H5Pget_nfilters(list) <= 0 || h5.H5Pget_layout(list) != H5D_CHUNKED) return nullptr;
-  CompressedDataset dataset{h5, functions_of(h5), id};
-  if (!read_filters(dataset, list)) return nullptr;
-  read_file(dataset, File(h5, id, false));
-  read_chunks(dataset, list);
-  return std::make_shared<CompressedDataset>(std::move(dataset));
-}
-
-void forget_closed(std::unique_lock<std::mutex>& lock) {
-  auto& all = immortal<Described>();
-  for (const auto& [key, unused] : decltype(all.datasets)(all.datasets)) {
-    lock.unlock();
-    const bool open = key.first->H5Iis_valid(key.second) > 0;
-    lock.lock();
-    if (!open) all.datasets.erase(key);
+// Null if this rank may not ask.
+Found describe(const Library& h5, hid_t id, bool all_ranks) {
+  CompressedDataset dataset{h5, functions_of(h5), id, File::of_dataset(h5, id)};
+  if (!all_ranks && !may_ask_alone(*dataset.file)) return nullptr;
+  if (Storage::of(h5, id, true)->filtered) {
+    const Id list(h5, h5.H5Dget_create_plist(id), "the dataset's properties");
+    dataset.compressed = read_filters(dataset, list);
+    if (dataset.compressed) read_file(dataset);
+    if (dataset.compressed) read_chunks(dataset, list);
   }
-  all.sweep_at = 2 * all.datasets.size() + 256;
+  return Known::of(h5).compressed.keep(h5, id, std::make_shared<CompressedDataset>(dataset));
 }
 
-// A rank that gave up for lack of a few bytes would take another way than its peers.
-Found learn(const Library& h5, hid_t id, bool all_ranks) {
-  if (!h5.refusal().empty() || h5.H5Iget_type(id) != H5I_DATASET) return nullptr;
-  Outcome quiet(h5);
-  std::optional<Found> found;
-  std::optional<wrapper::Failure> ignored;  // HDF5's own call will meet it too.
-  attempt(ignored, [&] {
-    must_allocate([&] {
-      found = describe(h5, id, all_ranks);
-      if (!found) return;
-      auto& all = immortal<Described>();
-      std::unique_lock lock(all.mutex);
-      all.datasets[{&h5, id}] = *found;
-      if (all.datasets.size() >= all.sweep_at) forget_closed(lock);
-    });
-  });
-  quiet.conclude("");
-  return found.value_or(nullptr);
+Found remembered(const Library& h5, hid_t id) {
+  Known* known = h5.known;
+  return known != nullptr ? known->compressed.find(id) : nullptr;
 }
+
+Found if_compressed(Found dataset) { return dataset && dataset->compressed ? dataset : nullptr; }
 
 }  // namespace
 
@@ -167,29 +136,24 @@ size_t CompressedDataset::chunk_elements() const {
   return count;
 }
 
-std::optional<Found> known_compressed(const Library& h5, hid_t dataset) {
-  auto& all = immortal<Described>();
-  const std::lock_guard lock(all.mutex);
-  const auto found = all.datasets.find({&h5, dataset});
-  return found != all.datasets.end() ? std::optional(found->second) : std::nullopt;
+Found known_compressed(const Library& h5, hid_t dataset) {
+  return if_compressed(remembered(h5, dataset));
 }
 
+// A rank that gave up for lack of a few bytes would take another way than its peers. Any other
+// failure is one that HDF5's own call will meet too.
 Found find_compressed(const Library& h5, hid_t dataset, bool all_ranks) {
-  const auto known = known_compressed(h5, dataset);
-  return known ? *known : learn(h5, dataset, all_ranks);
+  Found found = remembered(h5, dataset);
+  if (!found && h5.refusal().empty() && h5.H5Iget_type(dataset) == H5I_DATASET)
+    quietly(h5, [&] { found = must_allocate([&] { return describe(h5, dataset, all_ranks); }); });
+  return if_compressed(std::move(found));
 }
 
-void describe_datasets_when_opened() { only_when_opened = true; }
-
+// note_opened has then just asked how it is stored.
 hid_t note_compressed(const Library& h5, hid_t object) {
-  if (only_when_opened && object >= 0) learn(h5, object, true);
+  if (object >= 0 && h5.known != nullptr && Known::of(h5).storage.find(object))
+    find_compressed(h5, object, true);
   return object;
-}
-
-void forget_datasets() {
-  auto& all = immortal<Described>();
-  const std::lock_guard lock(all.mutex);
-  all.datasets.clear();
 }
 
 }  // namespace gpuio::hdf5

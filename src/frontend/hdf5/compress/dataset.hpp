@@ -2,12 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "compress/grid.hpp"
 #include "compress/pipeline.hpp"
 #include "frontend/hdf5/compress/functions.hpp"
+#include "frontend/hdf5/storage.hpp"
 
 namespace gpuio::hdf5 {
 
@@ -17,6 +17,8 @@ struct CompressedDataset {
   const Library& h5;
   const ChunkFunctions& functions;
   hid_t id;
+  std::shared_ptr<const File> file;
+  bool compressed = false;  // If not, nothing below is set.
 
   // Why gpuio leaves its chunks to HDF5, on every rank alike. If it is set, the rest may not be.
   const char* why_not = nullptr;
@@ -41,17 +43,10 @@ struct CompressedDataset {
 std::shared_ptr<const CompressedDataset> find_compressed(const Library& h5, hid_t dataset,
                                                          bool all_ranks);
 
-// The same, but it does not call HDF5, and is empty for a dataset that it has not met.
-std::optional<std::shared_ptr<const CompressedDataset>> known_compressed(const Library& h5,
-                                                                         hid_t dataset);
+// The same for a dataset that has been found before. It does not call HDF5.
+std::shared_ptr<const CompressedDataset> known_compressed(const Library& h5, hid_t dataset);
 
-// From now on, a rank that reads a dataset's header alone might wait for the others for ever.
-void describe_datasets_when_opened();
-
-// Returns `object`.
+// Reads the dataset's header now, if one rank alone may not do that later. Returns `object`.
 hid_t note_compressed(const Library& h5, hid_t object);
-
-// After H5close, which starts the identifiers anew.
-void forget_datasets();
 
 }  // namespace gpuio::hdf5

@@ -72,7 +72,7 @@ void note_direct_write(const CompressedDataset& dataset, const ChunkPair& pair) 
 }
 
 void note_library_call(const Library& h5, hid_t id, gpuio_direction direction) {
-  const auto dataset = known_compressed(h5, id).value_or(nullptr);
+  const auto dataset = known_compressed(h5, id);
   if (!dataset || dataset->why_not != nullptr || !dataset->parallel || !dataset->writable) return;
   const auto pair = update(*dataset, [&](History& history) {
                       if (direction == GPUIO_READ) history.cached = true;
@@ -80,10 +80,8 @@ void note_library_call(const Library& h5, hid_t id, gpuio_direction direction) {
                     }).pair;
   if (!pair || direction == GPUIO_READ) return;
   const hid_t stack = h5.H5Eget_current_stack();
-  Outcome quiet(h5);
-  std::optional<wrapper::Failure> ignored;  // Only a dataset that HDF5 cannot use any more fails.
-  attempt(ignored, [&] { must_allocate([&] { correct(*dataset, *pair); }); });
-  quiet.conclude("");
+  // Only a dataset that HDF5 cannot use any more fails.
+  quietly(h5, [&] { must_allocate([&] { correct(*dataset, *pair); }); });
   h5.H5Eset_current_stack(stack);
 }
 

@@ -39,7 +39,9 @@ const char* plan_type(const CompressedDataset& dataset, hid_t type, Request& req
   const Library& h5 = dataset.h5;
   const Id stored(h5, h5.H5Dget_type(dataset.id), "the dataset's type");
   if (checked(h5.H5Tequal(stored, type), "the memory type") > 0) return nullptr;
-  const Conversion conversion = conversion_between(h5, type, stored);
+  using wrapper::Conversion;
+  const Conversion conversion =
+      conversion_between(h5, Number::of(h5, type), Number::of(h5, stored));
   if (conversion == Conversion::none) return "the types need one of HDF5's conversions";
   request.change = conversion == Conversion::swap ? Change::swap : Change::narrow;
   return nullptr;

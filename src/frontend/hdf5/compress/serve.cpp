@@ -22,9 +22,9 @@ class Attempt {
   }
 
   const char* together() {
-    const wrapper::LibraryFile file(dataset_.served);
+    const wrapper::LibraryFile& file = dataset_.file->site;
     const auto agree = [&](const char* own) {
-      const bool any = file.agree(own != nullptr ? 1 : 0) != 0;
+      const bool any = file.agree({own != nullptr ? 1 : 0}, {})[0] != 0;
       return own != nullptr ? own : any ? "another rank's part is left to HDF5" : nullptr;
     };
     CollectiveWrite chunks(dataset_, outcome_);
@@ -36,7 +36,7 @@ class Attempt {
     std::optional<wrapper::Failure> failure;
     attempt(failure, [&] { run(chunks); });
     if (request_.writes) chunks.finish(failure);
-    file.agree(0, failure);
+    file.agree({}, failure);
     return nullptr;
   }
 
@@ -67,8 +67,7 @@ class Attempt {
       const char* why = gpuio_core_compress_why_not(
           dataset_.served, dataset_.pipeline.compressor()->kind, collective ? 1 : 0);
       if (why == nullptr && request_.writes && !dataset_.writable) why = "the file is read-only";
-      if (why == nullptr && dataset_.parallel && File(dataset_.h5, dataset_.id, false).atomic)
-        why = "the file is in atomic mode";
+      if (why == nullptr && dataset_.file->atomic()) why = "the file is in atomic mode";
       if (why == nullptr) why = plan_request(dataset_, access_, list_, collective, request_);
       if (why == nullptr) why = chunks.why_not(request_);
       return why != nullptr ? why : prepare();
