@@ -14,6 +14,13 @@
 namespace gpuio {
 namespace {
 
+struct Values {
+  void merge(const Values& other) {
+    for (std::size_t i = 0; i < each.size(); ++i) each[i] = std::max(each[i], other.each[i]);
+  }
+  std::array<Bytes, GPUIO_VOTES> each;
+};
+
 // The library's side of the ring.
 struct LibraryStore final : Stage {
   LibraryStore(const Buffer& bytes, const gpuio_windows& cut, const Mover::Options& how,
@@ -142,18 +149,13 @@ Bytes LibraryFile::window_size(gpuio_round kind) {
 void LibraryFile::agree(Bytes* values, const std::optional<Failure>& failure) {
   Team* peers = team();
   if (peers == nullptr) return;
-  struct Votes {
-    void merge(const Votes& other) {
-      for (std::size_t i = 0; i < all.size(); ++i) all[i] = std::max(all[i], other.all[i]);
-    }
-    std::array<Bytes, GPUIO_VOTES> all;
-  } votes{};
-  std::copy_n(values, GPUIO_VOTES, votes.all.begin());
+  Values all{};
+  std::copy_n(values, GPUIO_VOTES, all.each.begin());
   Channel channel(*peers);
-  Vote vote(channel, votes, &failure);
+  Vote vote(channel, all, &failure);
   vote.wait();
   vote.check();
-  std::copy(votes.all.begin(), votes.all.end(), values);
+  std::copy(all.each.begin(), all.each.end(), values);
 }
 
 void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visit visit) {

@@ -201,9 +201,9 @@ int gpuio_core_vote(gpuio_library_file* site, int64_t* values, int code, const c
 }
 
 int gpuio_core_defers(gpuio_library_file* site) {
-  if (!gpuio::Backlog::any_in_use()) return 0;
-  const gpuio::File* file = site != nullptr ? site->file() : nullptr;
-  return site == nullptr || (file != nullptr && file->defers_since_open) ? 1 : 0;
+  if (site == nullptr) return gpuio::any_file_defers ? 1 : 0;
+  const gpuio::File* file = site->file();
+  return file != nullptr && file->defers_since_open ? 1 : 0;
 }
 
 int gpuio_core_library_file_drain(gpuio_library_file* site, gpuio_reason* reason) {

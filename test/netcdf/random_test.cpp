@@ -44,7 +44,8 @@ class Program {
     if (file_ >= 0) {
       EXPECT_NC(nc_enddef(file_));
     }
-    read_only_ = serially && dice_.one_in(2);
+    // In parallel, HDF5 does not allocate what is added to a dataset that was made serially.
+    read_only_ = serially && (dice_.one_in(2) || (format.parallel && unlimited()));
     if (serially) open(false, format.parallel);
     for (int step = 0; step < 8; ++step) {
       SCOPED_TRACE("step " + std::to_string(step));
@@ -145,11 +146,9 @@ class Program {
     const auto form = static_cast<Slab::Form>(dice_.between(0, 2));
     Sizes lengths = writes ? lengths_ : present_;
     if (writes) lengths.back() /= ranks();
-    // netCDF needs the same shape on all ranks in a collective varm call. It also hangs at the
-    // close if only some ranks have extended a dimension.
-    const bool alike = form == Slab::kVarm || (writes && format_.parallel && unlimited());
+    // netCDF needs the same shape on all ranks in a collective varm call.
+    const bool alike = form == Slab::kVarm;
     Slab slab(alike ? dice_ : trial_.own, form, lengths, writes ? lengths.back() * rank() : 0);
-    if (alike && form != Slab::kVarm && rank() > 0) slab.count.back() = 1;
     // HDF5 hangs if only some ranks read a dataset that has no storage.
     const bool empty = !alike && (writes || variable.written) && trial_.own.one_in(5);
     if (empty) slab.count.assign(slab.count.size(), 0);
@@ -167,7 +166,8 @@ class Program {
     const std::string name =
         std::string(writes ? "nc_put_var" : "nc_get_var") + "asm"[form] + '_' + type.name;
     trial_.say() << name << " of " << id << ", of type " << variable.type.name << ": "
-                 << testing::PrintToString(std::tie(slab.start, slab.count, slab.stride, slab.imap))
+                 << testing::PrintToString(
+                        std::make_tuple(slab.start, slab.count, slab.stride, slab.imap))
                  << '\n';
     const int status = call_by_name(name, file_, id, arguments);
     // A mapped write may extend only the first dimension.

@@ -29,7 +29,7 @@ hid_t note_driver(const Library& h5, hid_t file, hid_t list) {
 // HDF5 orders its ranks with barriers, and reuses space with no sync. So what any rank has written
 // behind must be in the file before a call that `matters`. All ranks make these calls.
 herr_t drain(Call call, hid_t object, FunctionRef<bool(const File&)> matters) {
-  if (gpuio_core_defers(nullptr) == 0 || !call.h5.refusal().empty()) return 0;
+  if (call.h5.H5Pget_fapl_mpio == nullptr || !call.h5.refusal().empty()) return 0;
   return guarded(call, [&](Outcome&) {
     const File file(call.h5, object);
     if (file.site.defers() && matters(file)) file.site.drain(wrapper::kInvalid);

@@ -119,8 +119,8 @@ void Transfer::add_pieces(wrapper::Rounds& rounds) {
   const auto axes = slab_.axes();
   parts_ = wrapper::cut(axes, {most, variable_.chunk, !variable_.filters.empty(), grooms()});
   // The far corner goes first. Each rank then extends a dimension, or is refused, just when its
-  // whole call would be. netCDF hangs at the close if a peer's window has extended it for that
-  // rank.
+  // whole call would be. At the close, only a rank that has extended it resizes its coordinate
+  // variable, which is a collective.
   if (file_ != nullptr && variable_.has_unlimited())
     std::rotate(parts_.begin(), parts_.end() - 1, parts_.end());
   const auto steps = packed_steps(axes, width);
