@@ -1,4 +1,4 @@
-EXTRA_DIST += test/compress/tests.cmake
+EXTRA_DIST += test/compress/tests.cmake test/compress/programs.sh
 
 if HAVE_HDF5
 if HAVE_GTEST

@@ -78,6 +78,18 @@ Bytes field(const std::string& kind, size_t count, unsigned seed = 1) {
   return bytes_of(values);
 }
 
+TEST(Serial, TheOracleIsNotGpuio) {
+  Scratch file(false);
+  deflate(file);
+  file.create(H5T_NATIVE_INT, {3000}, {1000});
+  Ints values(3000);
+  EXPECT_EQ(chunks_by_library([&] {
+              EXPECT_H5(all_of(STOCK(H5Dwrite), file, H5T_NATIVE_INT, values.data()));
+              file.stored(H5T_NATIVE_INT);
+            }),
+            6);
+}
+
 TEST(Serial, ALevelKeepsToZlibsSize) {
   constexpr hsize_t kCount = 1 << 17;
   for (const std::string& kind : kFields) {

@@ -20,7 +20,7 @@ using Dims = std::vector<hsize_t>;
 template <class Function>
 Function* stock(const char* name) {
   Dl_info info{};
-  dladdr(dlsym(RTLD_DEFAULT, "H5Fcreate"), &info);
+  dladdr(dlsym(RTLD_DEFAULT, "H5get_libversion"), &info);
   return reinterpret_cast<Function*>(dlsym(dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
 }
 #define STOCK(name) ::suite::compression::stock<decltype(name)>(#name)

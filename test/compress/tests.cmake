@@ -28,3 +28,12 @@ foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
   endif()
   gpuio_add_compress_suite(NAME compress.${driver} DRIVER ${driver} PROGRAM test/compress/suite ${all})
 endforeach()
+
+set(driver ze)
+if(GPUIO_HAVE_CUDA)
+  set(driver cuda)
+endif()
+foreach(case hdf5 netcdf python)
+  gpuio_add_test(NAME compress.${driver}.${case} DRIVER ${driver} PROCESSORS 2 LABELS hdf5
+    COMMAND "${GPUIO_SOURCE_DIR}/test/compress/programs.sh" ${case})
+endforeach()
