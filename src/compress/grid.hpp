@@ -43,8 +43,10 @@ struct Grid {
   // They are numbered with the last dimension running fastest.
   Tile tile(uint64_t number) const {
     Tile tile;
-    for (size_t d = rank; d-- > 0; number /= across(d)) {
-      tile.origin[d] = (first(d) + number % across(d)) * chunk[d];
+    for (size_t d = rank; d-- > 0;) {
+      const uint64_t chunks = std::max<uint64_t>(across(d), 1);
+      tile.origin[d] = (first(d) + number % chunks) * chunk[d];
+      number /= chunks;
       const uint64_t begin = std::max(start[d], tile.origin[d]);
       const uint64_t end = std::min(start[d] + shape[d], tile.origin[d] + chunk[d]);
       tile.in_chunk[d] = begin - tile.origin[d];

@@ -5,7 +5,7 @@
 # shellcheck source=test/tools/common.sh
 source "$(dirname "$0")/../tools/common.sh"
 export GPUIO_STATS=1
-bench=(gpuio-bench --gpu "$TEST_GPU" --dir "$scratch" --scale 0.03 --repeat 1 --only)
+bench=(gpuio-bench --gpu "$TEST_GPU" --dir "$scratch" --scale 0.015625 --repeat 1 --only)
 
 case $1 in
   hdf5)

@@ -35,7 +35,8 @@ class Program {
     const size_t dimensions = 1 + draw(4);
     // A few are large enough for several slots, threads and rounds.
     const bool large = draw(25) == 0;
-    const auto longest = static_cast<hsize_t>(std::pow(large ? 2e5 : 300, 1.0 / dimensions));
+    const auto longest =
+        static_cast<hsize_t>(std::pow(large ? 2e5 : 300, 1 / static_cast<double>(dimensions)));
     for (size_t d = 0; d < dimensions; ++d) {
       extent_.push_back(longest + draw(longest));
       chunk_.push_back(1 + draw(large ? extent_[d] / 2 : extent_[d]));

@@ -126,7 +126,9 @@ Found remembered(const Library& h5, hid_t id) {
   return known != nullptr ? known->compressed.find(id) : nullptr;
 }
 
-Found if_compressed(Found dataset) { return dataset && dataset->compressed ? dataset : nullptr; }
+Found if_compressed(const Found& dataset) {
+  return dataset && dataset->compressed ? dataset : nullptr;
+}
 
 }  // namespace
 
@@ -146,7 +148,7 @@ Found find_compressed(const Library& h5, hid_t dataset, bool all_ranks) {
   Found found = remembered(h5, dataset);
   if (!found && h5.refusal().empty() && h5.H5Iget_type(dataset) == H5I_DATASET)
     quietly(h5, [&] { found = must_allocate([&] { return describe(h5, dataset, all_ranks); }); });
-  return if_compressed(std::move(found));
+  return if_compressed(found);
 }
 
 // note_opened has then just asked how it is stored.
