@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import math
+import operator
 import types
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 HostArray = Any  # A numpy.ndarray. The types are checked without NumPy too.
+Shape = tuple[int, ...]
 
 
-@dataclasses.dataclass(frozen=True)
-class Element:
+class Element(NamedTuple):
     """A NumPy type, or bfloat16, which NumPy lacks and which travels as uint16."""
 
     dtype: np.dtype[Any]
@@ -28,43 +29,47 @@ class Element:
     def size(self) -> int:
         return int(self.dtype.itemsize)
 
-    def converts_to(self, other: Element) -> bool:
-        """Whether only precision or range can be lost, as from float64 to float32."""
-        source, target = (np.float32 if e.is_bfloat16 else e.dtype for e in (self, other))
-        return bool(np.can_cast(source, target, "same_kind"))
-
 
 BFLOAT16 = Element(np.dtype(np.uint16), is_bfloat16=True)
 
 
-def dense_strides(shape: Sequence[int], size: int) -> tuple[int, ...]:
+@functools.lru_cache
+def dense_strides(shape: Shape, size: int) -> Shape:
     return tuple(size * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-@dataclasses.dataclass(frozen=True)
-class Array:
-    name: str  # For messages.
-    address: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]  # In bytes.
+def replaced(values: Sequence[Any], axis: int, value: Any) -> tuple[Any, ...]:
+    return (*values[:axis], value, *values[axis + 1 :])
+
+
+class Array(NamedTuple):
+    address: int  # In memory, or in a file.
+    shape: Shape
+    strides: Shape  # In bytes.
     element: Element
-    on_device: bool
-    read_only: bool
-    owner: object = dataclasses.field(repr=False)  # Keeps the memory alive.
+    on_device: bool = False
+    read_only: bool = False
+    owner: object = None  # Keeps the memory alive.
+
+    @staticmethod
+    def dense(address: int, shape: Shape, element: Element) -> Array:
+        return Array(address, shape, dense_strides(shape, element.size), element)
 
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.element.size
 
-    def block(self, spans: Sequence[range]) -> Array:
-        address = self.address + sum(s.start * stride for s, stride in zip(spans, self.strides))
-        return dataclasses.replace(self, address=address, shape=tuple(map(len, spans)))
+    @property
+    def is_dense(self) -> bool:
+        dense = dense_strides(self.shape, self.element.size)
+        axes = zip(self.shape, self.strides, dense)
+        return self.strides == dense or all(n == 1 or own == usual for n, own, usual in axes)
+
+    def box(self, start: Sequence[int], shape: Shape) -> Array:
+        return Array(self.address + sum(map(operator.mul, start, self.strides)), shape, *self[2:])
 
     def on_host(self) -> HostArray:
-        """A view of an array that is not on a device."""
-        assert not self.on_device
-        if self.nbytes == 0:
-            return np.empty(self.shape, self.element.dtype)
+        """A view of an array that is neither empty nor on a device."""
         interface = {
             "version": 3,
             "data": (self.address, self.read_only),
@@ -75,16 +80,4 @@ class Array:
         return np.asarray(types.SimpleNamespace(__array_interface__=interface, owner=self.owner))
 
 
-def merged(levels: Sequence[tuple[int, int]], size: int) -> tuple[int, list[tuple[int, int]]]:
-    """Joins the (count, stride) of axes that continue one another; the outermost comes first.
-
-    Returns the elements in one contiguous run, and the levels that repeat it.
-    """
-    joined = [(1, size)]
-    for count, stride in reversed(levels):
-        inner_count, inner_stride = joined[-1]
-        if stride == inner_count * inner_stride:
-            joined[-1] = (count * inner_count, inner_stride)
-        elif count != 1:
-            joined.append((count, stride))
-    return joined[0][0], joined[:0:-1]
+Part = tuple[Array, Array]  # An array, and its place in a file.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from ._errors import named
+
 
 def _is_a(target: object, module: str, kind: str) -> bool:
     """Imports nothing: whoever has such an object has imported its module."""
@@ -14,21 +16,27 @@ def _transfer(
     place: object, array: object, where: object, offset: int | None, collective: bool, reading: bool
 ) -> None:
     name = "out" if reading else "array"
-    if _is_a(place, "h5py", "Dataset"):
-        from . import _hdf5
-
-        if offset is not None:
-            raise TypeError("a dataset takes a selection, not an offset")
-        name += f" for the dataset {getattr(place, 'name', None)}"
-        _hdf5.transfer(place, name, array, ... if where is None else where, reading, collective)
-    elif _is_a(place, "mpi4py.MPI", "File"):
-        from . import _mpi
-
-        if where is not None:
-            raise TypeError("an MPI file takes offset=, not a selection")
-        _mpi.transfer(place, name, array, offset, reading, collective)
-    else:
+    is_dataset = _is_a(place, "h5py", "Dataset")
+    if not is_dataset and not _is_a(place, "mpi4py.MPI", "File"):
         raise TypeError(f"a {type(place).__name__} is neither an h5py dataset nor an mpi4py file")
+    if is_dataset and offset is not None:
+        raise TypeError("a dataset takes a selection, not an offset")
+    if not is_dataset and where is not None:
+        raise TypeError("an MPI file takes offset=, not a selection")
+    if not place:
+        raise ValueError("the file is closed")
+    try:
+        if is_dataset:
+            from . import _hdf5
+
+            _hdf5.transfer(place, array, () if where is None else where, reading, collective)
+        else:
+            from . import _mpi
+
+            _mpi.transfer(place, array, offset, reading, collective)
+    except Exception as error:
+        name += f" for the dataset {getattr(place, 'name', None)}" if is_dataset else ""
+        raise named(name, error) from error
 
 
 def write(

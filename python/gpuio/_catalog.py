@@ -1,113 +1,178 @@
-"""What a checkpoint holds, and which rank moves which part of it. It needs neither h5py nor MPI."""
+"""What the ranks have between them. It is summed up a tree, so no rank sees every rank's keys."""
 
 from __future__ import annotations
 
-import dataclasses
+import collections
+import functools
+import hashlib
 import math
-import re
-import urllib.parse
-from collections.abc import Iterator
+import os
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from ._array import Array, Element, dense_strides
-from ._selection import Selection
+from . import _core
+from ._array import Array, Part, Shape, replaced
+from ._state import Entry, Form, spelled
 
-
-@dataclasses.dataclass(frozen=True)
-class Offer:
-    """What one rank has under a key."""
-
-    shape: tuple[int, ...]
-    element: Element
-    axis: int | None  # None for a whole array.
-
-    def __str__(self) -> str:
-        part = "whole" if self.axis is None else f"a shard along axis {self.axis}"
-        return f"{self.element.name} {self.shape}, {part}"
+_SAMPLED = 128  # Elements of a whole array, from either end.
 
 
-@dataclasses.dataclass(frozen=True)
-class Place:
-    """Where one rank's part of an array is."""
+class Total(NamedTuple):
+    """What some ranks have under one key."""
 
-    shape: tuple[int, ...]  # Of the whole array.
-    element: Element
-    corner: tuple[int, ...]
-    offset: int | None = None  # Of the whole array in the file, if it lies there as in memory.
+    form: Form
+    values: object  # A sample's checksum, or a plain value's text.
+    rank: int  # The first of them.
+    ranks: int
+    amount: int  # The length of the shards, or the elements of the blocks.
+    cover: int  # Of the blocks.
+    conflict: Exception | None = None
 
     @property
-    def start(self) -> int:
-        """Where the corner is in the file."""
-        strides = dense_strides(self.shape, self.element.size)
-        return (self.offset or 0) + sum(i * step for i, step in zip(self.corner, strides))
+    def shape(self) -> Shape:
+        form = self.form
+        return form.shape if form.axis is None else replaced(form.shape, form.axis, self.amount)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.form.element.size if self.form.element else 0
 
 
-Part = tuple[Array, Place]
+@functools.lru_cache
+def _cover(start: Shape, shape: Shape) -> int:
+    """Boxes that tile a larger one add up to its number, and others all but never do.
+
+    It is the box's volume, once each coordinate has been moved to a pseudo-random place.
+    """
+
+    def moved(axis: int, index: int) -> int:
+        return int.from_bytes(hashlib.blake2s(b"%d %d" % (axis, index)).digest()[:12], "little")
+
+    return math.prod(moved(d, i + n) - moved(d, i) for d, (i, n) in enumerate(zip(start, shape)))
 
 
-def cut(part: Part, most_bytes: int) -> Iterator[Part]:
-    """Yields blocks whose elements, one block after another, are the part's in C order."""
-    array, place = part
-    most = max(1, most_bytes // array.element.size)
-    for spans in Selection(..., array.shape).tiles(most, (1,) * len(array.shape)):
-        corner = tuple(start + span.start for start, span in zip(place.corner, spans))
-        yield array.block(spans), Place(place.shape, place.element, corner, place.offset)
+def _grids(array: Array) -> list[Array]:
+    """Evenly spaced elements, from the first on and up to the last."""
+    left, steps = _SAMPLED, [1] * len(array.shape)
+    for done, (n, d) in enumerate(sorted((n, d) for d, n in enumerate(array.shape))):
+        steps[d] = math.ceil(n / max(1, int(left ** (1 / (len(steps) - done)))))
+        left //= math.ceil(n / steps[d])
+    shape = tuple(math.ceil(n / step) for n, step in zip(array.shape, steps))
+    strides = tuple(stride * step for stride, step in zip(array.strides, steps))
+    starts = [0] * len(steps), [(n - 1) % step for n, step in zip(array.shape, steps)]
+    return [array.box(start, shape)._replace(strides=strides) for start in starts]
 
 
-def dataset_name(key: str) -> str:
-    """The key itself, but for %XX in place of what HDF5 would take for a path."""
-    if key in ("", "."):
-        return "%2E" if key else "%"
-    return re.sub(
-        "[%/\0\ud800-\udfff]",
-        lambda found: urllib.parse.quote(found[0], safe="", errors="surrogatepass"),
-        key,
-    )
+def samples(entries: Mapping[str, Entry]) -> dict[str, int]:
+    """A checksum of a few elements of each whole array. Long doubles have arbitrary padding."""
+    whole = {path: e.array for path, e in entries.items() if e.array and e.form.kind == "whole"}
+    grids = {
+        p: _grids(a) for p, a in whole.items() if a.nbytes and a.element.dtype.char not in "gG"
+    }
+    taken, end, sums = bytearray(), 0, {}
+    arrays = [grid for pair in grids.values() for grid in pair]
+    _core.in_windows(_core.ALONE, False, arrays, lambda _, window: taken.extend(bytes(window)))
+    for path, (grid, _) in grids.items():
+        begin, end = end, end + 2 * grid.nbytes
+        sums[path] = zlib.crc32(taken[begin:end])
+    return sums
 
 
-def key_of(name: str) -> str:
-    return "" if name == "%" else urllib.parse.unquote(name, errors="surrogatepass")
+def _text(total: Total) -> str:
+    kind, element, _, axis = total.form
+    array = f"{element.name} {total.shape}, " if element else ""
+    return array + kind + ("" if axis is None else f" along axis {axis}")
 
 
-def _without_axis(offer: Offer) -> Offer:
-    shape = tuple(n for axis, n in enumerate(offer.shape) if axis != offer.axis)
-    return dataclasses.replace(offer, shape=shape)
+def _conflict(a: Total, b: Total) -> Exception | None:
+    if a.form != b.form:
+        kind = ValueError if a.form.element == b.form.element else TypeError
+        return kind(f"on rank {a.rank} it is {_text(a)}, but on rank {b.rank} it is {_text(b)}")
+    if a.values != b.values:
+        return ValueError(
+            f"ranks {a.rank} and {b.rank} have different values, and only one could be kept: "
+            "pass a Block or a Shard, or give each rank a key of its own"
+        )
+    return None
 
 
-def lay_out(argument: str, offers: list[dict[str, Offer]]) -> list[dict[str, Place]]:
-    """Joins each key's shards in the order of the ranks that have it."""
-    holders: dict[str, list[int]] = {}
-    for rank, offered in enumerate(offers):
-        for key in offered:
-            holders.setdefault(key, []).append(rank)
-    places: list[dict[str, Place]] = [{} for _ in offers]
-    for key, ranks in holders.items():
-        first = offers[ranks[0]][key]
-        for rank in ranks[1:]:
-            if _without_axis(offers[rank][key]) != _without_axis(first):
-                kind = ValueError if offers[rank][key].element == first.element else TypeError
-                raise kind(
-                    f"{argument}[{key!r}]: on rank {ranks[0]} it is {first}, "
-                    f"but on rank {rank} it is {offers[rank][key]}"
-                )
-        shape, corner = list(first.shape), [0] * len(first.shape)
-        if first.axis is not None:
-            shape[first.axis] = sum(offers[rank][key].shape[first.axis] for rank in ranks)
-        for rank in ranks:
-            places[rank][key] = Place(tuple(shape), first.element, tuple(corner))
-            if first.axis is not None:
-                corner[first.axis] += offers[rank][key].shape[first.axis]
-    return places
+def merge(earlier: dict[str, Total], later: dict[str, Total]) -> dict[str, Total]:
+    """It must not raise, since other ranks are waiting for the result."""
+    both = {**earlier, **later}
+    for path in earlier.keys() & later.keys():
+        a, b = earlier[path], later[path]
+        sums = a.ranks + b.ranks, a.amount + b.amount, a.cover + b.cover
+        both[path] = Total(*a[:3], *sums, a.conflict or b.conflict or _conflict(a, b))
+    return both
 
 
-def share_whole_arrays(offers: list[dict[str, Offer]], places: list[dict[str, Place]]) -> None:
-    """Leaves each whole array to one of the ranks that have it: the one with the least to write."""
-    written = [0] * len(offers)
-    for key in dict.fromkeys(key for offered in offers for key in offered):
-        ranks = [rank for rank, offered in enumerate(offers) if key in offered]
-        offer = offers[ranks[0]][key]
-        if offer.axis is None:
-            writer = min(ranks, key=written.__getitem__)
-            written[writer] += math.prod(offer.shape) * offer.element.size
-            for rank in ranks:
-                if rank != writer:
-                    del places[rank][key]
+def own_totals(
+    rank: int, entries: Mapping[str, Entry], sums: Mapping[str, int]
+) -> dict[str, Total]:
+    totals = {}
+    for path, (form, array, start, source) in entries.items():
+        amount = cover = 0
+        if array and form.axis is not None:
+            amount = array.shape[form.axis]
+        elif array and form.kind == "a block":
+            amount, cover = math.prod(array.shape), _cover(start, array.shape)
+        values = source if isinstance(source, str) else sums.get(path)
+        totals[path] = Total(form, values, rank, 1, amount, cover)
+    return totals
+
+
+def combine(
+    team: _core.Team, argument: str, entries: dict[str, Entry], sums: Mapping[str, int]
+) -> dict[str, Total]:
+    """Collective: gives each shard its start, and returns the same on all ranks."""
+    totals = own_totals(team.rank, entries, sums)
+    if team.size == 1:
+        return totals
+    lengths = {path: own.amount for path, own in totals.items() if own.form.axis is not None}
+    before = team.comm.exscan(collections.Counter(lengths)) or {}
+    for path in lengths.keys() & before.keys():
+        own = entries[path]
+        entries[path] = own._replace(start=replaced(own.start, own.form.axis or 0, before[path]))
+    totals = team.comm.allreduce(totals, op=merge)
+    for path, total in totals.items():
+        if total.conflict:
+            raise type(total.conflict)(f"{spelled(argument, path)}: {total.conflict}")
+    return totals
+
+
+def check_blocks(totals: Mapping[str, Total]) -> None:
+    for path, total in totals.items():
+        shape = total.form.shape
+        if total.form.kind == "a block" and total.cover != _cover((0,) * len(shape), shape):
+            spare = total.amount - math.prod(shape)
+            fault = "leave a gap" if spare < 0 else "overlap" + (spare == 0) * " and leave a gap"
+            raise ValueError(
+                f"{spelled('arrays', path)}: its blocks {fault}: they have {total.amount} "
+                f"elements, and the shape {shape} has {math.prod(shape)}"
+            )
+
+
+def same_path(team: _core.Team, path: str) -> str:
+    """Collective: the first rank's absolute path, which every rank must mean."""
+    with team.together():
+        mine = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
+    first = str(team.firsts(mine))
+    with team.together():
+        if mine != first and os.path.realpath(mine) != os.path.realpath(first):
+            raise ValueError(f"the ranks' paths differ: {mine} is not rank 0's {first}")
+    return first
+
+
+def parts(
+    entries: Mapping[str, Entry], totals: Mapping[str, Total], offsets: Mapping[str, int]
+) -> list[Part]:
+    """Those that lie in the file as in memory, in the order of the file."""
+    found = []
+    for path, (_, array, start, _) in entries.items():
+        if array and path in offsets and 0 not in array.shape:
+            whole = Array.dense(offsets[path], totals[path].shape, array.element)
+            found.append(
+                (array, whole.box(start, array.shape) if whole.shape != array.shape else whole)
+            )
+    return sorted(found, key=lambda part: part[1].address)

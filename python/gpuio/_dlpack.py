@@ -62,7 +62,7 @@ def _element(tensor: _Tensor) -> Element:
     return Element(np.dtype(f"{_KINDS[tensor.code]}{tensor.bits // 8}"))
 
 
-def export(name: str, source: Any, stream: int | None, on_device: bool) -> Array:
+def export(source: Any, stream: int | None, on_device: bool) -> Array:
     """The producer has `stream` wait for the work that it has queued on the array."""
     try:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
@@ -85,4 +85,4 @@ def export(name: str, source: Any, stream: int | None, on_device: bool) -> Array
         strides = tuple(tensor.strides[axis] * element.size for axis in range(tensor.ndim))
     address = (tensor.data or 0) + tensor.byte_offset
     read_only = flags & (_READ_ONLY | _IS_COPY) != 0
-    return Array(name, address, shape, strides, element, on_device, read_only, capsule)
+    return Array(address, shape, strides, element, on_device, read_only, capsule)

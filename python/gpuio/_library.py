@@ -5,7 +5,9 @@ Nothing here starts MPI or a GPU driver, and the order of the program's imports 
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import importlib.util
 import os
 import shutil
@@ -15,7 +17,7 @@ from pathlib import Path
 # First, so that the C++ library is the environment's own and not the one that libgpuio would find.
 import numpy  # noqa: F401
 
-from ._rebind import rebind
+from ._rebind import Redirection
 
 _SONAME = "libgpuio.so.0"
 # No profiler defines this, so it tells which library is the MPI.
@@ -54,12 +56,15 @@ def _load_gpuio() -> ctypes.CDLL:
     preloaded = _file_defining(_process, "gpuio_file_order_after")
     installed = (str(folder / _SONAME) for folder in _folders() if (folder / _SONAME).exists())
     try:
-        return ctypes.CDLL(preloaded or next(installed, _SONAME))
-    except OSError as error:
+        gpuio = ctypes.CDLL(preloaded or next(installed, _SONAME))
+        gpuio["gpuio_core_rounds"]  # A library that is older than this package lacks it.
+    except (OSError, AttributeError) as error:
         raise ImportError(
             f"cannot load gpuio's library: {error}. This package is only its Python interface. "
-            "Install gpuio, and run: export GPUIO_PREFIX=THE_FOLDER_THAT_IT_IS_INSTALLED_IN"
+            "In a clone of the same version, run: autoreconf -i && ./configure "
+            "--prefix=$HOME/gpuio && make install && export GPUIO_PREFIX=$HOME/gpuio"
         ) from None
+    return gpuio
 
 
 def _load_mpi4py() -> ctypes.CDLL | None:
@@ -113,8 +118,17 @@ def _load() -> ctypes.CDLL:
 
     if not hasattr(_process, "gpuio_file_order_after"):
         path = _file_defining(gpuio, "gpuio_file_order_after")
-        rebind(mpi4py, gpuios_own)
+        Redirection(mpi4py, gpuios_own).swap()
     return gpuio
 
 
 library = _load()
+
+
+@functools.cache
+def hdf5_calls(caller: str) -> contextlib.AbstractContextManager[None]:
+    """Sends that library's H5Dwrite and H5Dread through gpuio's, if gpuio was built with HDF5."""
+    path = Path(_file_defining(library, "gpuio_flush") or "").with_name("libgpuio-hdf5.so.0")
+    names = ("H5Dwrite", "H5Dread") if path.exists() else ()
+    ours = {name: _address(ctypes.CDLL(str(path)), name) for name in names}
+    return Redirection(ctypes.CDLL(caller), ours.get)

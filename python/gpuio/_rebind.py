@@ -52,17 +52,24 @@ def _protect(address: int, protection: int) -> None:
         raise OSError(ctypes.get_errno(), "cannot change a library's table of imports")
 
 
-def rebind(library: ctypes.CDLL, definition: Callable[[str], int | None]) -> None:
-    """Redirects each import for whose name `definition` gives an address."""
-    read_only = _read_only_ranges()
-    for name, at in _imports(library):
-        slot, wanted = ctypes.c_uint64.from_address(at), definition(name)
-        # An empty slot is a weak import of a function that the library is to do without.
-        if wanted is None or slot.value == 0:
-            continue
-        if any(at in span for span in read_only):
-            _protect(at, mmap.PROT_READ | mmap.PROT_WRITE)
-            slot.value = wanted
-            _protect(at, mmap.PROT_READ)
-        else:
-            slot.value = wanted
+class Redirection:
+    """Of each import for whose name `definition` gives an address. Leaving a `with` undoes it."""
+
+    def __init__(self, library: ctypes.CDLL, definition: Callable[[str], int | None]) -> None:
+        read_only = _read_only_ranges()
+        self._slots = [
+            (ctypes.c_uint64.from_address(at), any(at in span for span in read_only), [wanted])
+            for name, at in _imports(library)
+            # An empty slot is a weak import of a function that the library is to do without.
+            if (wanted := definition(name)) and _words(at, 1) != [0]
+        ]
+
+    def swap(self, *_: object) -> None:
+        for slot, read_only, other in self._slots:
+            if read_only:
+                _protect(ctypes.addressof(slot), mmap.PROT_READ | mmap.PROT_WRITE)
+            slot.value, other[0] = other[0], slot.value
+            if read_only:
+                _protect(ctypes.addressof(slot), mmap.PROT_READ)
+
+    __enter__ = __exit__ = swap

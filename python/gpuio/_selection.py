@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
-import bisect
-import itertools
-import math
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from . import _core
+from ._array import Shape, replaced
 
-def _indices(index: Any, length: int) -> Sequence[int]:
-    if isinstance(index, slice):
-        indices = range(length)[index]
-        if indices.step < 0:
-            raise ValueError("a selection's step must be positive")
-        return indices
-    given = np.atleast_1d(index)
+
+def _listed(index: Any, length: int) -> Any:
+    given = np.asarray(index)
     if given.dtype == bool and given.shape == (length,):
         given = np.flatnonzero(given)
     if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iu"):
         raise TypeError(f"{index!r} is not an integer, a slice or a list of integers")
-    listed = [i + length if i < 0 else i for i in given.tolist()]
-    if any(not 0 <= i < length for i in listed):
-        raise IndexError(f"the selection {index!r} is outside an axis of {length}")
-    if any(map(operator.ge, listed, listed[1:])):
+    if given.size > 0 and not -length <= int(given.min()) <= int(given.max()) < length:
+        raise IndexError(f"the selection's list reaches outside an axis of {length}")
+    given = given.astype(np.int64) % max(length, 1)
+    if (np.diff(given) <= 0).any():
         raise ValueError("a selection's list must be increasing")
-    return listed
+    return given
 
 
 class Selection:
-    def __init__(self, index: Any, extent: tuple[int, ...]) -> None:
+    def __init__(self, index: Any, extent: Shape) -> None:
         given = list(index) if isinstance(index, tuple) else [index]
         at = next((i for i, part in enumerate(given) if part is ...), len(given))
         del given[at : at + 1]
@@ -40,36 +34,38 @@ class Selection:
             raise IndexError(f"the selection has {len(given)} axes, and the dataset {len(extent)}")
         given[at:at] = [slice(None)] * (len(extent) - len(given))
 
-        # For each axis of the dataset, the indices that are selected.
-        self.axes = [_indices(part, length) for part, length in zip(given, extent)]
-        # An integer selects along an axis that the array lacks.
-        self.in_array = [isinstance(part, slice) or np.ndim(part) > 0 for part in given]
-        if sum(not isinstance(part, slice) and np.ndim(part) > 0 for part in given) > 1:
-            raise ValueError("a selection can hold only one list")
-        self.shape = tuple(len(axis) for axis in itertools.compress(self.axes, self.in_array))
+        self.axes: list[Any] = []  # For each of the dataset's, a range or an array of indices.
+        self.in_array: list[bool] = []  # An integer selects along an axis that the array lacks.
+        self.listed: int | None = None  # The axis that has a list.
+        for part, length in zip(given, extent):
+            single = hasattr(part, "__index__") and not getattr(
+                part, "ndim", isinstance(part, bool)
+            )
+            if single:
+                if not -length <= int(part) < length:
+                    raise IndexError(f"the selection {part} is outside an axis of {length}")
+                axis = range(int(part) % length, int(part) % length + 1)
+            elif isinstance(part, slice):
+                if (axis := range(length)[part]).step < 0:
+                    raise ValueError("a selection's step must be positive")
+            elif self.listed is None:
+                self.listed, axis = len(self.axes), _listed(part, length)
+            else:
+                raise ValueError("a selection can hold only one list")
+            self.axes.append(axis)
+            self.in_array.append(not single)
 
-    def tiles(self, most: int, chunk: Sequence[int]) -> Iterator[tuple[range, ...]]:
-        """Cuts it only between chunks, into parts of at most `most` elements or one chunk.
-
-        A part is a span of each of `axes`.
-        """
-        if 0 in self.shape:
-            return iter(())
-        # The most that a tile takes from each axis: at first, what one chunk holds.
-        taken = [
-            min(len(axis), math.ceil(length / getattr(axis, "step", 1)))
-            for axis, length in zip(self.axes, chunk)
-        ]
-        cuts: list[list[range]] = []
-        for i, axis in reversed(list(enumerate(self.axes))):
-            room = max(taken[i], most // (math.prod(taken) // taken[i]))
-            spans, start = [], 0
-            while start < len(axis):
-                end = start + room
-                if end < len(axis):
-                    end = bisect.bisect_left(axis, axis[end] - axis[end] % chunk[i], start)
-                spans.append(range(start, min(end, len(axis))))
-                start = end
-            taken[i] = max(map(len, spans))
-            cuts.insert(0, spans)
-        return itertools.product(*cuts)
+    def tiles(self, most: int, chunk: Sequence[int], whole_chunks: bool) -> list[list[Shape]]:
+        """The start and shape of each, counted in selected indices."""
+        if (d := self.listed) is None:
+            return _core.cut(self.axes, chunk, most, whole_chunks)
+        # The cutter knows only ranges. It sees each chunk of the list as long as the fullest.
+        chunks = self.axes[d] // (chunk[d] if whole_chunks else 1)
+        edges = np.append(np.unique(chunks, return_index=True)[1], len(chunks))
+        fullest = int(np.diff(edges).max())
+        axes = replaced(self.axes, d, range((len(edges) - 1) * fullest))
+        tiles = []
+        for start, shape in _core.cut(axes, replaced(chunk, d, fullest), most, whole_chunks):
+            begin, end = (int(edges[i // fullest]) for i in (start[d], start[d] + shape[d]))
+            tiles.append([replaced(start, d, begin), replaced(shape, d, end - begin)])
+        return tiles

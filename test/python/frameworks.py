@@ -1,4 +1,4 @@
-"""frameworks.py torch-cpu|torch-gpu|cupy: the arrays of real libraries. Status 77 skips it."""
+"""frameworks.py torch-cpu|torch-gpu|cupy|jax-cpu: real libraries' arrays. Status 77 skips it."""
 
 import importlib.util
 import sys
@@ -50,6 +50,29 @@ class Torch(unittest.TestCase):
         ):
             self.assertRaisesRegex(Exception, r"^arrays\['a'\]: ", gpuio.save, "x", {"a": tensor})
 
+    def test_autograd_notices_a_load(self):
+        weight = torch.ones((), device=device, requires_grad=True)
+        gpuio.save("weight.h5", {"a": weight * 3})
+        loss = weight * weight
+        gpuio.load("weight.h5", {"a": weight})
+        self.assertRaisesRegex(RuntimeError, "inplace operation", loss.backward)
+        loss = weight * weight
+        with h5py.File("weight.h5") as file:
+            gpuio.read(file["a"], weight)
+        self.assertRaisesRegex(RuntimeError, "inplace operation", loss.backward)
+        with torch.inference_mode():
+            out = torch.zeros((), device=device)
+        gpuio.load("weight.h5", {"a": out})
+        self.assertEqual((weight.item(), out.item()), (3, 3))
+
+    def test_a_dtensor_is_told_how_to_pass(self):
+        from torch.distributed import HashStore, destroy_process_group, init_process_group, tensor
+
+        init_process_group("gloo", store=HashStore(), rank=0, world_size=1)
+        self.addCleanup(destroy_process_group)
+        spread = tensor.DTensor.from_local(torch.ones(2), tensor.DeviceMesh("cpu", [0]))
+        self.assertRaisesRegex(TypeError, r"Shard\(tensor.to_local", gpuio.save, "x", {"a": spread})
+
     def test_it_follows_the_current_stream(self):
         if device == "cpu":
             self.skipTest("the CPU has no streams")
@@ -72,6 +95,17 @@ class CuPy(unittest.TestCase):
             assert_array_equal(out.get(), np.arange(1 << 24).reshape(4096, -1).T[::2] + 100)
 
 
+class Jax(unittest.TestCase):
+    def test_it_is_saved_but_not_overwritten(self):
+        gpuio.save("jax.h5", {"a": jax.numpy.arange(3.0)})
+        out = jax.numpy.zeros(3)
+        self.assertRaisesRegex(TypeError, "immutable", gpuio.load, "jax.h5", {"a": out})
+        with h5py.File("jax.h5") as file:
+            self.assertRaisesRegex(TypeError, "immutable", gpuio.read, file["a"], out)
+            assert_array_equal(file["a"], [0, 1, 2])
+        assert_array_equal(out, [0, 0, 0])
+
+
 def skip(reason):
     print("skipped:", reason)
     sys.exit(77)
@@ -81,8 +115,8 @@ if __name__ == "__main__":
     name, _, where = sys.argv.pop(1).partition("-")
     if importlib.util.find_spec(name) is None:
         skip(f"{sys.executable} has no {name}; set PYTHON to one that has")
-    torch = cupy = importlib.import_module(name)
+    torch = cupy = jax = importlib.import_module(name)
     if where != "cpu" and not torch.cuda.is_available():
         skip(f"{name} finds no GPU")
     device = "cpu" if where == "cpu" else "cuda"
-    unittest.main(defaultTest="Torch" if name == "torch" else "CuPy")
+    unittest.main(defaultTest={"torch": "Torch", "cupy": "CuPy", "jax": "Jax"}[name])

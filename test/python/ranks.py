@@ -1,7 +1,10 @@
 """Several ranks with mpi4py. Files are checked with plain reads, or with h5py alone."""
 
+import contextlib
+import errno
 import os
 import sys
+import tracemalloc
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -9,6 +12,7 @@ from unittest import mock
 import devices
 import h5py
 import numpy as np
+from common import VALUES, file_size_limit, number_of_save, numbered_save, statistics, windows_of
 from devices import KINDS, OwnArray, control, noise
 from mpi4py import MPI
 from numpy.testing import assert_array_equal
@@ -75,6 +79,36 @@ class Files(Case):
         gpuio.write(file, OwnArray(mine), offset=0, collective=True)
         self.assertEqual(self.close(file), np.arange(100 * RANKS, dtype=">i4").tobytes())
 
+    def test_external32_keeps_every_number_whole(self):
+        etypes = {"i8": MPI.INT64_T, "u8": MPI.UINT64_T, "i2": MPI.INT16_T, "f8": MPI.DOUBLE}
+        etypes.update(f2=MPI.BYTE, c8=MPI.FLOAT, c16=MPI.C_DOUBLE_COMPLEX, u1=MPI.UINT8_T)
+        for dtype, etype in (*etypes.items(), ("i8", MPI.BYTE)):
+            values = self.random.integers(1, 100, 16 * RANKS, "u1").view(dtype).reshape(RANKS, -1)
+            for kind in OwnArray, devices.HostArray:
+                file = self.open()
+                file.Set_view(16 * RANK, etype, etype, "external32")
+                gpuio.write(file, kind(values[RANK]), offset=0)
+                gpuio.read(file, out := kind(values[RANK] * 0), offset=0)
+                self.assertEqual(self.close(file), values.astype(">" + dtype).tobytes(), dtype)
+                assert_array_equal(out.whole(), values[RANK])
+        file = self.open()
+        file.Set_view(0, MPI.LONG, MPI.LONG, "external32")
+        for kind in OwnArray, devices.HostArray:
+            with self.assertRaisesRegex(Exception, "does not fit"):
+                gpuio.write(file, kind(np.int64([1 << 40])))
+        self.close(file)
+
+    def test_a_derived_etype_must_be_of_the_arrays_type(self):
+        file, pair = self.open(), MPI.FLOAT.Create_contiguous(2).Commit()
+        file.Set_view(0, pair, pair)
+        for kind in OwnArray, devices.HostArray:
+            with self.assertRaisesRegex(TypeError, "is float64, and the file's view is of float32"):
+                gpuio.write(file, kind(np.ones(2)))
+            with self.assertRaisesRegex(ValueError, "not whole etypes"):
+                gpuio.write(file, kind(np.ones(3, "f4")))
+        gpuio.write(file, OwnArray(np.float32([RANK, 1])), offset=RANK)
+        self.assertEqual(self.close(file), np.float32([[r, 1] for r in range(RANKS)]).tobytes())
+
     def test_a_transfer_follows_the_arrays_stream(self):
         for kind in devices.ORDERED_KINDS:
             file, array = self.open(), kind(np.zeros(10, "u1"))
@@ -88,6 +122,12 @@ class Files(Case):
         WORLD.Barrier()
         with self.assertRaisesRegex(EOFError, "out: only 10 of its 16 bytes"):
             gpuio.read(file, OwnArray(np.zeros(16, "u1")), offset=0)
+        file.Set_view(0, MPI.INT16_T, MPI.INT16_T.Create_resized(0, 4).Commit())
+        for kind in OwnArray, devices.HostArray:
+            for collective in False, True:
+                gpuio.read(file, kind(np.zeros(3, "i2")), offset=0, collective=collective)
+                with self.assertRaisesRegex(EOFError, "out: only 4 of its 8 bytes"):
+                    gpuio.read(file, kind(np.zeros(4, "i2")), offset=1, collective=collective)
         self.close(file)
 
     def test_one_ranks_bad_array_strands_no_other(self):
@@ -120,7 +160,7 @@ class ParallelDatasets(Case):
         values = self.random.random((40, 7 * RANKS))
         # The first rank has nothing, and the last has the most.
         mine = np.s_[:, 7 * (RANK - 1) * (RANK > 0) : 7 * (RANK + LAST)]
-        tile = mock.patch("gpuio._hdf5._COLLECTIVE_TILE_BYTES", 500)
+        tile = windows_of(500)
         layouts = [{}, {"chunks": (8, 5)}, {"chunks": (8, 5), "compression": "gzip"}]
         with h5py.File(self.path, "w", driver="mpio", comm=WORLD) as file, tile:
             for i, layout in enumerate(layouts):
@@ -132,6 +172,15 @@ class ParallelDatasets(Case):
                 assert_array_equal(dataset, values)
                 gpuio.read(dataset, out := OwnArray(values[mine] * 0), mine, collective=True)
                 assert_array_equal(out.whole(), values[mine])
+
+    def test_what_is_not_written_yet_reads_as_zeros(self):
+        with h5py.File(self.path, "w", driver="mpio", comm=WORLD) as file, windows_of(80_000):
+            dataset = file.create_dataset("a", (40_000,), "f8")
+            mine = np.s_[: 20_000 * LAST]
+            gpuio.write(dataset, OwnArray(np.ones(20_000)[mine]), mine, collective=True)
+            for kind in OwnArray, devices.HostArray:
+                gpuio.read(dataset, out := kind(np.full(40_000, -1.0)), collective=True)
+                assert_array_equal(out.whole(), np.arange(40_000) < 20_000)
 
     def test_a_failure_reaches_every_rank(self):
         with h5py.File(self.path, "w", driver="mpio", comm=WORLD) as file:
@@ -161,7 +210,7 @@ class Checkpoints(Case):
         return arrays, given
 
     def expect_loaded(self, model, comm, kinds=KINDS):
-        arrays, into = self.parts({k: np.array(v * 0) for k, v in model.items()}, comm, kinds)
+        arrays, into = self.parts({k: np.zeros_like(v) for k, v in model.items()}, comm, kinds)
         gpuio.load(self.path, into, comm)
         for key, expected in self.parts(model, comm, [devices.HostArray])[0].items():
             assert_array_equal(arrays[key].whole(), expected.whole(), key)
@@ -182,7 +231,7 @@ class Checkpoints(Case):
         self.assertEqual(os.listdir(self.folder), [self.path.name])
 
     def test_what_an_int_cannot_count_goes_in_parts(self):
-        with mock.patch("gpuio._mpi._LARGEST_COUNT", 100):
+        with mock.patch("gpuio._mpi._LARGEST_COUNT", 100), windows_of(100):
             for kind in (OwnArray, devices.HostArray):
                 model = self.model()
                 gpuio.save(self.path, self.parts(model, WORLD, [kind])[1], WORLD)
@@ -190,6 +239,161 @@ class Checkpoints(Case):
                     for key, value in model.items():
                         assert_array_equal(file[key][()], value)
                 self.expect_loaded(model, WORLD, [kind])
+
+    def boxes(self, shape, ranks):
+        """A random decomposition, in which a box may be empty."""
+        boxes = [[slice(0, n) for n in shape]]
+        while len(boxes) < ranks:
+            box, d = boxes[self.random.integers(len(boxes))], self.random.integers(len(shape))
+            at = int(self.random.integers(box[d].start, box[d].stop + 1))
+            boxes.append([*box[:d], slice(at, box[d].stop), *box[d + 1 :]])
+            box[d] = slice(box[d].start, at)
+        return [tuple(boxes[i]) for i in self.random.permutation(ranks)]
+
+    def block(self, values, box, kind):
+        """Inside ghost cells of -1."""
+        array = kind(
+            np.pad(values[box], 1, constant_values=-1), lambda a: a[(slice(1, -1),) * a.ndim]
+        )
+        return gpuio.Block(array, [s.start for s in box], values.shape)
+
+    def test_blocks_restart_on_any_decomposition(self):
+        for case in range(9):
+            fields = {"u": self.random.random((23, 31)), "v": self.random.random((9, 12, 10))}
+            kind, level = KINDS[(case + RANK * (case % 2)) % 3], [None, None, 1][case // 3]
+            mine = {
+                k: self.block(v, self.boxes(v.shape, RANKS)[RANK], kind) for k, v in fields.items()
+            }
+            whole = {"whole": kind(fields["u"]), "last": fields["v"] if LAST else None}
+            state = {
+                "fields": mine,
+                "run": VALUES,
+                **{k: v for k, v in whole.items() if v is not None},
+            }
+            with windows_of(2000):
+                gpuio.save(self.path, state, WORLD, compression=level)
+            with h5py.File(self.path) as file:
+                for key, value in {
+                    "fields/u": "u",
+                    "fields/v": "v",
+                    "whole": "u",
+                    "last": "v",
+                }.items():
+                    assert_array_equal(file[key], fields[value])
+                    self.assertEqual(file[key].compression_opts, level)
+
+            boxes = {k: self.boxes(v.shape, RANKS + 1)[RANK] for k, v in fields.items()}
+            if case % 2 == 0:  # A restart may read its halo too.
+                boxes = {
+                    k: tuple(slice(max(s.start - 2, 0), s.stop + 2) for s in box)
+                    for k, box in boxes.items()
+                }
+            into = {k: self.block(v * 0, boxes[k], kind) for k, v in fields.items()}
+            with windows_of(2000):
+                gpuio.load(
+                    self.path, {"fields": into, "run": (run := dict.fromkeys(VALUES))}, WORLD
+                )
+            self.assertEqual(run, VALUES)
+            for key, value in fields.items():
+                assert_array_equal(
+                    into[key].array.whole(), np.pad(value[boxes[key]], 1, constant_values=-1)
+                )
+
+    def test_ranks_that_disagree_save_nothing(self):
+        values, overlapping = self.random.random((50, 60)), min(RANK, RANKS - 2)
+        last_differs = values.copy()
+        last_differs[-1, -1] += LAST
+        for words, value in [
+            ("different values", RANK),
+            ("different values", "ab"[LAST]),
+            ("different values", [LAST]),
+            ("different values", OwnArray(values + LAST)),
+            ("different values", last_differs),
+            ("leave a gap", gpuio.Block(np.ones(1), [RANK], [RANKS + 1])),
+            ("overlap:", gpuio.Block(np.ones(1), [overlapping], [RANKS - 1])),
+            ("overlap and leave a gap", gpuio.Block(np.ones(1), [overlapping], [RANKS])),
+            ("but on rank . it is a dictionary", {} if LAST else "text"),
+        ]:
+            with self.assertRaisesRegex(ValueError, rf"arrays\['a'\]: .*{words}"):
+                gpuio.save(self.path, {"a": value}, WORLD)
+        for call in gpuio.save, gpuio.load:
+            self.assertRaisesRegex(
+                ValueError, "paths differ", call, self.folder / "ab"[LAST], {}, WORLD
+            )
+        with self.assertRaisesRegex(ValueError, "needs their communicator"):
+            gpuio.save(self.path, {"a": gpuio.Shard(values)})
+        self.assertEqual(os.listdir(self.folder), [])
+        WORLD.Barrier()
+        gpuio.save(self.path, {"a": OwnArray(values.T, np.transpose) if LAST else values}, WORLD)
+
+    def test_a_load_gets_one_save_whenever_the_next_one_comes(self):
+        from gpuio import _layout, _mpi
+
+        for module, step in (_layout, "open_to_read"), (_mpi, "SharedFile"), (_mpi, "_Types"):
+            saves = [self.folder / str(number) for number in range(4)]
+            for number, path in enumerate([*saves, self.path]):
+                gpuio.save(path, numbered_save(number), WORLD)
+
+            def after_a_save(*arguments, real=getattr(module, step), saves=saves):  # noqa: B008
+                if LAST:
+                    saves.pop().replace(self.path)
+                return real(*arguments)
+
+            with mock.patch.object(module, step, after_a_save):
+                gpuio.load(self.path, into := numbered_save(100), WORLD)
+            self.assertIn(set(WORLD.allgather(number_of_save(into))), [{n} for n in range(5)])
+
+    def test_strided_host_arrays_are_not_copied_at_once(self):
+        arrays = {str(i): gpuio.Shard(np.full((1, 1 << 15), i)[:, ::2]) for i in range(32)}
+        tracemalloc.start()
+        with (
+            windows_of(1 << 18),
+            mock.patch("gpuio._core.rounds", wraps=gpuio._core.rounds) as rounds,
+        ):
+            gpuio.save(self.path, arrays, WORLD)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        self.assertLess(peak, 1 << 20)
+        self.assertEqual(len(rounds.call_args.args[3]), 16)
+        with h5py.File(self.path) as file:
+            assert_array_equal(
+                [file[key] for key in arrays],
+                np.arange(32)[:, None, None] + np.zeros((RANKS, 1 << 14)),
+            )
+
+    def test_host_arrays_are_written_behind(self):
+        values = self.random.random((2, RANKS, 1 << 17))
+        mine = values[:, RANK : RANK + 1].copy()
+        arrays = {"dense": gpuio.Shard(mine[0]), "strided": gpuio.Shard(mine[1, :, ::2])}
+        with statistics() as printed:
+            how = {"write_behind": "4M", "hints": {"gpuio_stats": "json"}}
+            saving = gpuio.save(self.path, arrays, WORLD, wait=False, **how)
+            mine[...] = 0
+            with mock.patch.object(saving._file, "done", lambda: not LAST):
+                self.assertFalse(saving.done() or self.path.exists())
+            while not saving.done():
+                pass
+        if RANK == 0:
+            self.assertEqual(printed[0]["paths"]["deferred"]["bytes"], values.nbytes * 3 // 4)
+        with h5py.File(self.path) as file:
+            assert_array_equal(file["dense"], values[0])
+            assert_array_equal(file["strided"], values[1, :, ::2])
+
+    def test_a_file_size_limit_gives_every_rank_its_errno(self):
+        for kind in OwnArray, devices.HostArray:
+            for room in 0, "2M":
+                arrays = {"a": gpuio.Shard(kind(np.ones(1 << 17)))}
+                limit = file_size_limit(RANKS - 1 << 20) if RANK > 0 else contextlib.nullcontext()
+                gpuio.save(self.path, arrays, WORLD, write_behind=room)
+                with limit, self.assertRaises(OSError) as caught:
+                    gpuio.save(
+                        self.path,
+                        arrays,
+                        WORLD,
+                        write_behind=room,
+                        hints={"romio_cb_write": "disable"},
+                    )
+                self.assertEqual(caught.exception.errno, errno.EFBIG, caught.exception)
 
     def test_with_write_behind_the_arrays_are_free_before_the_wait(self):
         values = noise(self.random, (RANKS, 100_000), "f8")
@@ -212,15 +416,19 @@ class Checkpoints(Case):
                 file.create_dataset("last", model["last"].shape, "f4")
                 file.create_dataset("whole", data=model["whole"], dtype=">f4")
                 file["step"] = h5py.ExternalLink("other.h5", "step")
+                file["twin"] = file["columns"]
+                outside = [(str(self.folder.absolute() / "raw"), 0, 36)]
+                file.create_dataset("outside", data=model["whole"], external=outside)
             with h5py.File(self.folder / "other.h5", "w") as file:
                 file["step"] = model["step"]
+        model.update(twin=model["columns"], outside=model["whole"])
         self.expect_loaded(model, WORLD)
 
     def test_a_failure_reaches_every_rank_and_leaves_the_last_checkpoint(self):
         gpuio.save(self.path, {"a": np.ones(2)}, WORLD)
         before = self.path.read_bytes()
         for kind, words, odd in [
-            (TypeError, "a NoneType is not an array", None),
+            (TypeError, "a set is not an array", set()),
             (
                 TypeError,
                 "float64 .* but on rank . it is float32",

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage, in a build folder, with a driver selected:
-#   run.sh alone | ranks | gpuio-run | swapped | pip | torch-cpu | torch-gpu | cupy
-#   run.sh speed [MIB]
+#   run.sh alone | ranks | gpuio-run | swapped | pip | torch-cpu | torch-gpu | cupy | jax-cpu
+#   run.sh speed [CASE [MIB]]
 #
 # Tests the Python package with $PYTHON, or else with the first python3 that has what a case needs.
 # shellcheck source=test/tools/common.sh
@@ -34,8 +34,8 @@ three_ranks() {
 }
 
 case $1 in
-  alone) find_python h5py && "$python" "$tests/alone.py" ;;
-  ranks) find_python_with_mpi && three_ranks "$python" "$tests/ranks.py" ;;
+  alone) find_python h5py && "$python" "$tests/alone.py" "${@:2}" ;;
+  ranks) find_python_with_mpi && three_ranks "$python" "$tests/ranks.py" "${@:2}" ;;
   gpuio-run) find_python_with_mpi && three_ranks gpuio-run "$python" "$tests/ranks.py" ;;
   swapped)
     find_python_with_mpi
@@ -49,14 +49,26 @@ print(text.value.decode().split("\n")[0])')
     ;;
   pip)
     find_python numpy pip setuptools.command.bdist_wheel
-    cp -r "$tests/../../python" source && chmod -R u+w source
+    command -v git >/dev/null || skip "no git"
+    git init --quiet source
+    cp -r "$tests"/../../{python,pyproject.toml} source && chmod -R u+w source
+    git -C source add .
+    git -C source -c user.name=test -c user.email=test@example.org commit --quiet --message test
     export PYTHONPATH=$scratch/site
-    expect 0 "$python" -m pip install --no-index --no-build-isolation --no-deps --target site ./source
-    expect 0 "$python" -c 'import gpuio; print("gpuio-run", gpuio.__version__)'
-    expect_output "$(gpuio-run --version)"
-    [[ -f site/gpuio/py.typed ]] || fail "it is not marked as typed"
+    for source in "git+file://$scratch/source" ./source/python; do
+      rm -rf site
+      expect 0 "$python" -m pip install --no-index --no-build-isolation --no-deps --target site "$source"
+      expect 0 "$python" -c 'import gpuio; print("gpuio-run", gpuio.__version__)'
+      expect_output "$(gpuio-run --version)"
+      [[ -f site/gpuio/py.typed ]] || fail "it is not marked as typed"
+    done
+    python=$("$python" -c 'import sys; print(sys.executable)')
+    ! "$python" -c 'import ctypes; ctypes.CDLL("libgpuio.so.0")' 2>/dev/null ||
+      skip "the rest needs a system without gpuio"
+    expect failure env --unset=GPUIO_PREFIX PATH=/nonexistent "$python" -c 'import gpuio'
+    expect_in_output "make install && export GPUIO_PREFIX="
     ;;
-  torch-cpu | torch-gpu | cupy) find_python h5py "${1%-*}" && "$python" "$tests/frameworks.py" "$1" ;;
+  torch-* | cupy | jax-cpu) find_python h5py "${1%-*}" && "$python" "$tests/frameworks.py" "$1" ;;
   speed) find_python h5py && "$python" "$tests/speed.py" "${@:2}" ;;
   *) fail "unknown case $1" ;;
 esac

@@ -1,16 +1,21 @@
-"""speed.py [MIB]: saves and loads a model on the software CUDA driver, with gpuio and by hand.
+"""speed.py [large [MIB] | host [MIB] | small | selections | planning]
 
-The model is 25 transformer layers: 100 matrices and 200 vectors, 1,024 MiB by default.
+Times gpuio and h5py on the software CUDA driver. "By hand" copies each array to the host for h5py.
+The large model is 25 transformer layers: 100 matrices and 200 vectors, 1,024 MiB by default.
 """
 
 import ctypes
+import functools
 import importlib.util
 import math
 import os
+import pickle
 import statistics
 import sys
 import threading
 import time
+import timeit
+import tracemalloc
 
 import devices
 import gpuio
@@ -38,11 +43,23 @@ class Tensor:
         return host
 
 
-def make_model(mebibytes):
+class OnHost(np.ndarray):
+    def __new__(cls, shape, value):
+        return np.full(shape, value, "f4").view(cls)
+
+    def upload(self, host):
+        if not np.may_share_memory(host, self):
+            self[...] = host
+
+    def download(self, host=None):
+        return self.view(np.ndarray)
+
+
+def make_model(mebibytes, kind=Tensor):
     width = round(math.sqrt((mebibytes << 20) / (25 * 12 * 4)))
     layer = [(3 * width, width), (width, width), (4 * width, width), (width, 4 * width)]
     shapes = (layer + [(width,)] * 8) * 25
-    return {f"layer.{i // 12}.{i % 12}": Tensor(shape, i) for i, shape in enumerate(shapes)}
+    return {f"layer.{i // 12}.{i % 12}": kind(shape, i) for i, shape in enumerate(shapes)}
 
 
 def by_hand(model, buffer_for=lambda tensor: None):
@@ -110,15 +127,7 @@ def verify(model, load):
             assert (file[key][()] == i).all() and (tensor.download() == i).all(), key
 
 
-def main(mebibytes=1024):
-    model = make_model(int(mebibytes))
-    methods = {"gpuio": with_gpuio(model)}
-    if importlib.util.find_spec("mpi4py"):
-        from mpi4py import MPI
-
-        methods["gpuio with comm"] = with_gpuio(model, MPI.COMM_WORLD)
-    methods.update({"by hand": by_hand(model), "by hand, pinned": with_pinned_buffer(model)})
-
+def compare(title, model, methods):
     memory, times = {}, {name: ([], []) for name in methods}
     for name, steps in methods.items():
         memory[name] = growth_during(*steps)
@@ -129,14 +138,86 @@ def main(mebibytes=1024):
             for step, taken in zip(steps, times[name]):
                 taken.append(seconds_of(step))
 
-    print(f"{len(model)} tensors, {mebibytes} MiB, software CUDA driver; medians of {REPEATS}")
-    print(f"{'':18}{'save':>16}{'load':>16}{'host memory':>14}")
+    print(f"{title:30}{'save':>16}{'load':>16}{'host memory':>14}")
     baselines = [statistics.median(taken) for taken in times["by hand"]]
     for name in methods:
         medians = map(statistics.median, times[name])
         cells = (f"{own:8.3f} s{base / own:5.2f}x" for own, base in zip(medians, baselines))
-        print(f"{name:18}{''.join(cells)}{memory[name]:10.0f} MiB")
+        print(f"  {name:28}{''.join(cells)}{memory[name]:10.0f} MiB")
+
+
+def both_ways(model):
+    methods = {"gpuio": with_gpuio(model)}
+    if importlib.util.find_spec("mpi4py"):
+        from mpi4py import MPI
+
+        methods["gpuio with comm"] = with_gpuio(model, MPI.COMM_WORLD)
+    return methods
+
+
+def large(mebibytes=1024):
+    model = make_model(int(mebibytes))
+    hand = {"by hand": by_hand(model), "by hand, pinned": with_pinned_buffer(model)}
+    compare(f"300 arrays, {mebibytes} MiB", model, {**both_ways(model), **hand})
+
+
+def host(mebibytes=1024):
+    model = make_model(int(mebibytes), OnHost)
+    hand = by_hand(model, lambda array: array.view(np.ndarray))
+    compare(f"300 host arrays, {mebibytes} MiB", model, {**both_ways(model), "by hand": hand})
+
+
+def small():
+    for kind in Tensor, OnHost:
+        model = {f"a{i}": kind((256,), i) for i in range(10_000)}
+        compare(
+            f"10,000 of 1 KiB, {kind.__name__}",
+            model,
+            {**both_ways(model), "by hand": by_hand(model)},
+        )
+
+
+def selections():
+    rows = np.sort(np.random.default_rng(1).choice(100_000, 20_000, replace=False)).tolist()
+    with h5py.File(PATH, "w") as file:
+        dataset = file.create_dataset("a", data=np.zeros((100_000, 16), "f4"))
+        for title, index, shape, calls in ("list", rows, (20_000, 16), 1), ("row", 5, (16,), 2000):
+            values, tensor = np.ones(shape, "f4"), Tensor(shape, 1)
+            steps = {
+                "h5py write": (dataset.__setitem__, index, values),
+                "gpuio write, host": (gpuio.write, dataset, values, index),
+                "gpuio write, device": (gpuio.write, dataset, tensor, index),
+                "h5py read": (dataset.__getitem__, index),
+                "gpuio read, host": (gpuio.read, dataset, values, index),
+                "gpuio read, device": (gpuio.read, dataset, tensor, index),
+            }
+            times = {name: [] for name in steps}
+            for name, step in list(steps.items()) * REPEATS:
+                times[name].append(timeit.timeit(functools.partial(*step), number=calls) / calls)
+            for name, taken in times.items():
+                print(f"{title:6}{name:22}{statistics.median(taken) * 1e6:10.0f} µs")
+
+
+def planning(ranks=1024):
+    """The first rank's own work: one merge for each level of the tree. No message is sent."""
+    from gpuio import _catalog, _state
+
+    def plan():
+        arrays = {str(i): gpuio.Block(np.ones((1, 4)), (0, 0), (ranks, 4)) for i in range(300)}
+        totals = _catalog.own_totals(0, _state.flatten("", arrays, False), {})
+        for _ in range(ranks.bit_length() - 1):
+            totals = _catalog.merge(totals, pickle.loads(pickle.dumps(totals)))
+
+    seconds = seconds_of(plan)
+    tracemalloc.start()
+    plan()
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    print(f"planning {ranks} by 300: {seconds:.3f} s, {peak:.1f} MiB")
+    tracemalloc.stop()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(f"Software CUDA driver; medians of {REPEATS}")
+    cases = {case.__name__: case for case in (large, host, small, selections, planning)}
+    for name in sys.argv[1:2] or cases:
+        cases[name](*sys.argv[2:])

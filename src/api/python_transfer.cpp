@@ -1,0 +1,159 @@
+#include "api/python_transfer.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "engine/flow.hpp"
+#include "file/summary.hpp"
+#include "memory/arena.hpp"
+#include "memory/source.hpp"
+#include "support/threads.hpp"
+
+namespace gpuio {
+
+// A Flow for a range of the packed bytes. The buffer starts with the first of them.
+class PlainTransfer::Ring {
+ public:
+  Ring(const PlainTransfer& owner, Direction direction, const Buffer& buffer, Range packed,
+       bool deferred)
+      : left_(packed),
+        route_(route_for(owner, direction, buffer, packed, deferred)),
+        source_(buffer, direction,
+                {route_.slots,
+                 route_.slot_size,
+                 nullptr,
+                 true,
+                 {deferred ? Sync::none : owner.settings_.sync, owner.settings_.max_pinned,
+                  route_.scratch, false, true, owner.settings_.kernel},
+                 packed.begin}),
+        store_(*owner.file_, direction, owner.places_, 0, route_.posix),
+        flow_(direction, source_, store_.stage(), route_.slots,
+              [this](Slot& slot) { return cut(slot); }) {}
+
+  Flow& flow() { return flow_; }
+
+  void finish() {
+    flow_.run();
+    source_.finish();
+    if (source_.valid().packed < left_.end)
+      throw Error(Cause::io, "the file ends before the last of its arrays does");
+  }
+
+ private:
+  static Route route_for(const PlainTransfer& owner, Direction direction, const Buffer& buffer,
+                         Range packed, bool deferred) {
+    // With one process on the file, no cache can be incoherent.
+    const FileSystem system = owner.volume_.parallel() ? owner.volume_.system : FileSystem::local;
+    Facts facts{
+        owner.settings_, owner.hints_, {system, owner.volume_.stripes_in(owner.places_.bounds())}};
+    facts.direction = direction;
+    facts.size = facts.mean_run = packed.size();
+    facts.scattered = !buffer.layout().contiguous();
+    facts.on_host = buffer.device() == nullptr && !deferred;
+    facts.deferred = deferred;
+    return choose(facts);
+  }
+
+  bool cut(Slot& slot) {
+    if (left_.empty()) return false;
+    const Bytes end = std::min(left_.begin + route_.slot_size, left_.end);
+    source_.assign(slot, Chunk::of({std::exchange(left_.begin, end), end}));
+    return true;
+  }
+
+  Range left_;
+  Route route_;
+  Source source_;
+  PosixStore store_;  // Destroyed before the source: it waits until the file has left its slots.
+  Flow flow_;
+};
+
+class PlainTransfer::Drain final : public Operation {
+ public:
+  Drain(const PlainTransfer& owner, std::unique_ptr<ArenaLease> copy, Range packed)
+      : Operation(kShare),
+        copy_(std::move(copy)),
+        buffer_(copy_->data(), Layout::run(packed.size())),
+        ring_(std::in_place, owner, Direction::write, buffer_, packed, true) {}
+
+ private:
+  static constexpr double kShare = 0.5;
+
+  bool advance() override {
+    const bool progress = ring_->flow().advance();
+    if (!ring_->flow().finished()) return progress;
+    ring_->finish();
+    end();
+    return true;
+  }
+
+  void clean_up() noexcept override {
+    ring_.reset();
+    copy_.reset();
+  }
+
+  std::unique_ptr<ArenaLease> copy_;
+  Buffer buffer_;
+  std::optional<Ring> ring_;
+};
+
+PlainTransfer::PlainTransfer(int descriptor, const char* name, const HintMap& hints, Layout places)
+    : name_(name), settings_(settings_of_process()), places_(std::move(places)) {
+  apply_hints(settings_, hints);
+  hints_.update([&](const std::string& key) {
+    const auto found = hints.find(key);
+    return found == hints.end() ? std::nullopt : std::optional(found->second);
+  });
+  // Both need whole pages, and a checkpoint's arrays start anywhere.
+  settings_.direct = settings_.cufile = false;
+  statistics_ = start_statistics(settings_);
+
+  // By now the name may be another file's.
+  FileIdentity identity("/proc/self/fd/" + std::to_string(descriptor));
+  identity.look_up();
+  volume_ = Volume::of(identity);
+  identity.name = identity.path = name_;
+  const bool writable = (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  file_ = Descriptor::open(identity, volume_.system, writable);
+  if (!file_) throw system_error("cannot open " + name_, errno);
+}
+
+void PlainTransfer::start(Direction direction, const Buffer& buffer) {
+  const Statistics::Scope recording(statistics_.get());
+  const Bytes size = buffer.layout().size();
+  if (size == 0) return;
+  auto copy = direction == Direction::write ? ArenaLease::take(size, 1, buffer.device(), settings_)
+                                            : nullptr;
+  const Range later{copy ? size - copy->size() : size, size};
+  if (later.begin > 0) {
+    count(Path::pipeline, later.begin);
+    Ring(*this, direction, buffer, {0, later.begin}, false).finish();
+  }
+  if (!copy) return;
+  Mover mover(buffer, direction,
+              {settings_.sync, settings_.max_pinned, within_cap(settings_, 2 * kMostScratch) / 2,
+               true, copy->pinned(), settings_.kernel});
+  mover.start(later, copy->data());
+  mover.finish();
+  count(Path::deferred, later.size());
+  drain_ = std::make_shared<Drain>(*this, std::move(copy), later);
+  Engine::submit(drain_);
+}
+
+bool PlainTransfer::done() const {
+  if (drain_) drain_->attend(false);
+  return !drain_ || drain_->finished();
+}
+
+void PlainTransfer::end() {
+  // Operation::wait would call MPI, which may have ended or belong to another thread.
+  for (Backoff backoff; drain_ && !drain_->finished();) backoff.pause_unless(drain_->attend(true));
+  if (drain_ && drain_->outcome().failure) throw Failure(*drain_->outcome().failure);
+  file_->close();
+  if (settings_.stats != Report::none)
+    print_totals(name_, 1, statistics_->totals(), settings_.stats);
+}
+
+}  // namespace gpuio
