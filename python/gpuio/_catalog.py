@@ -134,11 +134,11 @@ def combine(
     for path in lengths.keys() & before.keys():
         own = entries[path]
         entries[path] = own._replace(start=replaced(own.start, own.form.axis or 0, before[path]))
-    totals = team.comm.allreduce(totals, op=merge)
-    for path, total in totals.items():
+    merged: dict[str, Total] = team.comm.allreduce(totals, op=merge)
+    for path, total in merged.items():
         if total.conflict:
             raise type(total.conflict)(f"{spelled(argument, path)}: {total.conflict}")
-    return totals
+    return merged
 
 
 def check_blocks(totals: Mapping[str, Total]) -> None:

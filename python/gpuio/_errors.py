@@ -20,6 +20,10 @@ def encoded(error: BaseException) -> tuple[int, str]:
     if isinstance(error, OSError) and error.errno:
         return _FIRST_ERRNO - error.errno, text.removeprefix(f"[Errno {error.errno}] ")
     kind = next((kind for kind in _KINDS if isinstance(error, kind)), RuntimeError)
+    # The core, HDF5 and the MPI give an errno only in words.
+    for number in _OF_STORAGE if kind in (OSError, RuntimeError) else ():
+        if os.strerror(number) in text:
+            return _FIRST_ERRNO - number, text
     return _FIRST_KIND - _KINDS.index(kind), text
 
 
@@ -28,12 +32,7 @@ def decoded(code: int, text: str) -> Exception:
         return OSError(_FIRST_ERRNO - code, text)
     if code == _CORE_HAS_NO_MEMORY:
         return MemoryError(text)
-    kind = _KINDS[_FIRST_KIND - code] if code <= _FIRST_KIND else RuntimeError
-    # The core, HDF5 and the MPI give an errno only in words.
-    for number in _OF_STORAGE if kind in (OSError, RuntimeError) else ():
-        if os.strerror(number) in text:
-            return OSError(number, text)
-    return kind(text)
+    return (_KINDS[_FIRST_KIND - code] if code <= _FIRST_KIND else RuntimeError)(text)
 
 
 def named(name: str, error: Exception) -> Exception:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import h5py
@@ -19,6 +21,45 @@ _ENCODING = "gpuio_encoding"
 _SMALLEST_COMPRESSED, _CHUNK_BYTES = 4 << 10, 1 << 20
 _IN_UTF8 = h5py.h5p.create(h5py.h5p.LINK_CREATE)
 _IN_UTF8.set_char_encoding(h5py.h5t.CSET_UTF8)
+
+
+class _Sink(io.FileIO):
+    """Keeps a failure from HDF5, which may drop one that comes in a close, or crash after it."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            rest = memoryview(data).cast("B")
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error
+        return size or 0
+
+
+@contextlib.contextmanager
+def _open_to_write(name: str, mode: str) -> Iterator[Any]:
+    with _Sink(name, "r+") as sink:
+        try:
+            with h5py.File(sink, mode, libver=_FORMAT) as file:
+                yield file
+        finally:
+            if sink.failure:
+                raise sink.failure
+
+
+def _open_on_all_ranks(name: str, comm: Any) -> Any:
+    from ._mpi import name_for_mpi
+
+    return h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm)
 
 
 def _create_dataset(file: Any, path: str, total: Total, properties: Any) -> Any:
@@ -37,7 +78,7 @@ def create(name: str, totals: Mapping[str, Total], compress: bool) -> dict[str, 
     unfilled, offsets = _properties(), {}
     unfilled.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     unfilled.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
-    with h5py.File(name, "w", libver=_FORMAT) as file:
+    with _open_to_write(name, "w") as file:
         for path, total in totals.items():
             try:
                 if total.form.kind == "a dictionary":
@@ -69,12 +110,12 @@ def compress(
 ) -> None:
     """Collective. A serial h5py lets only one rank at a time have the file."""
     parallel = team.size > 1 and h5py.get_config().mpi
-    driver = {"driver": "mpio", "comm": team.comm} if parallel else {}
     for turn in range(1 if parallel else team.size):
         with team.together():
             if not parallel and turn != team.rank:
                 continue
-            with h5py.File(name, "r+", libver=_FORMAT, **driver) as file:
+            opened = _open_on_all_ranks(name, team.comm) if parallel else _open_to_write(name, "r+")
+            with opened as file:
                 for path, total in totals.items():
                     element = total.form.element
                     assert element

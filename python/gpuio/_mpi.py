@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import contextlib
 import ctypes
 import errno
@@ -89,7 +88,7 @@ def _unit(types: _Types, etype: Any, element: Element) -> Any:
     for leaf in types.leaves(etype):
         if leaf not in (MPI.BYTE, MPI.CHAR):
             stored = dtlib.to_numpy_dtype(leaf)
-            if element.is_bfloat16 and stored.kind == "f" or stored not in (element.dtype, real):
+            if stored not in (element.dtype, real):
                 raise TypeError(f"its type is {element.name}, and the file's view is of {stored}")
             unit = leaf if stored == real else None
     if unit is not None or not real.isnative or real.itemsize == 1:
@@ -99,16 +98,21 @@ def _unit(types: _Types, etype: Any, element: Element) -> Any:
     return MPI._typedict[real.char] if real.char in "fdg" else by_size[real.itemsize]
 
 
+def _check_longs(unit: Any, values: Any) -> None:
+    """An MPI cuts those of the host to external32's four bytes without a word."""
+    if unit in (MPI.LONG, MPI.UNSIGNED_LONG):
+        if (values.astype(values.dtype.kind + "4") != values).any():
+            raise ValueError("an integer does not fit in the 4 bytes that external32 gives a long")
+
+
 def _bytes_in_file(file: Any, etype: Any, first: int, size: int) -> int:
     """Of `size` bytes from the view's etype `first`. An MPI may count the others as read."""
     width, end = min(etype.true_extent, file.Get_type_extent(etype)), file.Get_size()
-
-    class Ends:
-        def __getitem__(self, i: int) -> int:
-            return int(file.Get_byte_offset(first + i) + width)
-
-    count, ends = size // etype.size, Ends()
-    there = count if ends[count - 1] <= end else bisect.bisect(ends, end, 0, count)  # type: ignore[call-overload]
+    there, missing = 0, (middle := size // etype.size - 1) + 1
+    while there < missing:  # A bisection, whose first try is that all are there.
+        inside = file.Get_byte_offset(first + middle) + width <= end
+        there, missing = (middle + 1, missing) if inside else (there, middle)
+        middle = (there + missing) // 2
     return int(there * etype.size)
 
 
@@ -128,12 +132,15 @@ def transfer(file: Any, source: object, offset: Any, reading: bool, collective: 
                     "it is on a device, but gpuio does not handle this file: open the file after "
                     "`import gpuio`, and with gpuio_enable left on"
                 )
-            etype, _ = map(types.kept, file.Get_view()[1:3])
+            _, etype, filetype, representation = file.Get_view()
+            types.kept(etype), types.kept(filetype)
             unit = _unit(types, etype, array.element)
             if array.nbytes % etype.size != 0:
                 raise ValueError(f"its {array.nbytes} bytes are not whole etypes of {etype.size}")
             if array.nbytes > 0:
                 given = array
+                if representation == "external32" and not (reading or array.on_device):
+                    _check_longs(unit, array.on_host())
                 if not array.on_device and not array.is_dense:  # MPICH gets some strides wrong.
                     given = describe(copy := array.on_host().copy(order="C"), writable=reading)
                 memory = MPI.memory.fromaddress(given.address % 2**64, 0)
@@ -160,16 +167,18 @@ def transfer(file: Any, source: object, offset: Any, reading: bool, collective: 
             )
 
 
+def name_for_mpi(path: str) -> str:
+    """ROMIO takes what comes before a colon for the name of a file system."""
+    return "ufs:" + path if ":" in path and MPI.get_vendor()[0] != "Open MPI" else path
+
+
 def _open(team: _core.Team, comm: Any, path: str, mode: int, hints: Mapping[str, str]) -> Any:
-    # ROMIO takes what comes before a colon for the name of a file system.
-    if ":" in path and MPI.get_vendor()[0] != "Open MPI":
-        path = "ufs:" + path
     info = MPI.Info.Create()
     try:
         with team.together(), _as_os_error():
             info.update(hints)
         with team.together(), _as_os_error():
-            return MPI.File.Open(comm, path, mode, info)
+            return MPI.File.Open(comm, name_for_mpi(path), mode, info)
     finally:
         info.Free()
 

@@ -13,8 +13,8 @@ import weakref
 from pathlib import Path
 
 _ACL = "system.posix_acl_access"
-_SEES_ALL_LOCKS = "ext4 xfs btrfs zfs tmpfs overlay lustre gpfs nfs nfs4 ceph".split()
-_LOCKS_STAY_ON_NODE = {"localflock", "nolock", "local_lock=all", "local_lock=flock"}
+_SHARES_LOCKS = "ext4 xfs btrfs zfs tmpfs overlay lustre gpfs nfs nfs4 ceph".split()
+_NODE_LOCKS = {"localflock", "nolock", "local_lock=all", "local_lock=flock"}
 
 
 def regular_file(path: str) -> os.stat_result | None:
@@ -33,14 +33,14 @@ def _digest(data: bytes) -> str:
     return hashlib.blake2s(data, digest_size=5).hexdigest()
 
 
-def _locks_are_shared(folder: str) -> bool:
-    """Whether a lock that another node holds shows here."""
+def _mount(folder: str) -> tuple[str, list[str]]:
+    """The type and the options of its file system."""
     number = os.stat(folder).st_dev
     for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
         if line.split()[2] == f"{os.major(number)}:{os.minor(number)}":
             kind, *_, options = line.partition(" - ")[2].split()
-            return kind in _SEES_ALL_LOCKS and _LOCKS_STAY_ON_NODE.isdisjoint(options.split(","))
-    return False
+            return kind, options.split(",")
+    return "", []
 
 
 def _sync(path: str) -> None:
@@ -68,7 +68,7 @@ class Partial:
         self.name = self._stem + ".partial"
         lock = os.open(self._stem + ".lock", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)
         self._unlock = weakref.finalize(self, os.close, lock)
-        self._unlock.atexit = False
+        self._unlock.atexit = False  # type: ignore[misc]
         try:
             fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError:  # Nothing could show that it is live, and without this file it is spared.
@@ -82,7 +82,9 @@ class Partial:
             if name.startswith(self._of_path) and name.endswith(".partial"):
                 stem = os.path.join(self._folder, name.removesuffix(".partial"))
                 with contextlib.suppress(OSError), open(stem + ".lock", "r+b") as lock:
-                    if name.startswith(self._of_node) or _locks_are_shared(self._folder):
+                    kind, options = _mount(self._folder)
+                    all_locks_show = kind in _SHARES_LOCKS and _NODE_LOCKS.isdisjoint(options)
+                    if name.startswith(self._of_node) or all_locks_show:
                         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                         os.unlink(stem + ".partial")
                         os.unlink(stem + ".lock")
@@ -93,6 +95,12 @@ class Partial:
         if self._replaced and os.stat(self.name).st_mode & 0o077:
             with contextlib.suppress(PermissionError):  # The file system has no modes.
                 os.chmod(self.name, 0o600)
+
+    def reserve(self) -> None:
+        """These file systems fill a file much faster once it has its blocks."""
+        if _mount(self._folder)[0] in ("ext4", "xfs"):
+            with open(self.name, "r+b") as file:
+                os.posix_fallocate(file.fileno(), 0, os.path.getsize(self.name))
 
     def _inherit(self, old: os.stat_result) -> None:
         for owner, group in (-1, old.st_gid), (old.st_uid, -1):
@@ -110,6 +118,9 @@ class Partial:
         if sync:  # The MPI does not flush what h5py has written.
             _sync(self.name)
         if old := regular_file(self._path) or self._replaced:
+            # Starts the writing to disk. ext4's rename does so only for blocks not yet allocated.
+            with open(self.name, "rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             self._inherit(old)
         os.replace(self.name, self._path)
         if sync:

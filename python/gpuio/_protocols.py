@@ -53,9 +53,9 @@ def _element(dtype: Any) -> Element:
 
 
 @functools.cache
-def _lineage(kind: type) -> set[str]:
-    """The names of a class, of its bases and of their packages, which need not be imported."""
-    return {name for c in kind.__mro__ for name in (c.__name__, c.__module__.partition(".")[0])}
+def _lineage(classes: tuple[type, ...]) -> set[str]:
+    """The names of the classes and of their packages, which need not be imported."""
+    return {name for c in classes for name in (c.__name__, c.__module__.partition(".")[0])}
 
 
 def _from_interface(source: Any, interface: Any, in_elements: bool = False) -> Array:
@@ -77,7 +77,7 @@ def _from_interface(source: Any, interface: Any, in_elements: bool = False) -> A
 
 
 def _from_dlpack(source: Any) -> Array:
-    lineage = _lineage(type(source))
+    lineage = _lineage(type(source).__mro__)
     if "DTensor" in lineage:
         raise TypeError(
             "a DTensor is spread over ranks: pass gpuio.Shard(tensor.to_local(), axis), "
@@ -107,7 +107,7 @@ def _from_dlpack(source: Any) -> Array:
 
 def _from_any(source: Any) -> Array:
     if isinstance(source, np.ndarray):
-        if "MaskedArray" in _lineage(type(source)):
+        if "MaskedArray" in _lineage(type(source).__mro__):
             raise ValueError("it has a mask, which a file would lose")
         element, (address, read_only) = _element(source.dtype), source.__array_interface__["data"]
         return Array(address, source.shape, source.strides, element, False, read_only, source)
@@ -146,7 +146,7 @@ def _cpu_can_read(address: int) -> bool:
 
 def describe(source: object, writable: bool) -> Array:
     """Once this returns, a transfer may start."""
-    if writable and not _lineage(type(source)).isdisjoint(_IMMUTABLE):
+    if writable and not _lineage(type(source).__mro__).isdisjoint(_IMMUTABLE):
         raise TypeError(
             "it is immutable and may share memory: fill another array, and convert that"
         )
@@ -173,5 +173,5 @@ def describe(source: object, writable: bool) -> Array:
 
 def note_change(source: Any) -> None:
     """Has autograd notice that a tensor is overwritten, by changing none of its elements."""
-    if "torch" in _lineage(type(source)) and not source.is_inference():
+    if "torch" in _lineage(type(source).__mro__) and not source.is_inference():
         source.detach().unsqueeze(0)[:0].zero_()

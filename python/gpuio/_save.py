@@ -99,6 +99,7 @@ class Saving:
                         _mpi.create(self._partial.name, hints)
                     self._partial.create()
                     offsets = _layout.create(self._partial.name, totals, bool(level))
+                    self._partial.reserve()
             decided = self._partial and self._partial.name, offsets, level, self._sync
             name, offsets, level, self._sync = team.firsts(decided)
             if rest := {p: t for p, t in totals.items() if t.form.element and p not in offsets}:

@@ -18,7 +18,8 @@ class PlainTransfer::Ring {
  public:
   Ring(const PlainTransfer& owner, Direction direction, const Buffer& buffer, Range packed,
        bool deferred)
-      : left_(packed),
+      : places_(owner.places_),
+        left_(packed),
         route_(route_for(owner, direction, buffer, packed, deferred)),
         source_(buffer, direction,
                 {route_.slots,
@@ -28,7 +29,7 @@ class PlainTransfer::Ring {
                  {deferred ? Sync::none : owner.settings_.sync, owner.settings_.max_pinned,
                   route_.scratch, false, true, owner.settings_.kernel},
                  packed.begin}),
-        store_(*owner.file_, direction, owner.places_, 0, route_.posix),
+        store_(*owner.file_, direction, places_, 0, route_.posix),
         flow_(direction, source_, store_.stage(), route_.slots,
               [this](Slot& slot) { return cut(slot); }) {}
 
@@ -58,11 +59,15 @@ class PlainTransfer::Ring {
 
   bool cut(Slot& slot) {
     if (left_.empty()) return false;
-    const Bytes end = std::min(left_.begin + route_.slot_size, left_.end);
+    Bytes end = std::min(left_.begin + route_.slot_size, left_.end);
+    // Requests that start on a multiple of their size fill whole stripes and large pages.
+    const Bytes excess = end < left_.end ? places_.offset_of(end) % route_.slot_size : 0;
+    if (excess < end - left_.begin) end -= excess;
     source_.assign(slot, Chunk::of({std::exchange(left_.begin, end), end}));
     return true;
   }
 
+  const Layout& places_;
   Range left_;
   Route route_;
   Source source_;

@@ -370,11 +370,11 @@ class Checkpoints(Case):
                 stack.enter_context(mock.patch.object(_layout, "create", create))
                 gpuio.save(self.path, arrays, write_behind=room)
             self.assertEqual((caught.exception.errno, os.listdir(self.folder)), (errno.EFBIG, []))
-        if h5py.version.hdf5_version_tuple < (1, 14, 6):
-            self.skipTest("this HDF5 crashes at exit once it has failed to close a file")
-        with file_size_limit(1 << 19), self.assertRaises(OSError) as caught:
-            gpuio.save(self.path, arrays)
-        self.assertEqual((caught.exception.errno, os.listdir(self.folder)), (errno.EFBIG, []))
+        arrays = {"a": self.random.random(1 << 16)}
+        for level in None, 1:
+            with file_size_limit(1 << 17), self.assertRaises(OSError) as caught:
+                gpuio.save(self.path, arrays, compression=level)
+            self.assertEqual((caught.exception.errno, os.listdir(self.folder)), (errno.EFBIG, []))
 
     def test_blocks_must_tile_their_shape(self):
         from gpuio import _catalog, _state

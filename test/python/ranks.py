@@ -258,6 +258,8 @@ class Checkpoints(Case):
         return gpuio.Block(array, [s.start for s in box], values.shape)
 
     def test_blocks_restart_on_any_decomposition(self):
+        (self.folder / "12:30").mkdir(exist_ok=True)
+        self.path = self.folder / "12:30/data"
         for case in range(9):
             fields = {"u": self.random.random((23, 31)), "v": self.random.random((9, 12, 10))}
             kind, level = KINDS[(case + RANK * (case % 2)) % 3], [None, None, 1][case // 3]
