@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import h5py
+from h5py._hl import base
 
-from . import _core, _hdf5
+from . import _core, _hdf5, _library
 from ._array import Array, Shape, replaced
 from ._catalog import Total
 from ._errors import named, naming
@@ -56,10 +57,14 @@ def _open_to_write(name: str, mode: str) -> Iterator[Any]:
                 raise sink.failure
 
 
-def _open_on_all_ranks(name: str, comm: Any) -> Any:
+@contextlib.contextmanager
+def _open_on_all_ranks(name: str, comm: Any) -> Iterator[Any]:
     from ._mpi import name_for_mpi
 
-    return h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm)
+    # gpuio compresses for a parallel file only if it serves that file's MPI-IO.
+    with base.phil, _library.mpi_calls_of_hdf5(h5py.defs.__file__):
+        with h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm) as file:
+            yield file
 
 
 def _create_dataset(file: Any, path: str, total: Total, properties: Any) -> Any:

@@ -5,7 +5,6 @@ Nothing here starts MPI or a GPU driver, and the order of the program's imports 
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import importlib.util
@@ -102,6 +101,14 @@ def _check_mpi(programs: str, gpuios: str) -> None:
         )
 
 
+def _redirection(caller: ctypes.CDLL, ours: ctypes.CDLL, *prefixes: str) -> Redirection:
+    def definition(name: str) -> int | None:
+        path = name.startswith(prefixes) and _file_defining(ours, name)
+        return _address(ours, name) if path and Path(path).name.startswith("libgpuio") else None
+
+    return Redirection(caller, definition)
+
+
 def _load() -> ctypes.CDLL:
     mpi4py = _load_mpi4py()
     programs_mpi = _file_defining(mpi4py, _MPI_LANDMARK) if mpi4py is not None else None
@@ -111,14 +118,8 @@ def _load() -> ctypes.CDLL:
     ctypes.CDLL(programs_mpi, os.RTLD_GLOBAL)
     gpuio = _load_gpuio()
     _check_mpi(programs_mpi, _file_defining(gpuio, _MPI_LANDMARK) or programs_mpi)
-
-    def gpuios_own(name: str) -> int | None:
-        ours = name.startswith("MPI_") and _file_defining(gpuio, name) == path
-        return _address(gpuio, name) if ours else None
-
     if not hasattr(_process, "gpuio_file_order_after"):
-        path = _file_defining(gpuio, "gpuio_file_order_after")
-        Redirection(mpi4py, gpuios_own).swap()
+        _redirection(mpi4py, gpuio, "MPI_").swap()
     return gpuio
 
 
@@ -126,9 +127,12 @@ library = _load()
 
 
 @functools.cache
-def hdf5_calls(caller: str) -> contextlib.AbstractContextManager[None]:
-    """Sends that library's H5Dwrite and H5Dread through gpuio's, if gpuio was built with HDF5."""
+def hdf5_calls(h5py: str) -> Redirection:
+    """Sends that extension's H5Dwrite and H5Dread through gpuio, if it was built with HDF5."""
     path = Path(_file_defining(library, "gpuio_flush") or "").with_name("libgpuio-hdf5.so.0")
-    names = ("H5Dwrite", "H5Dread") if path.exists() else ()
-    ours = {name: _address(ctypes.CDLL(str(path)), name) for name in names}
-    return Redirection(ctypes.CDLL(caller), ours.get)
+    ours = ctypes.CDLL(str(path)) if path.exists() else library
+    return _redirection(ctypes.CDLL(h5py), ours, "H5Dwrite", "H5Dread")
+
+
+def mpi_calls_of_hdf5(h5py: str) -> Redirection:
+    return _redirection(ctypes.CDLL(_file_defining(ctypes.CDLL(h5py), "H5open")), library, "MPI_")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage, in a build folder, with a driver selected:
-#   run.sh alone | ranks | gpuio-run | swapped | pip | torch-cpu | torch-gpu | cupy | jax-cpu
+#   run.sh alone | ranks | gpuio-run | example | swapped | pip | torch-cpu | torch-gpu | cupy | jax-cpu
 #   run.sh speed [CASE [MIB]]
 #
 # Tests the Python package with $PYTHON, or else with the first python3 that has what a case needs.
@@ -37,6 +37,19 @@ case $1 in
   alone) find_python h5py && "$python" "$tests/alone.py" "${@:2}" ;;
   ranks) find_python_with_mpi && three_ranks "$python" "$tests/ranks.py" "${@:2}" ;;
   gpuio-run) find_python_with_mpi && three_ranks gpuio-run "$python" "$tests/ranks.py" ;;
+  example)
+    find_python_with_mpi
+    three_ranks "$python" "$tests/../../examples/heat.py" heat.h5 10
+    # Nothing but the file can lead from step 10 to step 20.
+    "$python" -c 'import h5py; h5py.File("heat.h5", "r+")["u"][...] *= 2'
+    launch --ranks 2 "$python" "$tests/../../examples/heat.py" "$scratch/heat.h5" 20
+    "$python" -c 'import h5py, numpy as np
+u = np.zeros((64, 48))
+u[0] = 2 * np.arange(48)
+for _ in range(20):
+    u += 0.25 * (np.roll(u, 1, 0) - 2 * u + np.roll(u, -1, 0))
+np.testing.assert_array_equal(h5py.File("heat.h5")["u"], u)'
+    ;;
   swapped)
     find_python_with_mpi
     asked=$(LD_PRELOAD=$build/src/.libs/libgpuio.so "$python" -c 'import ctypes
