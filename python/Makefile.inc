@@ -20,6 +20,7 @@ dist_python_package_DATA = \
   python/gpuio/_rebind.py \
   python/gpuio/_save.py \
   python/gpuio/_selection.py \
+  python/gpuio/_shared_file.py \
   python/gpuio/_state.py \
   python/gpuio/py.typed
 EXTRA_DIST += pyproject.toml python/pyproject.toml

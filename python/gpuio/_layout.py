@@ -59,7 +59,7 @@ def _open_to_write(name: str, mode: str) -> Iterator[Any]:
 
 @contextlib.contextmanager
 def _open_on_all_ranks(name: str, comm: Any) -> Iterator[Any]:
-    from ._mpi import name_for_mpi
+    from ._shared_file import name_for_mpi
 
     # gpuio compresses for a parallel file only if it serves that file's MPI-IO.
     with base.phil, _library.mpi_calls_of_hdf5(h5py.defs.__file__):

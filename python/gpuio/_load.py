@@ -39,9 +39,9 @@ def _open(team: _core.Team, name: str, stack: contextlib.ExitStack) -> tuple[Any
     if team.comm is None:
         file: Any = _core.PlainFile(name, True, {})
     else:
-        from . import _mpi
+        from . import _shared_file
 
-        file = _mpi.SharedFile(team, name, True, {})
+        file = _shared_file.SharedFile(team, name, True, {})
     stack.callback(file.close)
     with team.together():
         replaced = not os.path.samestat(held, os.stat(name))

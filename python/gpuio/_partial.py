@@ -13,6 +13,7 @@ import weakref
 from pathlib import Path
 
 _ACL = "system.posix_acl_access"
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 _SHARES_LOCKS = "ext4 xfs btrfs zfs tmpfs overlay lustre gpfs nfs nfs4 ceph".split()
 _NODE_LOCKS = {"localflock", "nolock", "local_lock=all", "local_lock=flock"}
 
@@ -61,9 +62,7 @@ class Partial:
     def __init__(self, path: str) -> None:
         self._path, self._replaced, self._folder = path, regular_file(path), os.path.dirname(path)
         self._of_path = f".gpuio-{_digest(os.fsencode(os.path.basename(path)))}-"
-        self._of_node = self._of_path + _digest(
-            Path("/proc/sys/kernel/random/boot_id").read_bytes()
-        )
+        self._of_node = self._of_path + _digest(_BOOT_ID.read_bytes())
         self._stem = os.path.join(self._folder, f"{self._of_node}-{secrets.token_hex(6)}")
         self.name = self._stem + ".partial"
         lock = os.open(self._stem + ".lock", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)

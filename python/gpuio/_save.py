@@ -88,7 +88,7 @@ class Saving:
         for key in _left_to_others(team, totals):
             entries.pop(key, None)
         if team.comm is not None:
-            from . import _mpi
+            from . import _shared_file
 
         with naming(self._path):
             with team.together():
@@ -96,7 +96,7 @@ class Saving:
                     self._partial = Partial(os.path.realpath(self._path))
                     self._partial.remove_dead_ones()
                     if team.comm is not None:
-                        _mpi.create(self._partial.name, hints)
+                        _shared_file.create(self._partial.name, hints)
                     self._partial.create()
                     offsets = _layout.create(self._partial.name, totals, bool(level))
                     self._partial.reserve()
@@ -107,7 +107,7 @@ class Saving:
             if team.comm is None:
                 self._file = _core.PlainFile(name, False, hints)
             else:
-                self._file = _mpi.SharedFile(team, name, False, hints)
+                self._file = _shared_file.SharedFile(team, name, False, hints)
             self._file.transfer(_catalog.parts(entries, totals, offsets))
 
     def _end(self, failure: BaseException | None) -> None:

@@ -531,6 +531,17 @@ class Processes(Case):
         self.assertEqual(set(self.folder.iterdir()), {self.path, other})
         self.assertEqual(self.open()["a"][()], 1)
 
+    def test_another_nodes_leftovers_stay_unless_its_locks_show(self):
+        with self.assertWarns(RuntimeWarning):
+            gpuio.save(self.path, {}, wait=False)
+        for mount, left in (("lustre", ["localflock"]), 2), (("fuse", []), 2), (("lustre", []), 0):
+            another_kernel = mock.Mock(read_bytes=lambda: b"another")
+            with mock.patch.multiple(
+                "gpuio._partial", _BOOT_ID=another_kernel, _mount=mock.Mock(return_value=mount)
+            ):
+                gpuio.save(self.path, {})
+            self.assertEqual(len(list(self.folder.glob(".*"))), left)
+
     def test_a_shard_needs_a_communicator_unless_the_process_is_alone(self):
         arrays = {"a": gpuio.Shard(np.ones(2))}
         with mock.patch.dict(os.environ, WORLD_SIZE="2"):

@@ -231,7 +231,7 @@ class Checkpoints(Case):
         self.assertEqual(os.listdir(self.folder), [self.path.name])
 
     def test_what_an_int_cannot_count_goes_in_parts(self):
-        with mock.patch("gpuio._mpi._LARGEST_COUNT", 100), windows_of(100):
+        with mock.patch("gpuio._mpi.LARGEST_COUNT", 100), windows_of(100):
             for kind in (OwnArray, devices.HostArray):
                 model = self.model()
                 gpuio.save(self.path, self.parts(model, WORLD, [kind])[1], WORLD)
@@ -329,9 +329,10 @@ class Checkpoints(Case):
         gpuio.save(self.path, {"a": OwnArray(values.T, np.transpose) if LAST else values}, WORLD)
 
     def test_a_load_gets_one_save_whenever_the_next_one_comes(self):
-        from gpuio import _layout, _mpi
+        from gpuio import _layout, _shared_file
 
-        for module, step in (_layout, "open_to_read"), (_mpi, "SharedFile"), (_mpi, "_Types"):
+        steps = (_layout, "open_to_read"), (_shared_file, "SharedFile"), (_shared_file, "Types")
+        for module, step in steps:
             saves = [self.folder / str(number) for number in range(4)]
             for number, path in enumerate([*saves, self.path]):
                 gpuio.save(path, numbered_save(number), WORLD)
