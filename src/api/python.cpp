@@ -84,7 +84,13 @@ using gpuio::reported;
 namespace wrapper = gpuio::wrapper;
 
 int gpuio_core_team_open(const MPI_Comm* comm, gpuio_team** team, gpuio_reason* reason) {
-  return reported(reason, [&] { *team = new gpuio_team(*comm, 0, nullptr, MPI_INFO_NULL); });
+  return reported(reason, [&] {
+    auto made = std::make_unique<gpuio_team>(*comm, 0, nullptr, MPI_INFO_NULL);
+    // Only ranks that cannot vote get a window without a limit.
+    if (made->window_size(GPUIO_ROUND_OF_ALL) == static_cast<size_t>(gpuio::kNoLimit))
+      throw std::runtime_error("the MPI has no communicator left for the ranks to agree on");
+    *team = made.release();
+  });
 }
 
 void gpuio_core_team_close(gpuio_team* team) { delete team; }
@@ -164,15 +170,6 @@ int gpuio_core_transfer_end(gpuio_transfer* transfer, gpuio_reason* reason) {
 
 int gpuio_core_drained(const MPI_File* file) {
   gpuio::File* open = gpuio::find_open_file(*file);
-  if (open == nullptr) return 1;
-  bool drained = true;
-  gpuio_reason ignored;  // The close will meet the failure again, and report it.
-  reported(&ignored, [&] {
-    for (const auto& write :
-         open->pending().unfinished([](gpuio::Pending::Kind) { return true; })) {
-      write->attend(false);
-      drained = drained && write->finished();
-    }
-  });
-  return drained ? 1 : 0;
+  gpuio::Engine::progress();
+  return open == nullptr || open->pending().unfinished().empty() ? 1 : 0;
 }

@@ -9,6 +9,7 @@
 #include "file/summary.hpp"
 #include "memory/arena.hpp"
 #include "memory/source.hpp"
+#include "store/io_queue.hpp"
 #include "support/threads.hpp"
 
 namespace gpuio {
@@ -29,8 +30,12 @@ class PlainTransfer::Ring {
                  {deferred ? Sync::none : owner.settings_.sync, owner.settings_.max_pinned,
                   route_.scratch, false, true, owner.settings_.kernel},
                  packed.begin}),
-        store_(*owner.file_, direction, places_, 0, route_.posix),
-        flow_(direction, source_, store_.stage(), route_.slots,
+        store_(*owner.file_, route_.posix),
+        requests_(route_.posix.depth,
+                  [this, direction](const Slot& slot) {
+                    return store_.move(direction, places_, slot.range, slot.data);
+                  }),
+        flow_(direction, source_, requests_, route_.slots,
               [this](Slot& slot) { return cut(slot); }) {}
 
   Flow& flow() { return flow_; }
@@ -45,15 +50,15 @@ class PlainTransfer::Ring {
  private:
   static Route route_for(const PlainTransfer& owner, Direction direction, const Buffer& buffer,
                          Range packed, bool deferred) {
-    // With one process on the file, no cache can be incoherent.
-    const FileSystem system = owner.volume_.parallel() ? owner.volume_.system : FileSystem::local;
+    // With one process on the file, it needs neither locks nor the MPI's own driver.
+    const FileSystem system = std::min(owner.volume_.system, FileSystem::cached);
     Facts facts{
         owner.settings_, owner.hints_, {system, owner.volume_.stripes_in(owner.places_.bounds())}};
     facts.direction = direction;
     facts.size = facts.mean_run = packed.size();
     facts.scattered = !buffer.layout().contiguous();
     facts.on_host = buffer.device() == nullptr && !deferred;
-    facts.deferred = deferred;
+    facts.call.deferred = deferred;
     return choose(facts);
   }
 
@@ -71,14 +76,15 @@ class PlainTransfer::Ring {
   Range left_;
   Route route_;
   Source source_;
-  PosixStore store_;  // Destroyed before the source: it waits until the file has left its slots.
+  PosixStore store_;
+  IoQueue requests_;  // Destroyed before those two: it waits until the file has left the slots.
   Flow flow_;
 };
 
 class PlainTransfer::Drain final : public Operation {
  public:
   Drain(const PlainTransfer& owner, std::unique_ptr<ArenaLease> copy, Range packed)
-      : Operation(kShare),
+      : Operation({kShare}),
         copy_(std::move(copy)),
         buffer_(copy_->data(), Layout::run(packed.size())),
         ring_(std::in_place, owner, Direction::write, buffer_, packed, true) {}
@@ -119,9 +125,9 @@ PlainTransfer::PlainTransfer(int descriptor, const char* name, const HintMap& hi
   FileIdentity identity("/proc/self/fd/" + std::to_string(descriptor));
   identity.look_up();
   volume_ = Volume::of(identity);
-  identity.name = identity.path = name_;
+  identity.name = name_;
   const bool writable = (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
-  file_ = Descriptor::open(identity, volume_.system, writable);
+  file_ = Descriptor::open(identity, volume_.system, writable, descriptor);
   if (!file_) throw system_error("cannot open " + name_, errno);
 }
 
@@ -147,16 +153,15 @@ void PlainTransfer::start(Direction direction, const Buffer& buffer) {
   Engine::submit(drain_);
 }
 
+// Engine::progress and Operation::wait call MPI, which may be another thread's alone.
 bool PlainTransfer::done() const {
-  if (drain_) drain_->attend(false);
-  return !drain_ || drain_->finished();
+  if (drain_ && !Engine::has_thread()) Engine::progress();
+  return !drain_ || drain_->ended();
 }
 
 void PlainTransfer::end() {
-  // Operation::wait would call MPI, which may have ended or belong to another thread.
-  for (Backoff backoff; drain_ && !drain_->finished();) backoff.pause_unless(drain_->attend(true));
+  for (Backoff backoff; !done();) backoff.pause_unless(false);
   if (drain_ && drain_->outcome().failure) throw Failure(*drain_->outcome().failure);
-  file_->close();
   if (settings_.stats != Report::none)
     print_totals(name_, 1, statistics_->totals(), settings_.stats);
 }

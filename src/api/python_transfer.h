@@ -10,13 +10,14 @@ namespace gpuio {
 
 class PlainTransfer {
  public:
-  // `places` says where in the file each of the buffer's packed bytes lies.
+  // `places` says where in the file each of the buffer's packed bytes lies. The descriptor
+  // stays the caller's, and open until the end.
   PlainTransfer(int descriptor, const char* name, const HintMap& hints, Layout places);
 
   // Returns once the buffer is free. With write-behind, the engine may still be writing a copy.
   void start(Direction direction, const Buffer& buffer);
   bool done() const;
-  void end();  // Waits, closes the file, and throws a failure of either.
+  void end();  // Waits, and throws a failure of the writing.
 
  private:
   class Ring;
