@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import ctypes
 import functools
 import hashlib
 import math
@@ -72,7 +73,14 @@ def samples(entries: Mapping[str, Entry]) -> dict[str, int]:
     }
     taken, end, sums = bytearray(), 0, {}
     arrays = [grid for pair in grids.values() for grid in pair]
-    _core.in_windows(_core.ALONE, False, arrays, lambda _, window: taken.extend(bytes(window)))
+    if size := sum(grid.nbytes for grid in arrays):
+        _core.rounds(
+            _core.ALONE,
+            False,
+            arrays,
+            [size],
+            lambda _, at: taken.extend(ctypes.string_at(at or 0, size)),
+        )
     for path, (grid, _) in grids.items():
         begin, end = end, end + 2 * grid.nbytes
         sums[path] = zlib.crc32(taken[begin:end])

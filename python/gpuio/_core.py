@@ -125,20 +125,6 @@ def rounds(
         raise raised[0]
 
 
-def in_windows(
-    team: Team, reading: bool, arrays: Sequence[Array], call: Callable[[int, Any], None]
-) -> None:
-    """Gives `call` one piece after another of the arrays' bytes, and where it starts among them."""
-    total, step = sum(one.nbytes for one in arrays), window_bytes(True)
-    ends = [min(begin + step, total) for begin in range(0, total, step)]
-
-    def with_bytes(i: int, window: int | None) -> None:
-        size = ends[i] - i * step if window else 0
-        call(i * step, (ctypes.c_char * size).from_address(window) if window else bytearray())
-
-    rounds(team, reading, arrays, ends, with_bytes)
-
-
 class PlainFile:
     """A checkpoint's file, in a process that uses no MPI for it."""
 

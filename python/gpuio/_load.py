@@ -36,7 +36,7 @@ def _open(team: _core.Team, name: str, stack: contextlib.ExitStack) -> tuple[Any
             if team.rank == 0:
                 raise
             by_h5py = error
-    if team.comm is None:
+    if team.size == 1:  # Its host memory would be left to the MPI, which gets some strides wrong.
         file: Any = _core.PlainFile(name, True, {})
     else:
         from . import _shared_file

@@ -18,8 +18,8 @@ from ._library import library
 from ._protocols import describe, note_change
 
 # Without the large-count calls, which many MPIs lack or get wrong, a count is an int.
-LARGEST_COUNT = 1 << 30
-_NOTHING: list[Any] = [None, 0, MPI.BYTE]
+_LARGEST_COUNT = 1 << 30
+NOTHING: list[Any] = [None, 0, MPI.BYTE]
 _ERRNO_OF = {
     MPI.ERR_NO_SPACE: errno.ENOSPC,
     MPI.ERR_QUOTA: errno.EDQUOT,
@@ -37,10 +37,10 @@ class Types(contextlib.ExitStack):
         return datatype
 
     def repeat(self, inner: Any, count: int, stride: int) -> Any:
-        if count > LARGEST_COUNT:
-            parts, rest = divmod(count, LARGEST_COUNT)
-            step = LARGEST_COUNT * stride
-            pieces = [(1, 0, self.repeat(self.repeat(inner, LARGEST_COUNT, stride), parts, step))]
+        if count > _LARGEST_COUNT:
+            parts, rest = divmod(count, _LARGEST_COUNT)
+            step = _LARGEST_COUNT * stride
+            pieces = [(1, 0, self.repeat(self.repeat(inner, _LARGEST_COUNT, stride), parts, step))]
             last = [(1, parts * step, self.repeat(inner, rest, stride))] if rest else []
             return self.kept(MPI.Datatype.Create_struct(*zip(*pieces, *last)))
         if stride == inner.extent:
@@ -59,7 +59,7 @@ class Types(contextlib.ExitStack):
     def bytes_of(self, arrays: Sequence[Array]) -> Any:
         pieces = [
             (one.nbytes, one.address, MPI.BYTE)
-            if one.is_dense and one.nbytes <= LARGEST_COUNT
+            if one.is_dense and one.nbytes <= _LARGEST_COUNT
             else (1, one.address, self.strided(MPI.BYTE, one))
             for one in arrays
         ]
@@ -120,7 +120,7 @@ def transfer(file: Any, source: object, offset: Any, reading: bool, collective: 
     call = getattr(file, method + ("_all" if collective else ""))
     with Types() as types, as_os_error():
         try:
-            array, message, copy = describe(source, writable=reading), _NOTHING, None
+            array, message, copy = describe(source, writable=reading), NOTHING, None
             at = () if offset is None else (operator.index(offset),)
             if (first := at[0] if at else file.Get_position()) < 0:
                 raise ValueError(f"its offset, {offset}, is negative")
@@ -147,7 +147,7 @@ def transfer(file: Any, source: object, offset: Any, reading: bool, collective: 
                 note_change(source)
         except Exception:
             if collective:  # The other ranks are waiting in the call.
-                call(*(() if offset is None else (0,)), _NOTHING)
+                call(*(() if offset is None else (0,)), NOTHING)
             raise
         call(*at, message, status := MPI.Status())
         if array.nbytes == 0:

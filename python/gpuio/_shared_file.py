@@ -8,10 +8,10 @@ from typing import Any
 
 from mpi4py import MPI
 
-from . import _core, _mpi
+from . import _core
 from ._array import Part
 from ._library import library
-from ._mpi import Types, as_os_error
+from ._mpi import NOTHING, Types, as_os_error
 
 
 def name_for_mpi(path: str) -> str:
@@ -42,52 +42,26 @@ class SharedFile:
     def __init__(
         self, team: _core.Team, path: str, reading: bool, hints: Mapping[str, str]
     ) -> None:
-        # ROMIO's sieving takes time in the square of a host array's size, and needs file locks.
-        hints = {"romio_ds_read": "disable", **hints, "romio_ds_write": "disable"}
         # A checkpoint is renamed after the close, so that must wait for the data.
-        hints.update(gpuio_enable="true", gpuio_wait_at_close="true")
+        hints = {**hints, "gpuio_enable": "true", "gpuio_wait_at_close": "true"}
         self._team, self._reading = team, reading
         mode = MPI.MODE_RDONLY if reading else MPI.MODE_WRONLY
         self._file = _open(team, team.comm, path, mode, hints)
 
-    def _move(self, offset: int, data: Any, datatype: Any = MPI.BYTE) -> None:
-        count = len(data) if datatype == MPI.BYTE else 1
-        call = self._file.Read_at_all if self._reading else self._file.Write_at_all
-        # With HDF5 loaded, gpuio defers only the host memory that it is told is raw data.
-        library.gpuio_core_may_defer(None, ctypes.c_size_t(1 << 62))
-        try:
-            with as_os_error():
-                call(offset, [data, count, datatype], status := MPI.Status())
-        finally:
-            library.gpuio_core_may_defer(None, ctypes.c_size_t(0))
-        if count > 0 and status.Get_count(datatype) != count:
-            raise OSError(f"only {status.Get_elements(MPI.BYTE)} bytes were transferred")
-
     def transfer(self, parts: Sequence[Part]) -> None:
-        # The MPI may be left to move host memory. It may count in an int and get strides wrong.
-        staged: list[Part] = []
-        direct: list[Part] = []
-        room = _mpi.LARGEST_COUNT
-        for part in parts:
-            size = 0 if part[0].on_device else part[0].nbytes
-            fits = size == 0 or (size <= room and part[0].is_dense)
-            room -= size * fits
-            (direct if fits else staged).append(part)
-        for chosen in staged, direct:
-            if not self._team.any(bool(chosen)):
-                continue
-            arrays = [array for array, _ in chosen]
-            with Types() as types:
-                with self._team.together():
-                    view = types.bytes_of([place for _, place in chosen])
-                    memory = types.bytes_of(arrays if chosen is direct else [])
-                with self._team.together(), as_os_error():
-                    self._file.Set_view(0, MPI.BYTE, view)
-                if chosen is staged:
-                    _core.in_windows(self._team, self._reading, arrays, self._move)
-                    continue
-                with self._team.together():
-                    self._move(0, MPI.BOTTOM if arrays else bytearray(), memory)
+        """In one call, since write-behind would have a second one wait for the first."""
+        call = self._file.Read_all if self._reading else self._file.Write_all
+        with Types() as types:
+            with self._team.together():
+                memory, view = (types.bytes_of([part[side] for part in parts]) for side in (0, 1))
+            with self._team.together(), as_os_error():
+                self._file.Set_view(0, MPI.BYTE, view)
+                # With HDF5 loaded, gpuio defers only the host memory that it is told is raw data.
+                library.gpuio_core_may_defer(None, ctypes.c_size_t(1 << 62))
+                types.callback(library.gpuio_core_may_defer, None, ctypes.c_size_t(0))
+                call([MPI.BOTTOM, 1, memory] if parts else NOTHING, status := MPI.Status())
+                if parts and status.Get_count(memory) != 1:
+                    raise OSError(f"only {status.Get_elements(MPI.BYTE)} bytes were transferred")
 
     def done(self) -> bool:
         return bool(library.gpuio_core_drained(ctypes.c_void_p(MPI._addressof(self._file))))

@@ -230,8 +230,23 @@ class Checkpoints(Case):
                 self.expect_loaded(model, comm)
         self.assertEqual(os.listdir(self.folder), [self.path.name])
 
+    def test_random_strides(self):
+        for case in range(12):
+            comm = MPI.COMM_SELF if case % 3 == 0 else WORLD
+            path = self.folder / str(RANK if comm.size == 1 else "all")
+            shape = tuple(self.random.integers(1, 20, case % 4 + 1).tolist())
+            whole, view = devices.random_view(self.random, shape)
+            values = [noise(self.random, whole, "f4") for _ in range(comm.size)]
+            kind = devices.HostArray if case < 9 else OwnArray
+            gpuio.save(path, {"a": gpuio.Shard(kind(values[comm.rank], view), -1)}, comm)
+            with h5py.File(path) as file:
+                assert_array_equal(file["a"], np.concatenate([view(v) for v in values], -1))
+            gpuio.load(path, {"a": gpuio.Shard(out := kind(values[0] * 0, view), -1)}, comm)
+            view(out.initial)[...] = view(values[comm.rank])
+            assert_array_equal(out.whole(), out.initial)
+
     def test_what_an_int_cannot_count_goes_in_parts(self):
-        with mock.patch("gpuio._mpi.LARGEST_COUNT", 100), windows_of(100):
+        with mock.patch("gpuio._mpi._LARGEST_COUNT", 100):
             for kind in (OwnArray, devices.HostArray):
                 model = self.model()
                 gpuio.save(self.path, self.parts(model, WORLD, [kind])[1], WORLD)
@@ -349,15 +364,10 @@ class Checkpoints(Case):
     def test_strided_host_arrays_are_not_copied_at_once(self):
         arrays = {str(i): gpuio.Shard(np.full((1, 1 << 15), i)[:, ::2]) for i in range(32)}
         tracemalloc.start()
-        with (
-            windows_of(1 << 18),
-            mock.patch("gpuio._core.rounds", wraps=gpuio._core.rounds) as rounds,
-        ):
-            gpuio.save(self.path, arrays, WORLD)
+        gpuio.save(self.path, arrays, WORLD)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         self.assertLess(peak, 1 << 20)
-        self.assertEqual(len(rounds.call_args.args[3]), 16)
         with h5py.File(self.path) as file:
             assert_array_equal(
                 [file[key] for key in arrays],
@@ -377,7 +387,8 @@ class Checkpoints(Case):
             while not saving.done():
                 pass
         if RANK == 0:
-            self.assertEqual(printed[0]["paths"]["deferred"]["bytes"], values.nbytes * 3 // 4)
+            expected = {"calls": RANKS, "bytes": values.nbytes * 3 // 4}
+            self.assertEqual(printed[0]["paths"]["deferred"], expected)
         with h5py.File(self.path) as file:
             assert_array_equal(file["dense"], values[0])
             assert_array_equal(file["strided"], values[1, :, ::2])
