@@ -134,6 +134,9 @@ def compare(title, model, methods):
         verify(model, steps[1])
     for _ in range(REPEATS):
         for name, steps in methods.items():
+            # A virtual machine is slow to fill pages that the last method has not used.
+            os.unlink(PATH)
+            steps[0]()
             os.unlink(PATH)
             for step, taken in zip(steps, times[name]):
                 taken.append(seconds_of(step))
