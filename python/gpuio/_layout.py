@@ -18,6 +18,7 @@ from ._errors import named, naming
 from ._state import Entry, from_json, key_of, spelled
 
 _FORMAT = ("v110", "latest")  # The oldest in which all metadata has checksums.
+_SURVIVES_A_FAILED_CLOSE = (1, 14, 6)
 _ENCODING = "gpuio_encoding"
 _SMALLEST_COMPRESSED, _CHUNK_BYTES = 4 << 10, 1 << 20
 _IN_UTF8 = h5py.h5p.create(h5py.h5p.LINK_CREATE)
@@ -58,12 +59,21 @@ def _open_to_write(name: str, mode: str) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def _open_on_all_ranks(name: str, comm: Any) -> Iterator[Any]:
-    from ._shared_file import name_for_mpi
+def _open_to_compress(name: str, comm: Any) -> Iterator[Any]:
+    if comm is not None:
+        from ._shared_file import name_for_mpi
 
-    # gpuio compresses for a parallel file only if it serves that file's MPI-IO.
-    with base.phil, _library.mpi_calls_of_hdf5(h5py.defs.__file__):
-        with h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm) as file:
+        # gpuio compresses for a parallel file only if it serves that file's MPI-IO.
+        with base.phil, _library.mpi_calls_of_hdf5(h5py.defs.__file__):
+            with h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm) as file:
+                yield file
+    elif h5py.version.hdf5_version_tuple >= _SURVIVES_A_FAILED_CLOSE:
+        # A parallel HDF5 hides that a sink is serial, and gpuio would then not compress. With no
+        # cache, a chunk's failure comes in its write, and not where h5py would ignore it.
+        with h5py.File(name, "r+", libver=_FORMAT, rdcc_nbytes=0) as file:
+            yield file
+    else:
+        with _open_to_write(name, "r+") as file:
             yield file
 
 
@@ -119,8 +129,7 @@ def compress(
         with team.together():
             if not parallel and turn != team.rank:
                 continue
-            opened = _open_on_all_ranks(name, team.comm) if parallel else _open_to_write(name, "r+")
-            with opened as file:
+            with _open_to_compress(name, team.comm if parallel else None) as file:
                 for path, total in totals.items():
                     element = total.form.element
                     assert element
