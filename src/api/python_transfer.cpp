@@ -2,15 +2,16 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
 #include "engine/flow.hpp"
 #include "file/summary.hpp"
-#include "memory/arena.hpp"
 #include "memory/source.hpp"
 #include "store/io_queue.hpp"
 #include "support/threads.hpp"
+#include "writebehind/arena.hpp"
 
 namespace gpuio {
 
@@ -133,35 +134,51 @@ PlainTransfer::PlainTransfer(int descriptor, const char* name, const HintMap& hi
 
 void PlainTransfer::start(Direction direction, const Buffer& buffer) {
   const Statistics::Scope recording(statistics_.get());
-  const Bytes size = buffer.layout().size();
-  if (size == 0) return;
-  auto copy = direction == Direction::write ? ArenaLease::take(size, 1, buffer.device(), settings_)
-                                            : nullptr;
-  const Range later{copy ? size - copy->size() : size, size};
-  if (later.begin > 0) {
-    count(Path::pipeline, later.begin);
-    Ring(*this, direction, buffer, {0, later.begin}, false).finish();
+  std::vector<Operation::Pointer> drains;
+  Bytes head = buffer.layout().size();
+  // The end goes to the budget, which may come in several pieces, and the start to the file.
+  while (direction == Direction::write && head > 0) {
+    auto copy = ArenaLease::take(head, 1, buffer.device(), settings_);
+    if (!copy) break;
+    const Range later{head - copy->size(), head};
+    Mover mover(buffer, direction,
+                {settings_.sync, settings_.max_pinned, within_cap(settings_, 2 * kMostScratch) / 2,
+                 true, copy->pinned(), settings_.kernel});
+    mover.start(later, copy->data());
+    mover.finish();
+    count(Path::deferred, later.size());
+    drains.push_back(std::make_shared<Drain>(*this, std::move(copy), later));
+    head = later.begin;
   }
-  if (!copy) return;
-  Mover mover(buffer, direction,
-              {settings_.sync, settings_.max_pinned, within_cap(settings_, 2 * kMostScratch) / 2,
-               true, copy->pinned(), settings_.kernel});
-  mover.start(later, copy->data());
-  mover.finish();
-  count(Path::deferred, later.size());
-  drain_ = std::make_shared<Drain>(*this, std::move(copy), later);
-  Engine::submit(drain_);
+  if (head > 0) {
+    count(Path::pipeline, head);
+    Ring(*this, direction, buffer, {0, head}, false).finish();
+  }
+  // A drain uses this object, so none may be left running when a failure destroys it.
+  drains_.reserve(drains.size());
+  try {
+    for (const Operation::Pointer& drain : drains) {
+      Engine::submit(drain);
+      drains_.push_back(drain);
+    }
+  } catch (const std::exception&) {
+    end();
+    throw;
+  }
 }
 
 // Engine::progress and Operation::wait call MPI, which may be another thread's alone.
 bool PlainTransfer::done() const {
-  if (drain_ && !Engine::has_thread()) Engine::progress();
-  return !drain_ || drain_->ended();
+  if (!drains_.empty() && !Engine::has_thread()) Engine::progress();
+  return std::all_of(drains_.begin(), drains_.end(),
+                     [](const Operation::Pointer& drain) { return drain->ended(); });
 }
 
 void PlainTransfer::end() {
   for (Backoff backoff; !done();) backoff.pause_unless(false);
-  if (drain_ && drain_->outcome().failure) throw Failure(*drain_->outcome().failure);
+  for (const Operation::Pointer& drain : drains_) {
+    if (drain->outcome().failure) throw Failure(*drain->outcome().failure);
+  }
   if (settings_.stats != Report::none)
     print_totals(name_, 1, statistics_->totals(), settings_.stats);
 }

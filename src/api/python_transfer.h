@@ -30,7 +30,7 @@ class PlainTransfer {
   Volume volume_;
   std::unique_ptr<Descriptor> file_;
   std::unique_ptr<Statistics> statistics_;
-  Operation::Pointer drain_;
+  std::vector<Operation::Pointer> drains_;
 };
 
 }  // namespace gpuio
