@@ -112,8 +112,9 @@ def move(dataset: Any, array: Array, index: object, reading: bool, team: _core.T
         _core.rounds(team, reading, boxes, ends, in_window)
 
 
-def move_box(dataset: Any, array: Array, start: Shape, reading: bool, team: _core.Team) -> None:
-    move(dataset, array, tuple(slice(i, i + n) for i, n in zip(start, array.shape)), reading, team)
+def move_box(dataset: Any, array: Array, start: Shape, reading: bool) -> None:
+    box = tuple(slice(i, i + n) for i, n in zip(start, array.shape))
+    move(dataset, array, box, reading, _core.ALONE)
 
 
 def transfer(dataset: Any, source: object, index: object, reading: bool, collective: bool) -> None:

@@ -9,10 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import h5py
-from h5py._hl import base
 
-from . import _core, _hdf5, _library
-from ._array import Array, Shape, replaced
+from . import _core, _hdf5
+from ._array import replaced
 from ._catalog import Total
 from ._errors import named, naming
 from ._state import Entry, from_json, key_of, spelled
@@ -58,23 +57,12 @@ def _open_to_write(name: str, mode: str) -> Iterator[Any]:
                 raise sink.failure
 
 
-@contextlib.contextmanager
-def _open_to_compress(name: str, comm: Any) -> Iterator[Any]:
-    if comm is not None:
-        from ._shared_file import name_for_mpi
-
-        # gpuio compresses for a parallel file only if it serves that file's MPI-IO.
-        with base.phil, _library.mpi_calls_of_hdf5(h5py.defs.__file__):
-            with h5py.File(name_for_mpi(name), "r+", "mpio", _FORMAT, comm=comm) as file:
-                yield file
-    elif h5py.version.hdf5_version_tuple >= _SURVIVES_A_FAILED_CLOSE:
-        # A parallel HDF5 hides that a sink is serial, and gpuio would then not compress. With no
-        # cache, a chunk's failure comes in its write, and not where h5py would ignore it.
-        with h5py.File(name, "r+", libver=_FORMAT, rdcc_nbytes=0) as file:
-            yield file
-    else:
-        with _open_to_write(name, "r+") as file:
-            yield file
+def _open_to_compress(name: str) -> Any:
+    if h5py.version.hdf5_version_tuple < _SURVIVES_A_FAILED_CLOSE:
+        return _open_to_write(name, "r+")
+    # A parallel HDF5 hides that a sink is serial, and gpuio would then not compress. With no
+    # cache, a chunk's failure comes in its write, and not where h5py would ignore it.
+    return h5py.File(name, "r+", libver=_FORMAT, rdcc_nbytes=0)
 
 
 def _create_dataset(file: Any, path: str, total: Total, properties: Any) -> Any:
@@ -109,8 +97,9 @@ def create(name: str, totals: Mapping[str, Total], compress: bool) -> dict[str, 
     return offsets
 
 
-def _deflated(shape: Shape, size: int, level: int) -> Any:
+def _deflated(total: Total, level: int) -> Any:
     """Chunks that are nearly cubes suit a restart on any decomposition."""
+    shape, size = total.shape, total.nbytes // math.prod(total.shape)
     while math.prod(shape) * size > _CHUNK_BYTES:
         shape = replaced(shape, shape.index(max(shape)), math.ceil(max(shape) / 2))
     properties = _properties()
@@ -123,27 +112,18 @@ def _deflated(shape: Shape, size: int, level: int) -> Any:
 def compress(
     team: _core.Team, name: str, totals: Mapping[str, Total], mine: Mapping[str, Entry], level: int
 ) -> None:
-    """Collective. A serial h5py lets only one rank at a time have the file."""
-    parallel = team.size > 1 and h5py.get_config().mpi
-    for turn in range(1 if parallel else team.size):
+    """Collective. The ranks take turns, since parallel HDF5 hangs once a write has failed."""
+    for turn in range(team.size):
         with team.together():
-            if not parallel and turn != team.rank:
+            if turn != team.rank:
                 continue
-            with _open_to_compress(name, team.comm if parallel else None) as file:
+            with _open_to_compress(name) as file:
                 for path, total in totals.items():
-                    element = total.form.element
-                    assert element
                     if turn == 0:
-                        _create_dataset(
-                            file, path, total, _deflated(total.shape, element.size, level)
-                        )
-                    nothing = Array.dense(0, (0,) * len(total.shape), element)
-                    _, array, start, _ = mine.get(path) or (None, None, nothing.shape, None)
-                    with naming(spelled("arrays", path)):
-                        ranks = team if parallel else _core.ALONE
-                        _hdf5.move_box(
-                            open_dataset(file, path), array or nothing, start, False, ranks
-                        )
+                        _create_dataset(file, path, total, _deflated(total, level))
+                    if (own := mine.get(path)) and own.array:
+                        with naming(spelled("arrays", path)):
+                            _hdf5.move_box(open_dataset(file, path), own.array, own.start, False)
 
 
 def open_dataset(file: Any, path: str) -> Any:

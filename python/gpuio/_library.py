@@ -101,12 +101,12 @@ def _check_mpi(programs: str, gpuios: str) -> None:
         )
 
 
-def _redirection(callers: list[ctypes.CDLL], ours: ctypes.CDLL, *prefixes: str) -> Redirection:
+def _redirection(caller: ctypes.CDLL, ours: ctypes.CDLL, *prefixes: str) -> Redirection:
     def definition(name: str) -> int | None:
         path = name.startswith(prefixes) and _file_defining(ours, name)
         return _address(ours, name) if path and Path(path).name.startswith("libgpuio") else None
 
-    return Redirection(callers, definition)
+    return Redirection(caller, definition)
 
 
 def _load() -> ctypes.CDLL:
@@ -119,26 +119,16 @@ def _load() -> ctypes.CDLL:
     gpuio = _load_gpuio()
     _check_mpi(programs_mpi, _file_defining(gpuio, _MPI_LANDMARK) or programs_mpi)
     if not hasattr(_process, "gpuio_file_order_after"):
-        _redirection([mpi4py], gpuio, "MPI_").swap()
+        _redirection(mpi4py, gpuio, "MPI_").swap()
     return gpuio
 
 
 library = _load()
 
 
-def _hdf5_wrapper() -> ctypes.CDLL:
-    """If gpuio was built without HDF5, a library that defines none of its functions."""
-    path = Path(_file_defining(library, "gpuio_flush") or "").with_name("libgpuio-hdf5.so.0")
-    return ctypes.CDLL(str(path)) if path.exists() else library
-
-
 @functools.cache
 def hdf5_calls(h5py: str) -> Redirection:
-    """Sends that extension's H5Dwrite and H5Dread through gpuio."""
-    return _redirection([ctypes.CDLL(h5py)], _hdf5_wrapper(), "H5Dwrite", "H5Dread")
-
-
-def mpi_calls_of_hdf5(h5py: str) -> Redirection:
-    """The wrapper's too, since it makes one to learn where HDF5's go."""
-    hdf5, wrapper = ctypes.CDLL(_file_defining(ctypes.CDLL(h5py), "H5open")), _hdf5_wrapper()
-    return _redirection([hdf5] if wrapper is library else [hdf5, wrapper], library, "MPI_")
+    """Sends that extension's H5Dwrite and H5Dread through gpuio, if it was built with HDF5."""
+    path = Path(_file_defining(library, "gpuio_flush") or "").with_name("libgpuio-hdf5.so.0")
+    ours = ctypes.CDLL(str(path)) if path.exists() else library
+    return _redirection(ctypes.CDLL(h5py), ours, "H5Dwrite", "H5Dread")

@@ -90,7 +90,7 @@ def load(path: str | os.PathLike[str], into: Mapping[str, object], comm: Any = N
                         raise by_h5py
                     with naming(spelled("into", key)):
                         dataset = _layout.open_dataset(by_h5py, key)
-                        _hdf5.move_box(dataset, array, start, True, _core.ALONE)
+                        _hdf5.move_box(dataset, array, start, True)
         with naming(path):
             file.transfer(_catalog.parts(entries, totals, offsets))
     for key in values.keys() & entries.keys():

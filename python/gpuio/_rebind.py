@@ -55,11 +55,10 @@ def _protect(address: int, protection: int) -> None:
 class Redirection:
     """Of each import for whose name `definition` gives an address. Leaving a `with` undoes it."""
 
-    def __init__(self, callers: list[ctypes.CDLL], definition: Callable[[str], int | None]) -> None:
+    def __init__(self, library: ctypes.CDLL, definition: Callable[[str], int | None]) -> None:
         read_only = _read_only_ranges()
         self._slots = [
             (ctypes.c_uint64.from_address(at), any(at in span for span in read_only), [wanted])
-            for library in callers
             for name, at in _imports(library)
             # An empty slot is a weak import of a function that the library is to do without.
             if (wanted := definition(name)) and _words(at, 1) != [0]

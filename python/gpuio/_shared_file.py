@@ -14,18 +14,16 @@ from ._library import library
 from ._mpi import NOTHING, Types, as_os_error
 
 
-def name_for_mpi(path: str) -> str:
-    """ROMIO takes what comes before a colon for the name of a file system."""
-    return "ufs:" + path if ":" in path and MPI.get_vendor()[0] != "Open MPI" else path
-
-
 def _open(team: _core.Team, comm: Any, path: str, mode: int, hints: Mapping[str, str]) -> Any:
+    # ROMIO takes what comes before a colon for the name of a file system.
+    if ":" in path and MPI.get_vendor()[0] != "Open MPI":
+        path = "ufs:" + path
     info = MPI.Info.Create()
     try:
         with team.together(), as_os_error():
             info.update(hints)
         with team.together(), as_os_error():
-            return MPI.File.Open(comm, name_for_mpi(path), mode, info)
+            return MPI.File.Open(comm, path, mode, info)
     finally:
         info.Free()
 

@@ -409,6 +409,12 @@ class Checkpoints(Case):
                     )
                 self.assertEqual(caught.exception.errno, errno.EFBIG, caught.exception)
 
+    def test_a_compressed_save_that_does_not_fit_fails_on_every_rank(self):
+        arrays = {"a": gpuio.Shard(self.random.random(1 << 18))}
+        with file_size_limit(RANKS - 1 << 21), self.assertRaises(OSError) as caught:
+            gpuio.save(self.path, arrays, WORLD, compression=1)
+        self.assertEqual(caught.exception.errno, errno.EFBIG, caught.exception)
+
     def test_with_write_behind_the_arrays_are_free_before_the_wait(self):
         values = noise(self.random, (RANKS, 100_000), "f8")
         mine = OwnArray(values[RANK : RANK + 1])
