@@ -6,6 +6,7 @@ Nothing here starts MPI or a GPU driver, and the order of the program's imports 
 from __future__ import annotations
 
 import ctypes
+import functools
 import importlib.util
 import os
 import shutil
@@ -15,7 +16,7 @@ from pathlib import Path
 # First, so that the C++ library is the environment's own and not the one that libgpuio would find.
 import numpy  # noqa: F401
 
-from ._rebind import rebind
+from ._rebind import Redirection
 
 _SONAME = "libgpuio.so.0"
 # No profiler defines this, so it tells which library is the MPI.
@@ -54,12 +55,15 @@ def _load_gpuio() -> ctypes.CDLL:
     preloaded = _file_defining(_process, "gpuio_file_order_after")
     installed = (str(folder / _SONAME) for folder in _folders() if (folder / _SONAME).exists())
     try:
-        return ctypes.CDLL(preloaded or next(installed, _SONAME))
-    except OSError as error:
+        gpuio = ctypes.CDLL(preloaded or next(installed, _SONAME))
+        gpuio["gpuio_core_rounds"]  # A library that is older than this package lacks it.
+    except (OSError, AttributeError) as error:
         raise ImportError(
             f"cannot load gpuio's library: {error}. This package is only its Python interface. "
-            "Install gpuio, and run: export GPUIO_PREFIX=THE_FOLDER_THAT_IT_IS_INSTALLED_IN"
+            "In a clone of the same version, run: autoreconf -i && ./configure "
+            "--prefix=$HOME/gpuio && make install && export GPUIO_PREFIX=$HOME/gpuio"
         ) from None
+    return gpuio
 
 
 def _load_mpi4py() -> ctypes.CDLL | None:
@@ -97,6 +101,14 @@ def _check_mpi(programs: str, gpuios: str) -> None:
         )
 
 
+def _redirection(caller: ctypes.CDLL, ours: ctypes.CDLL, *prefixes: str) -> Redirection:
+    def definition(name: str) -> int | None:
+        path = name.startswith(prefixes) and _file_defining(ours, name)
+        return _address(ours, name) if path and Path(path).name.startswith("libgpuio") else None
+
+    return Redirection(caller, definition)
+
+
 def _load() -> ctypes.CDLL:
     mpi4py = _load_mpi4py()
     programs_mpi = _file_defining(mpi4py, _MPI_LANDMARK) if mpi4py is not None else None
@@ -106,15 +118,17 @@ def _load() -> ctypes.CDLL:
     ctypes.CDLL(programs_mpi, os.RTLD_GLOBAL)
     gpuio = _load_gpuio()
     _check_mpi(programs_mpi, _file_defining(gpuio, _MPI_LANDMARK) or programs_mpi)
-
-    def gpuios_own(name: str) -> int | None:
-        ours = name.startswith("MPI_") and _file_defining(gpuio, name) == path
-        return _address(gpuio, name) if ours else None
-
     if not hasattr(_process, "gpuio_file_order_after"):
-        path = _file_defining(gpuio, "gpuio_file_order_after")
-        rebind(mpi4py, gpuios_own)
+        _redirection(mpi4py, gpuio, "MPI_").swap()
     return gpuio
 
 
 library = _load()
+
+
+@functools.cache
+def hdf5_calls(h5py: str) -> Redirection:
+    """Sends that extension's H5Dwrite and H5Dread through gpuio, if it was built with HDF5."""
+    path = Path(_file_defining(library, "gpuio_flush") or "").with_name("libgpuio-hdf5.so.0")
+    ours = ctypes.CDLL(str(path)) if path.exists() else library
+    return _redirection(ctypes.CDLL(h5py), ours, "H5Dwrite", "H5Dread")
