@@ -99,7 +99,7 @@ int gpuio_core_team_vote(gpuio_team* team, int64_t* value, int code, gpuio_reaso
   return reported(reason, [&] {
     std::optional<wrapper::Failure> own;
     if (code != 0) own.emplace(code, reason->text);
-    *value = gpuio::team_or_process(team).agree(*value, own);
+    *value = gpuio::team_or_process(team).agree({*value}, own)[0];
   });
 }
 
@@ -123,13 +123,14 @@ int gpuio_core_rounds(gpuio_team* team, gpuio_direction direction, gpuio_arrays 
                       gpuio_reason* reason) {
   return reported(reason, [&] {
     std::optional<wrapper::Memory> memory;
-    wrapper::Rounds rounds(gpuio::team_or_process(team), direction, team != nullptr,
-                           wrapper::kInvalid);
+    const wrapper::Elements bytes{1, 1};
+    wrapper::Rounds rounds(gpuio::team_or_process(team),
+                           {direction, team != nullptr, false, wrapper::kInvalid});
     const auto plan = [&] {
       memory = gpuio::memory_of(arrays);
       for (size_t i = 0; i < count; ++i) {
-        const int64_t begin = i > 0 ? ends[i - 1] : 0;
-        rounds.add(0, *memory, {wrapper::run(begin, ends[i] - begin)}, 0);
+        const wrapper::Index begin = i > 0 ? ends[i - 1] : 0;
+        rounds.add(0, *memory, bytes, wrapper::Range{begin, ends[i] - begin});
       }
     };
     rounds.run(plan, [&](const wrapper::Round& round) -> std::optional<wrapper::Failure> {
