@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The werror build's door, as it is, under conda-forge's newer HDF5s, its parallel netCDF and their
+# The werror build's frontend, as it is, under conda-forge's newer HDF5s, its parallel netCDF and their
 # MPICH.
 # shellcheck source=scripts/lib/conda.sh
 source "${root:?}/scripts/lib/conda.sh"
@@ -35,18 +35,30 @@ add_version() {
   add_to_suite "set(GPUIO_TEST_PREFIX hdf5-$version/)" "set(GPUIO_BUILD_DIR [[$build]])" \
     "gpuio_add_hdf5_suite(NAME $driver DRIVER $driver PROGRAM [[$folder/suite]] GROWTH
        MPIEXEC [[$prefix/bin/mpiexec]] ENV $settings)"
+  if [[ -f $build/test/compress/suite ]]; then
+    quietly "$folder/make.log" make -C "$folder" -j "$JOBS" -f "$root/test/hdf5/other_version.mk" \
+      BUILD="$build" PREFIX="$prefix" compress_suite
+    add_to_suite "gpuio_add_compress_suite(NAME compress.$driver DRIVER $driver ALL
+      PROGRAM [[$folder/compress_suite]] MPIEXEC [[$prefix/bin/mpiexec]] ENV $settings)"
+  fi
   [[ ${2-} == h5py ]] || return 0
   add_to_suite "gpuio_add_test(NAME h5py LABELS hdf5 ENV $settings
     COMMAND src/tools/gpuio-run [[$prefix/bin/python]] [[$root/test/hdf5/host_arrays.py]])"
   if [[ -f $build/src/.libs/libgpuio-netcdf.so ]]; then
     quietly "$folder/make.log" make -C "$folder" -j "$JOBS" -f "$root/test/hdf5/other_version.mk" \
-      BUILD="$build" PREFIX="$prefix" netcdf_suite
+      BUILD="$build" PREFIX="$prefix" netcdf_suite checkpoint-netcdf
+    add_to_suite "gpuio_add_test(NAME writebehind.netcdf.kills DRIVER $driver PROCESSORS 2
+      ENV $settings [[MPIEXEC=$prefix/bin/mpiexec]] [[PROGRAMS=$folder]]
+      COMMAND [[$root/test/writebehind/checkpoint.sh]] netcdf 2 kills)"
     add_to_suite "gpuio_add_netcdf_suite(NAME netcdf.$driver DRIVER $driver PARALLEL
       PROGRAM [[$folder/netcdf_suite]] MPIEXEC [[$prefix/bin/mpiexec]] ENV $settings)"
   fi
+  [[ ! -f $build/test/compress/suite ]] || add_to_suite "gpuio_add_test(NAME compress.python
+    DRIVER $driver LABELS hdf5 ENV [[PYTHON=$prefix/bin/python]]
+    COMMAND [[$root/test/compress/programs.sh]] python)"
   # The Python package, in an environment whose MPI is not the one that gpuio was built for.
   add_to_suite "gpuio_add_python_tests([[PYTHON=$prefix/bin/python]])"
 }
 
-add_version 1.14 h5py pip setuptools 'libnetcdf=*=mpi_mpich*'
+add_version 1.14 h5py 'h5py=*=mpi_mpich*' mpi4py pip setuptools 'libnetcdf=*=mpi_mpich*'
 add_version 2

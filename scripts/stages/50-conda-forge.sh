@@ -28,14 +28,15 @@ make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "$
   test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
   test/pnetcdf/suite test/pnetcdf/late_module.la test/preload/libnth_fault.la \
   test/netcdf/device_copy.la test/wrapper/libpoison.la test/mpi/late_module.la \
-  examples/patterns/many_variables
+  examples/patterns/many_variables \
+  test/writebehind/checkpoint-pnetcdf
 
 # add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {
   add_check "mpich5/$1" env --unset=MPIEXEC --unset=PYTHON --chdir="$builds/mpich5" \
     ctest --output-on-failure --no-label-summary --no-tests=error --tests-regex "$2"
 }
-add_selection pnetcdf '^pnetcdf\.|^patterns\.many|^install\.symbols\.libgpuio-pnetcdf'
+add_selection pnetcdf '^(writebehind\.)?pnetcdf\.|^patterns\.many|^install\.symbols\.libgpuio-pnetcdf'
 add_selection mpi "^mpi\.$driver\.(calls|datatypes|collectives|faults|random\.2_ranks|background)\$"
 add_selection python '^languages\.python\.'
 

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "api/compress.h"
 #include "api/dispatch.hpp"
 #include "api/lifetime.hpp"
 #include "api/request.hpp"
@@ -195,6 +196,11 @@ gpuio_result gpuio_core_show_settings(gpuio_file* file, MPI_Info info) {
 
 int gpuio_core_access(gpuio_file* file, const gpuio_access* access, MPI_Status* status,
                       MPI_Request* request, gpuio_result* result) {
+  if (gpuio::compress::is_placeholder(access->buffer)) {
+    gpuio::compress::catch_write(access->offset, access->count, access->type, status);
+    *result = {MPI_SUCCESS, 0};
+    return 1;
+  }
   const gpuio::Statistics::Scope recording(file->statistics());
   const gpuio::Timed timed(gpuio::title_of(*access));
   gpuio::Started ended;

@@ -38,7 +38,7 @@ struct LibraryStore final : Stage {
       mover.start(slot.range, slot.data);
       mover.finish();
     }
-    const Timed timed(Phase::file);
+    const Timed timed(library_phase);
     stopped = !visit(slot.data);
     if (stopped) slot.moved = 0;
     return true;
@@ -133,6 +133,10 @@ Settings LibraryFile::settings() const {
   return under != nullptr ? under->settings() : settings_;
 }
 
+Sync LibraryFile::follow_order(const Buffer& buffer) const {
+  return follow(stream_order_of(file()), buffer, settings().sync);
+}
+
 // On a page cache, a small window stays in the CPU's cache until it has been written. A round in
 // which the ranks must map chunks costs too much for so small a one. The library waits for each
 // window, so on a parallel file system one must be enough to fill the link.
@@ -168,7 +172,7 @@ void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visi
   because("staged: the library works on a copy in host memory");
 
   const Settings chosen = settings();
-  const Sync sync = follow(stream_order_of(file()), buffer, chosen.sync);
+  const Sync sync = follow_order(buffer);
   Source::Options options;
   options.slots = windows.count > 1 ? 2 : 1;
   for (std::size_t i = 0; i < windows.count; ++i)

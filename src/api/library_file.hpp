@@ -16,7 +16,11 @@ class LibraryFile {
   void close();  // Collective after that constructor.
 
   File* file() const;  // Null if there is none.
+  Team* team();        // Null for a file that one process has opened alone.
+  Statistics* statistics();
   Settings settings() const;
+  // Waits for the stream that is tied. Returns what the copies must still wait for themselves.
+  Sync follow_order(const Buffer& buffer) const;
   Bytes window_size(gpuio_round kind);
 
   // See gpuio_core_vote. A failure on any rank is thrown on all.
@@ -28,8 +32,6 @@ class LibraryFile {
 
  private:
   LibraryFile();
-  Team* team();
-  Statistics* statistics();
 
   MPI_File under_ = MPI_FILE_NULL;
   // These stand in for that file's.

@@ -30,7 +30,6 @@ struct gpuio_window {
 namespace gpuio {
 namespace {
 
-constexpr Bytes kScratch = 8 * kMiB;
 
 template <class Body>
 int explained(gpuio_reason* reason, Body body) {
@@ -151,26 +150,6 @@ int gpuio_core_window_take(const void* address, size_t size, gpuio_window** wind
 }
 
 void gpuio_core_window_give_back(gpuio_window* window) { delete window; }
-
-int gpuio_core_copy(gpuio_direction direction, const gpuio_buffer* buffer, int64_t from,
-                    int64_t size, gpuio_window* window, size_t at, gpuio_reason* reason) {
-  using gpuio::Direction;
-  return explained(reason, [&] {
-    const gpuio::Pool::Block& block = *window->block;
-    if (from < 0 || size < 0 || size > buffer->bytes.layout().size() - from ||
-        size > block.size - static_cast<gpuio::Bytes>(at)) {
-      throw gpuio::Error(gpuio::Cause::internal, "a copy does not fit its buffer or its window");
-    }
-    const gpuio::Device* device = buffer->bytes.device();
-    const bool pinned = device != nullptr && block.domain == device->traits().pin_domain;
-    gpuio::Mover mover(buffer->bytes, direction == GPUIO_WRITE ? Direction::write : Direction::read,
-                       {gpuio::LibraryFile::of_process().settings().sync,
-                        gpuio::LibraryFile::of_process().settings().max_pinned, gpuio::kScratch,
-                        true, pinned, gpuio::LibraryFile::of_process().settings().kernel});
-    mover.start({from, from + size}, block.data() + at);
-    mover.finish();
-  });
-}
 
 gpuio_library_file* gpuio_core_library_file_of(MPI_File file) {
   if (gpuio::find_open_file(file) == nullptr) return nullptr;

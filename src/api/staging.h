@@ -59,12 +59,6 @@ int gpuio_core_window_take(const void* address, size_t size, struct gpuio_window
                            void** data, struct gpuio_reason* reason);
 void gpuio_core_window_give_back(struct gpuio_window* window);
 
-/* Copies `size` packed bytes, from the buffer's `from`th on, to the window at `at` for GPUIO_WRITE,
- * and back for GPUIO_READ. It follows GPUIO_SYNC, never writes a gap, and is complete on return. */
-int gpuio_core_copy(enum gpuio_direction direction, const struct gpuio_buffer* buffer, int64_t from,
-                    int64_t size, struct gpuio_window* window, size_t at,
-                    struct gpuio_reason* reason);
-
 /* A library's file: its settings, its statistics and the ranks that opened it. Null stands for any
  * file that one process has opened alone. */
 struct gpuio_library_file;

@@ -62,8 +62,7 @@ void Team::FreeTag::operator()(void* tag) const noexcept {
   immortal<Names>().give_back(static_cast<int>(reinterpret_cast<std::intptr_t>(tag)));
 }
 
-// A file of one rank still shares the node, so the launcher is asked too.
-int Team::node_ranks() const {
+int launched_node_ranks() {
   static const int launched = [] {
     for (const char* name : {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE",
                              "SLURM_STEP_TASKS_PER_NODE"}) {
@@ -71,7 +70,12 @@ int Team::node_ranks() const {
     }
     return 1;
   }();
-  return std::max(launched, network_ ? network_->node_ranks() : 1);
+  return launched;
+}
+
+// A file of one rank still shares the node, so the launcher is asked too.
+int Team::node_ranks() const {
+  return std::max(launched_node_ranks(), network_ ? network_->node_ranks() : 1);
 }
 
 const Tree& Team::tree() const { return network_ ? network_->tree() : immortal<Tree>(); }

@@ -53,6 +53,9 @@ class Team {
   Bytes calls_ = 0;
 };
 
+// The processes that the launcher has put on this node, or one. Needs no MPI.
+int launched_node_ranks();
+
 // The messages of one collective call of a team. All ranks make their calls in the same order, and
 // the same votes in each.
 class Channel {

@@ -156,7 +156,7 @@ hid_t create_counted(Pass& pass, H5Z_filter_t id, const Dims& shape, const Dims&
   return dataset;
 }
 
-constexpr H5Z_filter_t kLossless = 32015;
+constexpr H5Z_filter_t kLossless = 32004;
 constexpr H5Z_filter_t kUnknown = 300;
 
 TEST(Staging, EachChunkIsFilteredAsOftenAsFromTheHost) {

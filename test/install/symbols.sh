@@ -37,9 +37,11 @@ expected_libgpuio-core() {
   echo gpuio_core_{request_failure,wants_threads,wait_for_folder,before_abort,resized}
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
   echo gpuio_core_{deferred_end,drain,drain_from,end_split,flush,may_defer,moved_pointer}
+  echo gpuio_core_{cut,drained,rounds,team_{close,open,vote},transfer_{done,end,start}}
+  echo gpuio_core_compress{,_declined,_why_not}
   echo gpuio_core_{view_ended,wait_for_name}
   echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
-  echo gpuio_core_{copy,on_device,serves,window_give_back,window_size,window_take}
+  echo gpuio_core_{on_device,serves,window_give_back,window_size,window_take}
   echo gpuio_core_{defers,narrow,library_file_{close,drain,of,open},stage,swap,tie_thread,vote,widen}
 }
 

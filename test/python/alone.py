@@ -14,6 +14,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
+import common
 import devices
 import gpuio
 import h5py
@@ -560,6 +561,17 @@ class Processes(Case):
         )
         self.assertTrue(0 < int(pinned) <= 16 << 20, pinned)
         assert_array_equal(self.open()["a"], np.arange(4 << 20).reshape(2048, -1).T)
+
+    @common.needs_gpuios_codecs
+    def test_gpuio_compresses(self):
+        if h5py.version.hdf5_version_tuple < (1, 14, 6):
+            self.skipTest("an older HDF5 compresses for itself if it is parallel")
+        code = "import gpuio, numpy, sys\n"
+        code += "gpuio.save(sys.argv[1], dict(a=numpy.arange(2**19)), compression=1)"
+        with mock.patch.dict(os.environ, GPUIO_STATS="json"), statistics() as printed:
+            subprocess.run([sys.executable, "-c", code, self.path], check=True)
+        self.assertEqual(printed[-1]["paths"]["compressed"]["bytes"], 4 << 20)
+        assert_array_equal(self.open()["a"], np.arange(2**19))
 
     def test_a_save_at_exit(self):
         self.run_python(

@@ -6,6 +6,8 @@ import os
 import resource
 import sys
 import tempfile
+import unittest
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -23,6 +25,13 @@ VALUES = {
     "restarted from": None,
     "mixed": [1, 2.0, "3", None, [True, 1j, float("inf"), []]],
 }
+
+
+def needs_gpuios_codecs(test):
+    libraries = Path(os.environ["GPUIO_PREFIX"], "lib").resolve()
+    built = (libraries / "libgpuio-hdf5.so.0").exists()
+    has_codec = "#define GPUIO_HAVE_LIBDEFLATE" in (libraries / "../../config.h").read_text()
+    return unittest.skipUnless(built and has_codec, "gpuio lacks HDF5 or libdeflate")(test)
 
 
 def windows_of(size):

@@ -2,7 +2,7 @@
 # checkpoint.sh FORMAT NODES kills|endings: a job that ends while its closed checkpoint is draining.
 # shellcheck source=test/tools/common.sh
 source "$(dirname "$0")/../tools/common.sh"
-format=$1 nodes=$2 program=$build/test/writebehind/checkpoint-$1
+format=$1 nodes=$2 program=${PROGRAMS:-$build/test/writebehind}/checkpoint-$1
 [[ -x $program ]] || skip "this build has no $format"
 
 preloads=(--preload src/.libs/libgpuio.so --preload test/preload/.libs/libyield.so)

@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include "frontend/hdf5/compress/last_lookup.hpp"
 #include "frontend/hdf5/known.hpp"
 #include "frontend/hdf5/pointers.hpp"
 #include "support/must_allocate.hpp"
@@ -108,8 +109,11 @@ void run_rounds(const Context& context, const Accesses& accesses, size_t unstage
     const bool window = round.count > 0 && may_defer(h5, context.file);
     const wrapper::MayDefer raw(window ? round.window : accesses.at(0).buffer,
                                 window ? round.size : unstaged_bytes);
-    return outcome.record(
+    auto failure = outcome.record(
         make_round(context, transfers, round, independent ? hid_t{*independent} : accesses.list));
+    for (size_t i = 0; context.collective && i < accesses.count; ++i)
+      note_library_call(h5, accesses.at(i).dataset, context.direction);
+    return failure;
   });
 }
 

@@ -61,6 +61,8 @@ class LockedSet {
   std::set<Key> keys_;
 };
 
+struct CompressedDataset;
+
 // HDF5 uses no identifier twice until H5close, which ends this object.
 struct Known {
   static Known& of(const Library& h5);
@@ -68,6 +70,7 @@ struct Known {
 
   ByDataset<File> files;
   ByDataset<Storage> storage;
+  ByDataset<CompressedDataset> compressed;
   ByDataset<bool> read;  // Those that this rank has read from. The value is unused.
   std::atomic<const Number*> numbers{nullptr};  // A list that only grows.
   LockedSet<unsigned long> on_other_drivers;    // The numbers of parallel files outside MPI-IO.

@@ -39,7 +39,7 @@ src_tools_gpuio_bench_LDADD = src/tools/libmpiapp.la src/tools/libappgpu.la src/
 
 bench_module_flags = -module -avoid-version \
   -Wl,--version-script=$(top_srcdir)/src/tools/bench/module.map
-noinst_HEADERS += src/tools/bench/checkpoint.hpp
+noinst_HEADERS += src/tools/bench/checkpoint.hpp src/tools/bench/compressed.hpp
 if HAVE_HDF5
 lib_LTLIBRARIES += src/gpuio-bench-hdf5.la
 src_gpuio_bench_hdf5_la_SOURCES = src/tools/bench/hdf5_module.cpp

@@ -1,8 +1,10 @@
+#include <dlfcn.h>
 #include <hdf5.h>
 
 #include <string_view>
 
 #include "tools/bench/checkpoint.hpp"
+#include "tools/bench/compressed.hpp"
 
 namespace gpuio::bench {
 namespace {
@@ -90,10 +92,53 @@ class Hdf5Checkpoint final : public Checkpoint {
   std::vector<hid_t> datasets_, in_memory_, in_file_;
 };
 
+class Hdf5Field final : public CompressedField {
+ public:
+  explicit Hdf5Field(const Stage& stage) : CompressedField(stage, "HDF5", true) {}
+
+ private:
+  // HDF5's own definition, past the wrapper's.
+  template <class Function>
+  static Function* own(Function* /*wrapped*/, const char* name) {
+    Dl_info hdf5{};
+    dladdr(reinterpret_cast<void*>(&H5get_libversion), &hdf5);
+    return reinterpret_cast<Function*>(dlsym(dlopen(hdf5.dli_fname, RTLD_LAZY), name));
+  }
+
+  void access(Direction direction, std::byte* data, bool stock) override {
+    const bool writes = direction == Direction::kWrite;
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (ranks_ > 1) H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+    if (ranks_ > 1) H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
+    H5Pset_chunk(creation, 3, Shape(3, chunk_).data());
+    H5Pset_shuffle(creation);
+    H5Pset_deflate(creation, kind_.level);
+    const Shape cube(3, edge_);
+    const hid_t in_memory = block(cube, Shape(3), cube);
+    const hid_t in_file = block({edge_ * ranks_, edge_, edge_}, {edge_ * rank_, 0, 0}, cube);
+    const hid_t file = must(writes ? H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                                   : H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
+    const hid_t dataset = must(writes ? H5Dcreate2(file, "field", H5T_NATIVE_FLOAT, in_file,
+                                                   H5P_DEFAULT, creation, H5P_DEFAULT)
+                                      : H5Dopen2(file, "field", H5P_DEFAULT));
+    const auto with = [&](auto* call, const char* name) {
+      must((stock ? own(call, name) : call)(dataset, H5T_NATIVE_FLOAT, in_memory, in_file, transfer,
+                                            data));
+    };
+    writes ? with(H5Dwrite, "H5Dwrite") : with(H5Dread, "H5Dread");
+    for (const hid_t id : {dataset, file, in_file, in_memory, creation, transfer, access})
+      must(H5Idec_ref(id));
+  }
+};
+
 }  // namespace
 }  // namespace gpuio::bench
 
 gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage& stage) {
+  if (gpuio::bench::CompressedField::runs(stage.workload))
+    return new gpuio::bench::Hdf5Field(stage);
   return new gpuio::bench::Hdf5Checkpoint(stage);
 }
 

@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "tools/bench/checkpoint.hpp"
+#include "tools/bench/compressed.hpp"
 
 namespace gpuio::bench {
 namespace {
@@ -62,10 +63,39 @@ class NetcdfCheckpoint final : public Checkpoint {
   int field_ = -1;
 };
 
+// netCDF's calls of HDF5 cannot be led past the wrapper, so gpuio compresses for both methods. The
+// stock library's time is that of a run with GPUIO_COMPRESS=false.
+class NetcdfField final : public CompressedField {
+ public:
+  explicit NetcdfField(const Stage& stage) : CompressedField(stage, "netCDF-4", false) {}
+
+ private:
+  void access(Direction direction, std::byte* data, bool /*stock*/) override {
+    int file = -1;
+    int field = 0;
+    auto* floats = reinterpret_cast<float*>(data);
+    if (direction == Direction::kRead) {
+      must(nc_open(path_.c_str(), NC_NOWRITE, &file));
+      must(nc_get_var_float(file, field, floats));
+    } else {
+      int edge = 0;
+      must(nc_create(path_.c_str(), NC_NETCDF4, &file));
+      must(nc_def_dim(file, "edge", edge_, &edge));
+      must(nc_def_var(file, "field", NC_FLOAT, 3, std::array{edge, edge, edge}.data(), &field));
+      must(nc_def_var_chunking(file, field, NC_CHUNKED, std::array{chunk_, chunk_, chunk_}.data()));
+      must(nc_def_var_deflate(file, field, 1, 1, kind_.level));
+      must(nc_put_var_float(file, field, floats));
+    }
+    must(nc_close(file));
+  }
+};
+
 }  // namespace
 }  // namespace gpuio::bench
 
 gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage& stage) {
+  if (gpuio::bench::CompressedField::runs(stage.workload))
+    return new gpuio::bench::NetcdfField(stage);
   return new gpuio::bench::NetcdfCheckpoint(stage);
 }
 
