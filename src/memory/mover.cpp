@@ -183,7 +183,22 @@ bool Mover::start_from_kept_table(Range packed) {
 
 void Mover::start_boxes(Range packed) {
   if (packed.empty() || start_from_kept_table(packed)) return;
-  for_each_box(buffer_.layout(), packed, [&](const Box& box) {
+  // A batch of variables has one run in each of many allocations. Those share one command.
+  Device* device = buffer_.device();
+  const bool batch = device != nullptr && device->traits().batches && !buffer_.on_one_device() &&
+                     !converting() && !options_.packed_on_device;
+  std::vector<Piece> firsts;
+  Range visited;
+  const auto start = [&](Box box) {
+    while (batch && box.runs() == 1 && !visited.contains(box.at)) {
+      const Region region = buffer_.region_at(box.at);
+      if (region.device != device) break;
+      visited = region.range;
+      const Bytes width = std::min(box.width, visited.end - box.at);
+      firsts.push_back({box.at, box.packed, width});
+      if (width == box.width) return;
+      box = {box.at + width, box.packed + width, box.width - width, {}, {}};
+    }
     // Most of a long list is small neighbours of the last piece, which need no decision.
     if (box.rows.count == 1 && box.width < kWidestPiece &&
         pieces_region_.range.contains({box.at, box.at + box.width})) {
@@ -191,8 +206,16 @@ void Mover::start_boxes(Range packed) {
     } else {
       route(box);
     }
+  };
+  for_each_box(buffer_.layout(), packed, [&](const Box& box) {
+    // Evenly spaced allocations look like the rows of one box.
+    if (!batch || box.rows.count == 1 ||
+        buffer_.region_at(box.at).range.contains(box.at + box.rows.step))
+      return start(box);
+    box.for_each_row([&](Bytes at, Bytes to) { start({at, to, box.width, {}, {}}); });
   });
   flush_pieces();
+  if (!firsts.empty()) queue_for(*device).copy_pieces(direction_, bases_, firsts);
 }
 
 void Mover::start_box(const Box& box, std::byte* host) {

@@ -8,9 +8,12 @@
 #include <cctype>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <numeric>
+#include <set>
 #include <utility>
 
+#include "support/immortal.hpp"
 #include "support/mpi_hints.hpp"
 #include "support/parse.hpp"
 #include "support/stage.hpp"
@@ -230,7 +233,16 @@ void check_variable_names() {
 
 }  // namespace
 
+// HDF5 gives all of a file's hints to each set_view, and the search for a near name is slow.
 void check_hint_name(std::string_view key) {
+  struct Checked {
+    std::mutex mutex;
+    std::set<std::string, std::less<>> keys;
+  };
+  auto& checked = immortal<Checked>();
+  const std::lock_guard lock(checked.mutex);
+  if (checked.keys.count(key) != 0) return;
+  checked.keys.emplace(key);
   check_name(key, &Setting::hint);
   check_mpi_hint_name(key);
 }

@@ -41,7 +41,7 @@ expected_libgpuio-core() {
   echo gpuio_core_compress{,_declined,_why_not}
   echo gpuio_core_{view_ended,wait_for_name}
   echo gpuio_core_buffer_{free,of_boxes,of_parts,of_type,on_device}
-  echo gpuio_core_{on_device,serves,window_give_back,window_size,window_take}
+  echo gpuio_core_{cpu_can_read,on_device,serves,window_give_back,window_size,window_take}
   echo gpuio_core_{defers,narrow,library_file_{close,drain,of,open},stage,swap,tie_thread,vote,widen}
 }
 
@@ -51,6 +51,8 @@ expected_libgpuio-hdf5() {
   echo {,__wrap_}H5{Dread_chunk1,Dread_chunk2,Pset_all_coll_metadata_ops}
   echo {,__wrap_}H5{Dcreate2,Dcreate_anon,Dopen2,Oopen,Dvlen_reclaim,Treclaim,Tconvert}
   echo {,__wrap_}H5{D{fill,iterate,gather,scatter},P{set,get}_fill_value,{Fget,Pset}_file_image}
+  echo {,__wrap_}H5{F{create,open},Ldelete{,_by_idx},Dset_extent,Ocopy}{,_async}
+  echo {,__wrap_}H5{Gunlink,Gcreate_anon,Odecr_refcount,Sselect_{hyperslab,elements}}
 }
 
 expected_libgpuio-pnetcdf() {
@@ -71,6 +73,7 @@ expected_libgpuio-netcdf() {
     echo nc_{put,get}_{att,var{,1,a,s,m}}"$type"
   done
   echo nc_{create,open}_par{,_fortran} nc_{abort,close,def_var,var_par_access} nc_{def,inq}_var_fill
+  echo __netcdf_MOD_nf90_{put,get}_var_{1..7}d_{four,eight}byteint
 }
 
 expected_gpuio-bench-hdf5() {

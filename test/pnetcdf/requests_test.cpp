@@ -104,6 +104,24 @@ TEST_F(Requests, AWaitDeliversNeighboursInOneCopy) {
   EXPECT_EQ(a.values(), stored);
 }
 
+TEST_F(Requests, AWaitDeliversToManyAllocationsInOneBatch) {
+  SKIP_ON_REAL_GPU();
+  SKIP_IF(
+      gpu().vendor() != "cuda" || !dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuMemcpyBatchAsync"),
+      "needs CUDA 12.8");
+  const MPI_Offset count = 50;
+  std::vector<Array<int>> parts;
+  for (MPI_Offset start = 0; start < kSize; start += count) {
+    int* data = parts.emplace_back(Ints(count)).data();
+    EXPECT_NC(ncmpi_iget_vara_int(file, first, &start, &count, data, nullptr));
+  }
+  const DriverMeter meter;
+  EXPECT_NC(ncmpi_wait_all(file, NC_REQ_ALL, nullptr, nullptr));
+  EXPECT_EQ(software_driver()->calls_of("cuMemcpyBatchAsync"), 1U);
+  EXPECT_EQ(meter.read().copies, parts.size());
+  for (int i = 0; i < kSize / count; ++i) EXPECT_EQ(parts[i].values(), counting(count, 50 * i + 1));
+}
+
 TEST_F(Requests, ClosingCancels) {
   get(a);
   EXPECT_NC(ncmpi_iput_var_int(file, second, b.data(), nullptr));
