@@ -41,7 +41,6 @@ Settings File::settings() {
 std::shared_ptr<const Setup> File::setup() {
   std::unique_lock lock(mutex_);
   if (setup_) return setup_;
-  if (std::exchange(lost_hints_, false)) throw std::bad_alloc();
   const Settings settings = settings_;
   const std::optional<Hints> hints = hints_;
   const auto given = hints ? decltype(given_hints_)() : given_hints_;
@@ -59,11 +58,7 @@ std::shared_ptr<const Setup> File::setup() {
   return setup_ = setup;
 }
 
-void File::propose_view(gpuio_view& view) {
-  // A tool has passed our own call back to us.
-  if (proposed_) return;
-  proposed_.emplace().apply(view);
-}
+void File::propose_view(gpuio_view& view) { proposed_.emplace().apply(view); }
 
 void File::settle_view(bool accepted) {
   if (proposed_ && accepted) substitute_ = std::move(*proposed_);
@@ -77,7 +72,8 @@ void File::changed(MPI_Info info) {
   const std::lock_guard lock(mutex_);
   ++changes_;
   setup_.reset();
-  try {
+  const auto take_in = [&] {
+    if (info == MPI_INFO_NULL) return;
     for (const char* key : Hints::kKeys) {
       auto value = info_value(info, key);
       if (!value || given_hints_[key] == *value) continue;
@@ -85,12 +81,10 @@ void File::changed(MPI_Info info) {
       hints_.reset();
     }
     apply_hints(settings_, [&](const std::string& key) { return info_value(info, key); });
-  } catch (const std::bad_alloc&) {
-    // If set_view failed on this rank alone, a library would skip its collective and leave the
-    // others in theirs. So the next transfer fails, which tells them.
-    if (!at_open_) throw;
-    lost_hints_ = true;
-  }
+  };
+  // If set_view failed on this rank alone, a library would skip its collective and leave the others
+  // in theirs.
+  at_open_ ? must_allocate(take_in) : take_in();
   if (settings_.write_behind > 0 || settings_.snapshot > 0) {
     backlog_.use();
     any_file_defers = true;

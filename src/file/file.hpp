@@ -139,7 +139,6 @@ class File {
   std::optional<Hints> hints_;
   std::shared_ptr<const Setup> setup_;
   unsigned changes_ = 0;
-  bool lost_hints_ = false;
   std::optional<std::unique_ptr<Descriptor>> descriptor_;
   std::atomic<Descriptor*> opened_{nullptr};
   int lent_ = -1;  // The MPI's descriptor.

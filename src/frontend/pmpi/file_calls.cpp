@@ -1,5 +1,6 @@
 // The calls that move no data but change what the core must know.
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <tuple>
 #include <utility>
@@ -12,22 +13,22 @@
 namespace gpuio::pmpi {
 namespace {
 
-class PlainHints {
- public:
-  explicit PlainHints(MPI_Info given, MPI_Comm opening = MPI_COMM_NULL, const char* name = nullptr)
-      : given_(given), plain_(gpuio_core_plain_hints(opening, name, given)) {}
-  PlainHints(const PlainHints&) = delete;
-  PlainHints& operator=(const PlainHints&) = delete;
-  ~PlainHints() {
-    if (plain_ != given_) PMPI_Info_free(&plain_);
+// Empty if there are none, or no memory to list them.
+std::string text_of(MPI_Info info) try {
+  std::string text;
+  int keys = 0;
+  if (info != MPI_INFO_NULL) PMPI_Info_get_nkeys(info, &keys);
+  std::array<char, MPI_MAX_INFO_KEY + 1> key{};
+  std::array<char, MPI_MAX_INFO_VAL + 1> value{};
+  for (int i = 0, found = 0; i < keys; ++i) {
+    PMPI_Info_get_nthkey(info, i, key.data());
+    PMPI_Info_get(info, key.data(), MPI_MAX_INFO_VAL, value.data(), &found);
+    text.append(key.data()).append(1, '\0').append(value.data()).append(1, '\0');
   }
-
-  MPI_Info get() const { return plain_; }
-
- private:
-  MPI_Info given_;
-  MPI_Info plain_;
-};
+  return text;
+} catch (const std::bad_alloc&) {
+  return {};
+}
 
 // A tool may pass a call back to us, on some ranks or on all.
 class Nesting {
@@ -50,7 +51,7 @@ int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mod
   const Nesting nesting(inside);
   gpuio_core_wait_for_name(name);
   const PlainHints hints(given, nesting.outermost() ? comm : MPI_COMM_NULL, name);
-  MPI_Info info = hints.get();
+  MPI_Info info = hints.in_place_of(given);
   // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
   const unsigned opens = gpuio_core_opens();
   int code = next(comm, name, mode, info, file);
@@ -79,9 +80,12 @@ int changed(int code, MPI_File file, MPI_Info info) {
 }
 
 int set_info(decltype(&MPI_File_set_info) next, MPI_File file, MPI_Info given) {
-  if (find_handle(file) == nullptr) return next(file, given);
+  Handle* handle = find_handle(file);
+  if (handle == nullptr) return next(file, given);
+  handle->view_hints.clear();
   const PlainHints hints(given);
-  return changed(next(file, hints.get()), file, hints.get());
+  MPI_Info info = hints.in_place_of(given);
+  return changed(next(file, info), file, info);
 }
 
 int get_info(decltype(&MPI_File_get_info) next, MPI_File file, MPI_Info* info) {
@@ -93,10 +97,15 @@ int get_info(decltype(&MPI_File_get_info) next, MPI_File file, MPI_Info* info) {
 
 int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start, MPI_Datatype etype,
              MPI_Datatype filetype, const char* datarep, MPI_Info given) {
-  const Handle* handle = find_handle(file);
-  if (handle == nullptr) return next(file, start, etype, filetype, datarep, given);
-  const PlainHints hints(given);
-  MPI_Info info = hints.get();
+  thread_local bool inside = false;
+  const Nesting nesting(inside);
+  Handle* handle = find_handle(file);
+  if (handle == nullptr || !nesting.outermost())
+    return next(file, start, etype, filetype, datarep, given);
+  std::string text = text_of(given);
+  const bool repeated = !text.empty() && text == handle->view_hints;
+  if (!repeated) handle->plain_view_hints.emplace(given);
+  MPI_Info info = handle->plain_view_hints.value().in_place_of(given);
   gpuio_view view{start, etype, filetype, gpuio_datarep_named(datarep)};
   gpuio_core_set_view(handle->core, &view);
   // The core has taken one of its own representations on itself. Otherwise the MPI refuses the
@@ -105,7 +114,8 @@ int set_view(decltype(&MPI_File_set_view) next, MPI_File file, MPI_Offset start,
     datarep = gpuio_datarep_name(view.representation);
   const int code = next(file, view.displacement, view.etype, view.filetype, datarep, info);
   gpuio_core_view_ended(handle->core, code == MPI_SUCCESS ? 1 : 0);
-  return changed(code, file, info);
+  handle->view_hints = code == MPI_SUCCESS ? std::move(text) : std::string();
+  return changed(code, file, repeated ? MPI_INFO_NULL : info);
 }
 
 int seek(decltype(&MPI_File_seek) next, MPI_File file, MPI_Offset offset, int whence) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "api/core.h"
 
@@ -14,6 +15,24 @@ struct Split {
   MPI_Status status{};
 };
 
+// The hints to give the MPI in place of the application's.
+class PlainHints {
+ public:
+  explicit PlainHints(MPI_Info given, MPI_Comm opening = MPI_COMM_NULL, const char* name = nullptr)
+      : plain_(gpuio_core_plain_hints(opening, name, given)), own_(plain_ != given) {}
+  PlainHints(const PlainHints&) = delete;
+  PlainHints& operator=(const PlainHints&) = delete;
+  ~PlainHints() {
+    if (own_) PMPI_Info_free(&plain_);
+  }
+
+  MPI_Info in_place_of(MPI_Info given) const { return own_ ? plain_ : given; }
+
+ private:
+  MPI_Info plain_;
+  bool own_;
+};
+
 struct Handle {
   // Runs the file's error handler if that is still to do, and returns the code.
   int conclude(gpuio_result result) const;
@@ -22,6 +41,9 @@ struct Handle {
   gpuio_file* core = nullptr;
   bool threaded = false;
   Split split;
+  // HDF5 gives the same hints to each set_view, and taking them in costs more than a small write.
+  std::string view_hints;
+  std::optional<PlainHints> plain_view_hints;
 };
 
 // The MPI then removes files of its own, which need not wait for a drain.
