@@ -172,6 +172,9 @@ void LibraryFile::stage(const Buffer& buffer, const gpuio_windows& windows, Visi
   because("staged: the library works on a copy in host memory");
 
   const Settings chosen = settings();
+  if (windows.direction == GPUIO_WRITE && this == &of_process() &&
+      (chosen.write_behind > 0 || chosen.snapshot > 0))
+    because("not deferred: write-behind needs a file that was opened in parallel, through MPI-IO");
   const Sync sync = follow_order(buffer);
   Source::Options options;
   options.slots = windows.count > 1 ? 2 : 1;

@@ -26,3 +26,7 @@ for file in host*; do
     cmp "$file" "${file/host/device}"
   fi
 done
+
+[[ $1 == serial_hdf5 ]] || exit 0
+GPUIO_STATS=1 expect 0 launch --ranks 1 gpuio-run --write-behind 8M "$program" "$scratch" 40 0
+expect_in_output 'not deferred: write-behind needs a file that was opened in parallel'
