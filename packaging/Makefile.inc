@@ -6,7 +6,7 @@ modulefiledir = $(datadir)/modulefiles/gpuio
 pkgconfig_DATA = packaging/gpuio.pc
 cmake_DATA = packaging/gpuio-config.cmake packaging/gpuio-config-version.cmake
 modulefile_DATA = packaging/$(VERSION)
-dist_doc_DATA = LICENSE
+dist_doc_DATA = CHANGELOG.md LICENSE
 dist_man_MANS = man/gpuio.7 man/gpuio-bench.1 man/gpuio-info.1 man/gpuio-run.1 \
   man/gpuio_add_ze_context.3 man/gpuio_file_order_after.3 man/gpuio_order_after.3 \
   man/gpuio_flush.3 man/gpuio_remove_ze_context.3

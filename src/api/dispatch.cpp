@@ -72,7 +72,7 @@ Started start_independent(File& file, const gpuio_access& access, Classified own
   CallKind call;
   call.nonblocking = access.manner != GPUIO_BLOCKING;
   call.can_end_later = call.nonblocking && (mpi_polls_requests() || mpi_is_threaded());
-  const Started started = defer_or_start(file, job, call);
+  Started started = defer_or_start(file, job, call);
   claim.keep();
   return started;
 }

@@ -198,8 +198,8 @@ int complete_requests(const gpuio_completion& call, FunctionRef<int()> next) {
   const int code = next();
   caught = outer;
   if (error == MPI_SUCCESS) return code;
-  const bool ignored = call.filled != nullptr ? call.statuses == MPI_STATUSES_IGNORE
-                                              : call.statuses == MPI_STATUS_IGNORE;
+  // Every MPI gives MPI_STATUSES_IGNORE the same value.
+  const bool ignored = call.statuses == MPI_STATUS_IGNORE;
   const int filled = ignored ? 0 : call.filled != nullptr ? *call.filled : 1;
   for (MPI_Status* status = call.statuses; status != call.statuses + filled; ++status) {
     if (status->MPI_SOURCE == kFailedSource) {

@@ -99,7 +99,7 @@ std::optional<Started> run(Collective& call, const Shared& shared, const gpuio_a
     claim.emplace(self.file, access, self.job.emplace(self.file, access, own.take()));
   });
   const auto placed = [&] { return run_placed(call, shared, own.staged); };
-  const auto started =
+  auto started =
       access.position == GPUIO_AT_SHARED_POINTER ? run_ordered(self, own.staged, placed) : placed();
   if (started) claim->keep();
   return started;

@@ -49,7 +49,7 @@ Bytes PosixStore::move_run(Direction direction, Range run, std::byte* data) {
 
 template <class EachRun>
 void PosixStore::write_runs(Range span, Bytes runs, std::byte last, EachRun each_run) {
-  if (runs >= options_.maps_runs_from && span.size() / runs <= options_.maps_pitch_up_to) {
+  if (runs >= options_.maps_runs_from && span.size() <= runs * options_.maps_pitch_up_to) {
     MappedWriter writer(file_, span, last);
     if (writer.usable()) {
       each_run([&](Range run, std::byte* data) { writer.write(run, data); });

@@ -44,8 +44,7 @@ std::shared_ptr<Closing> Closing::prepare(const std::shared_ptr<File>& file) {
   Backlog& backlog = file->backlog();
   backlog.seal();
   file->pending().finish_each(Pending::kNotDeferred);
-  const auto closing =
-      must_allocate([&] { return std::make_shared<Closing>(file, backlog.failures()); });
+  auto closing = must_allocate([&] { return std::make_shared<Closing>(file, backlog.failures()); });
   Readiness all{file->after_close.first_bytes, !backlog.hull().empty(), true};
   std::optional<Failure> ignored;  // The close then waits.
   attempt(ignored, [&] {

@@ -26,7 +26,8 @@ checkpoint-netcdf: CXX += -DFORMAT_NETCDF -rdynamic
 checkpoint-netcdf: writebehind/checkpoint.o
 	$(call link,libnetcdf.so)
 
-%.o: $(here)../%.cpp $(here)harness.h $(here)../netcdf/harness.h $(here)../wrapper/checks.h \
+vpath %.cpp $(here)..
+%.o: %.cpp $(here)harness.h $(here)../netcdf/harness.h $(here)../wrapper/checks.h \
   $(here)../wrapper/differential.h $(here)../compress/harness.h
 	mkdir -p $(@D)
 	$(CXX) -std=c++17 -DMPICH_SKIP_MPICXX -I$(here).. -isystem $(PREFIX)/include -c -o $@ $<
