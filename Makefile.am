@@ -41,24 +41,24 @@ include examples/hdf5.inc
 include examples/languages.inc
 include examples/patterns/Makefile.inc
 include test/unit/Makefile.inc
-include test/planning/Makefile.inc
-include test/fuzz/Makefile.inc
-include test/sanitizers/Makefile.inc
-include test/drivers/Makefile.inc
-include test/kernel/Makefile.inc
-include test/cufile/Makefile.inc
+include test/unit/planning/Makefile.inc
+include test/unit/fuzz/Makefile.inc
+include test/mpi/sanitizers/Makefile.inc
+include test/fakes/drivers/Makefile.inc
+include test/unit/kernel/Makefile.inc
+include test/fakes/cufile/Makefile.inc
 include test/mpi/Makefile.inc
-include test/hdf5/Makefile.inc
-include test/compress/Makefile.inc
-include test/preload/Makefile.inc
-include test/tools/Makefile.inc
-include test/writebehind/Makefile.inc
-include test/mirror/Makefile.inc
-include test/languages/Makefile.inc
-include test/romio/Makefile.inc
-include test/adio/Makefile.inc
-include test/pnetcdf/Makefile.inc
-include test/netcdf/Makefile.inc
+include test/formats/hdf5/Makefile.inc
+include test/formats/compress/Makefile.inc
+include test/fakes/preload/Makefile.inc
+include test/packaging/tools/Makefile.inc
+include test/mpi/writebehind/Makefile.inc
+include test/mpi/mirror/Makefile.inc
+include test/mpi/languages/Makefile.inc
+include test/mpi/romio/Makefile.inc
+include test/mpi/adio/Makefile.inc
+include test/formats/pnetcdf/Makefile.inc
+include test/formats/netcdf/Makefile.inc
 
 # These remember where they will be installed, so configuring another prefix must remake them.
 $(lib_LTLIBRARIES) $(src_tools_libpreload_la_OBJECTS): folders.stamp
@@ -69,13 +69,13 @@ CLEANFILES += folders.stamp
 # What scripts/demo needs: a fraction of the time that the tests take to build.
 .PHONY: demo-programs
 demo-programs: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(example_programs) $(demo_drivers) \
-  test/preload/libstriped_fs.la
+  test/fakes/preload/libstriped_fs.la
 demo_drivers =
 if HAVE_CUDA
-demo_drivers += test/drivers/cuda/libcuda.la
+demo_drivers += test/fakes/drivers/cuda/libcuda.la
 endif
 if HAVE_ZE
-demo_drivers += test/drivers/ze/libze_softgpu.la
+demo_drivers += test/fakes/drivers/ze/libze_softgpu.la
 endif
 
 check-local: all

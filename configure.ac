@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([gpuio], [0.1.0])
-AC_CONFIG_SRCDIR([test/ctest/launch])
+AC_CONFIG_SRCDIR([test/packaging/ctest/launch])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([depcomp])
 AC_CONFIG_MACRO_DIR([m4])
@@ -35,8 +35,8 @@ AC_SUBST([TEST_LDFLAGS], [-no-install])
 
 AC_CONFIG_FILES([
   Makefile
-  CTestTestfile.cmake:test/ctest/CTestTestfile.cmake.in
-  test/ctest/configured.sh
+  CTestTestfile.cmake:test/packaging/ctest/CTestTestfile.cmake.in
+  test/packaging/ctest/configured.sh
 ])
 AC_OUTPUT
 

@@ -27,7 +27,7 @@ read_arguments() {
   [[ $driver =~ ^(auto|gpu|cuda|ze)$ ]] || die "--driver is auto, gpu, cuda or ze, not '$driver'"
   [[ $buffers =~ ^(auto|own|mirror)$ ]] || die "--buffers is auto, own or mirror, not '$buffers'"
   [[ -d $folder ]] || die "no such folder: $folder"
-  [[ -f $build/src/.libs/libgpuio.so && -f $build/test/mirror/.libs/libmirror.so ]] ||
+  [[ -f $build/src/.libs/libgpuio.so && -f $build/test/mpi/mirror/.libs/libmirror.so ]] ||
     die "$build holds no build of gpuio and its tests: run scripts/test, or give --build"
   program=$(type -P "$1") || die "cannot run $1"
   program=$(realpath --no-symlinks "$program")
@@ -37,7 +37,7 @@ read_arguments() {
 }
 
 launch() {
-  (cd "$build" && "${root:?}/test/ctest/launch" --timeout "$seconds" "$@")
+  (cd "$build" && "${root:?}/test/packaging/ctest/launch" --timeout "$seconds" "$@")
 }
 
 mpi_library_of() {
@@ -94,7 +94,7 @@ run_once() {
     own) loading=("$build/src/tools/gpuio-run") ;;
     mirror)
       # Not gpuio-run, which would put gpuio ahead of the mirror.
-      loading=(--preload test/mirror/.libs/libmirror.so --preload src/.libs/libgpuio.so
+      loading=(--preload test/mpi/mirror/.libs/libmirror.so --preload src/.libs/libgpuio.so
         --env "TEST_MIRROR_REPORT=$report")
       ;;
   esac

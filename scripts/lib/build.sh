@@ -20,7 +20,7 @@ configure_build() {
   [[ ${RECONFIGURED-} == "${root:?}" ]] || reconfigure
   quietly "$folder/configure.log" env --chdir="$folder" "$root/configure" "${@:2}"
   sed -n '/^gpuio [0-9]/,/^$/p' "$folder/configure.log"
-  grep -q '^have_.*=yes' "$folder/test/ctest/configured.sh" ||
+  grep -q '^have_.*=yes' "$folder/test/packaging/ctest/configured.sh" ||
     die "missing: libze-dev, libamdhip64-dev, or a CUDA Toolkit (set CUDA_HOME)"
 }
 

@@ -24,7 +24,7 @@ reuse_objects() {
 }
 
 werror_is_for_debians_mpich() {
-  [[ $(ldd "$builds/werror/test/adio/probe") == *libmpich.so.12* ]]
+  [[ $(ldd "$builds/werror/test/mpi/adio/probe") == *libmpich.so.12* ]]
 }
 
 # add_check NAME COMMAND...: adds one test that has the machine to itself. Exit status 77 skips it.

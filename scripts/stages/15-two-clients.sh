@@ -30,6 +30,6 @@ for locks in global node; do
     # shellcheck disable=SC2016 # The inner shell expands it.
     add_check two-clients/$locks sh -c 'echo "skipped: $0" && exit 77' "$why_not"
   else
-    add_check two-clients/$locks "${root:?}/test/moosefs/run.sh" "$builds/werror" "$programs" $locks
+    add_check two-clients/$locks "${root:?}/test/mpi/moosefs/run.sh" "$builds/werror" "$programs" $locks
   fi
 done

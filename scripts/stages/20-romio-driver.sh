@@ -16,7 +16,7 @@ BUILD_DIR=$builds "$root/scripts/build-mpich" "$prefix"
 
 unpack_mpich "$pristine"
 say "Building MPICH's own I/O tests in $programs"
-quietly "$programs/make.log" make -C "$programs" -j "$JOBS" -f "$root/test/romio/programs.mk" \
+quietly "$programs/make.log" make -C "$programs" -j "$JOBS" -f "$root/test/mpi/romio/programs.mk" \
   SOURCE="$pristine" MPICC="$(command -v mpicc.mpich || echo mpicc)"
 
 add_to_suite "set(GPUIO_TEST_PREFIX romio-driver/)" "set(GPUIO_BUILD_DIR [[$builds/werror]])" \
@@ -25,4 +25,4 @@ add_to_suite "set(GPUIO_TEST_PREFIX romio-driver/)" "set(GPUIO_BUILD_DIR [[$buil
   "gpuio_add_romio_tests([[$programs]] [[$prefix]])"
 
 require_packages clang-tidy
-add_check lint/romio-driver "$root/test/adio/lint_driver" "$builds"
+add_check lint/romio-driver "$root/test/mpi/adio/lint_driver" "$builds"

@@ -9,13 +9,13 @@ skip_open_mpi() {
   add_check open-mpi/all sh -c 'echo "skipped: $0" && exit 77' "$1"
 }
 
-if ! grep -q '^have_cuda=yes' "$builds/werror/test/ctest/configured.sh"; then
+if ! grep -q '^have_cuda=yes' "$builds/werror/test/packaging/ctest/configured.sh"; then
   skip_open_mpi "built without CUDA"
 elif ! conda_environment "$prefix" 'openmpi=5.0'; then
   skip_open_mpi "$why_not"
 else
   unset MPI_CPPFLAGS MPI_LIBS
-  reuse_objects open-mpi src/device src/kernel src/tools/{cli,gpu} test/drivers
+  reuse_objects open-mpi src/device src/kernel src/tools/{cli,gpu} test/fakes/drivers
   configure_build open-mpi --enable-werror MPICXX="$prefix/bin/mpicxx" MPIEXEC="$prefix/bin/mpiexec" \
     CXXFLAGS=-Og
   # No test in these folders runs there.

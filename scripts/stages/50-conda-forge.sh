@@ -16,20 +16,20 @@ configure_build mpich5 --enable-werror --with-pnetcdf="$prefix" MPICXX="$prefix/
   CXXFLAGS=-Og
 
 drivers=()
-if grep -q '^have_ze=yes' "$builds/mpich5/test/ctest/configured.sh"; then
+if grep -q '^have_ze=yes' "$builds/mpich5/test/packaging/ctest/configured.sh"; then
   driver=ze
-  drivers+=(test/drivers/ze/libze_softgpu.la)
+  drivers+=(test/fakes/drivers/ze/libze_softgpu.la)
 fi
-if grep -q '^have_cuda=yes' "$builds/mpich5/test/ctest/configured.sh"; then
+if grep -q '^have_cuda=yes' "$builds/mpich5/test/packaging/ctest/configured.sh"; then
   driver=cuda
-  drivers+=(test/drivers/cuda/libcuda.la)
+  drivers+=(test/fakes/drivers/cuda/libcuda.la)
 fi
 make_build mpich5 src/libgpuio.la src/libgpuio-pnetcdf.la src/tools/gpuio-run "${drivers[@]}" \
-  test/preload/libyield.la test/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
-  test/pnetcdf/suite test/pnetcdf/late_module.la test/preload/libnth_fault.la \
-  test/netcdf/device_copy.la test/wrapper/libpoison.la test/mpi/late_module.la \
+  test/fakes/preload/libyield.la test/fakes/preload/libfile_spy.la test/mpi/suite test/mpi/late_loader \
+  test/formats/pnetcdf/suite test/formats/pnetcdf/late_module.la test/fakes/preload/libnth_fault.la \
+  test/formats/netcdf/device_copy.la test/formats/wrapper/libpoison.la test/mpi/late_module.la \
   examples/patterns/many_variables \
-  test/writebehind/checkpoint-pnetcdf
+  test/mpi/writebehind/checkpoint-pnetcdf
 
 # add_selection NAME PATTERN: only these tests of the build can run, so they get a CTest of their own.
 add_selection() {

@@ -29,11 +29,11 @@ unpack_driver() {
 
 # add_run NAME [LOADER]
 add_run() {
-  add_check "$1" env --chdir="$builds/werror" "$root/test/drivers/intel/run" "$folder/root" "${@:2}"
+  add_check "$1" env --chdir="$builds/werror" "$root/test/fakes/drivers/intel/run" "$folder/root" "${@:2}"
 }
 
 why_not=''
-if ! grep -q '^have_ze=yes' "$builds/werror/test/ctest/configured.sh"; then
+if ! grep -q '^have_ze=yes' "$builds/werror/test/packaging/ctest/configured.sh"; then
   why_not="built without Level Zero"
 elif [[ $(uname -m) != x86_64 ]] || ! has_command apt-get; then
   why_not="needs apt-get on x86-64, to fetch Intel's driver"
@@ -60,7 +60,7 @@ pocl=$builds/conda-pocl
 if conda_environment "$pocl" pocl-cpu=7.1; then
   add_check intel/spirv-on-pocl env TEST_SPIRV=1 LD_LIBRARY_PATH="$pocl/lib" \
     OCL_ICD_VENDORS="$pocl/etc/OpenCL/vendors" POCL_CACHE_DIR="$pocl/cache" \
-    "$builds/werror/test/kernel/kernel_test"
+    "$builds/werror/test/unit/kernel/kernel_test"
 else
   skip_check intel/spirv-on-pocl "$why_not"
 fi

@@ -30,7 +30,6 @@ struct gpuio_window {
 namespace gpuio {
 namespace {
 
-
 template <class Body>
 int explained(gpuio_reason* reason, Body body) {
   std::optional<Failure> failure;

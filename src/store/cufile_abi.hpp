@@ -1,5 +1,5 @@
 // The part of libcufile.so.0's interface that gpuio uses, so that building needs no cufile.h.
-// test/cufile/abi_check.cpp compares it with that header.
+// test/fakes/cufile/abi_check.cpp compares it with that header.
 #pragma once
 
 #include <sys/types.h>

@@ -4,7 +4,7 @@ function(gpuio_add_open_mpi_tests)
   set(suite_DRIVER cuda)
   set(transport OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm)
   set(native GPUIO_COLLECTIVE=native)
-  set(preloads src/.libs/libgpuio.so test/preload/.libs/libfile_spy.so)
+  set(preloads src/.libs/libgpuio.so test/fakes/preload/.libs/libfile_spy.so)
 
   set(suite_NAME mpi.cuda)
   set(suite_ENV ${transport} OMPI_MCA_opal_cuda_support=0)
@@ -16,8 +16,8 @@ function(gpuio_add_open_mpi_tests)
     ENV ${native} TEST_CASES=60)
 
   # Open MPI lets nothing complete a request later without threads.
-  set(striped PRELOAD ${preloads} test/preload/.libs/libcollective_spy.so
-    test/preload/.libs/libstriped_fs.so)
+  set(striped PRELOAD ${preloads} test/fakes/preload/.libs/libcollective_spy.so
+    test/fakes/preload/.libs/libstriped_fs.so)
   _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped} OPTIONS --threads)
   _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped} OPTIONS --threads)
   _gpuio_mpi_run(parallel.nonblocking 2 "Nonblocking.*" NODES 2 ${striped} OPTIONS --threads)
@@ -26,12 +26,12 @@ function(gpuio_add_open_mpi_tests)
 
   set(suite_NAME cuda_aware)
   set(suite_ENV ${transport} OMPI_MCA_opal_cuda_support=1)
-  set(extras test/preload/.libs/libcuda_extras.so)
-  list(APPEND preloads ${extras} test/preload/.libs/libmessage_spy.so)
+  set(extras test/fakes/preload/.libs/libcuda_extras.so)
+  list(APPEND preloads ${extras} test/fakes/preload/.libs/libmessage_spy.so)
   _gpuio_mpi_run(device_pointers 3 "GpuAware.*" NODES 2 ENV TEST_MPI_SUPPORTS=cuda)
   _gpuio_mpi_run(collectives 2 "Collectives.*:FullDisk.OnEach*" NODES 2 ENV ${native})
   _gpuio_mpi_run(random 4 "RandomCollectives.*" NODES 3 ENV ${native} TEST_CASES=100)
   gpuio_add_test(NAME cuda_aware.bench DRIVER cuda PROCESSORS 2 LABELS tools PRELOAD ${extras}
     ENV ${suite_ENV} TEST_GPU_AWARE_MPI=1
-    COMMAND "${GPUIO_SOURCE_DIR}/test/tools/bench.sh" collective)
+    COMMAND "${GPUIO_SOURCE_DIR}/test/packaging/tools/bench.sh" collective)
 endfunction()

@@ -13,7 +13,7 @@ macro(_gpuio_mpi_strategy_runs)
     OPTIONS --no-gpu-yet)
 
   # UCX's and Open MPI's own hooks on mmap would hide who is calling.
-  set(watching_memory PRELOAD ${preloads} test/preload/.libs/libmemory_spy.so
+  set(watching_memory PRELOAD ${preloads} test/fakes/preload/.libs/libmemory_spy.so
     ENV UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
   foreach(test Later NeedNot ThatCuda ThatOneRank)
     _gpuio_mpi_run(native.memory.${test} 2 "SharedMemory.${test}*" ${watching_memory})
@@ -24,8 +24,8 @@ macro(_gpuio_mpi_strategy_runs)
   endforeach()
 
   # Stand-ins for a GPU-aware MPICH, which know only the software drivers.
-  set(aware ${preloads} test/preload/.libs/libmessage_spy.so
-    test/preload/.libs/libgpu_messages.so test/preload/.libs/libgpu_query.so)
+  set(aware ${preloads} test/fakes/preload/.libs/libmessage_spy.so
+    test/fakes/preload/.libs/libgpu_messages.so test/fakes/preload/.libs/libgpu_query.so)
   set(hmem MPIR_CVAR_CH4_OFI_ENABLE_HMEM=1)
   set(yes TEST_MPI_SUPPORTS=${suite_DRIVER} ${hmem})
   set(vendors cuda ze)

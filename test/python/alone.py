@@ -483,7 +483,7 @@ class Checkpoints(Case):
     def test_a_failed_save_leaves_the_last_checkpoint(self):
         gpuio.save(self.path, {"a": np.ones(2)}, sync=True)
         before = self.path.read_bytes()
-        arrays = {key: OwnArray(np.zeros(10)) for key in "abc"}
+        arrays = {key: OwnArray(np.zeros(1 << 18)) for key in "abc"}
         control.inject_fault(
             b"*copy", 2, devices.FAIL_FOREVER, 0x70000001 if devices.VENDOR == "ze" else 700
         )

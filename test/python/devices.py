@@ -12,7 +12,7 @@ FAIL_FOREVER = 1
 
 
 class Control(ctypes.Structure):
-    """The start of SoftgpuControl in test/drivers/control.h."""
+    """The start of SoftgpuControl in test/fakes/drivers/control.h."""
 
     _fields_ = [
         ("read_counters", CFUNCTYPE(None, c_void_p)),

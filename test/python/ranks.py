@@ -180,8 +180,8 @@ class ParallelDatasets(Case):
         mine = gpuio.Shard(OwnArray(values[: len(values) * LAST]))
         with mock.patch.dict(os.environ, GPUIO_STATS="json"), statistics() as printed:
             gpuio.save(self.path, {"a": mine}, WORLD, compression=1)
-        if RANK == 0:
-            self.assertEqual(printed[0]["paths"]["compressed"]["bytes"], values.nbytes)
+        compressed = sum(each["paths"]["compressed"]["bytes"] for each in printed)
+        self.assertEqual(WORLD.allreduce(compressed), values.nbytes)
         with h5py.File(self.path) as file:
             assert_array_equal(file["a"], values)
 

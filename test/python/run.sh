@@ -4,9 +4,9 @@
 #   run.sh speed [CASE [MIB]]
 #
 # Tests the Python package with $PYTHON, or else with the first python3 that has what a case needs.
-# shellcheck source=test/tools/common.sh
-source "$(dirname "$0")/../tools/common.sh"
-tests=$(cd "$here/../python" && pwd)
+# shellcheck source=test/packaging/tools/common.sh
+source "$(dirname "$0")/../packaging/tools/common.sh"
+tests=$(cd "$here/../../python" && pwd)
 export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$tests/../../python:$tests
 export GPUIO_PREFIX=$scratch/prefix
 mkdir prefix && ln -s "$build/src/.libs" prefix/lib
@@ -30,7 +30,7 @@ from mpi4py import MPI; print(MPI.Get_library_version().split("\n")[0])')
 }
 
 three_ranks() {
-  launch --ranks 3 --preload test/preload/.libs/libyield.so env --chdir="$scratch" "$@"
+  launch --ranks 3 --preload test/fakes/preload/.libs/libyield.so env --chdir="$scratch" "$@"
 }
 
 case $1 in

@@ -5,5 +5,5 @@ test_mpi_suite_SOURCES += \
   test/mpi/direct/trial.cpp \
   test/mpi/direct/trial.h
 if HAVE_CUDA
-EXTRA_test_mpi_suite_DEPENDENCIES = test/cufile/libcufile.la
+EXTRA_test_mpi_suite_DEPENDENCIES = test/fakes/cufile/libcufile.la
 endif

@@ -1,7 +1,7 @@
 // gpuio_cufile: against the software libcufile, or on a real GPU the real one.
 #include <cerrno>
 
-#include "cufile/control.h"
+#include "fakes/cufile/control.h"
 #include "mpi/direct/trial.h"
 #include "mpi/gpu/library.h"
 #include "mpi/harness/expect.h"

@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "fakes/preload/direct_spy.h"
 #include "mpi/direct/trial.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/file_spy.h"
 #include "mpi/harness/scenario.h"
 #include "mpi/harness/software_driver.h"
-#include "preload/direct_spy.h"
 
 namespace suite {
 namespace {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # late_open.sh late|without: an open that one rank joins late, or without gpuio.
-# shellcheck source=test/tools/common.sh
-source "$(dirname "$0")/../../tools/common.sh"
+# shellcheck source=test/packaging/tools/common.sh
+source "$(dirname "$0")/../../packaging/tools/common.sh"
 program=$build/test/mpi/explain/late_open
 
 expect_one_message_from() {
@@ -25,7 +25,7 @@ run_without() {
 
 case $1 in
   late)
-    expect 0 launch --ranks 3 --preload test/preload/.libs/libyield.so \
+    expect 0 launch --ranks 3 --preload test/fakes/preload/.libs/libyield.so \
       gpuio-run "$program" "$scratch/out" 2
     expect_one_message_from 0
     expect_in_output opened

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # trace.sh timeline|bad_prefix|nvtx: the time-stepping example, with what it is doing recorded.
-# shellcheck source=test/tools/common.sh
-source "$(dirname "$0")/../../tools/common.sh"
+# shellcheck source=test/packaging/tools/common.sh
+source "$(dirname "$0")/../../packaging/tools/common.sh"
 
 find_vendor
 program=$build/examples/time_steps-$vendor

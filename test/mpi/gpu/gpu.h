@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "drivers/control.h"
+#include "fakes/drivers/control.h"
 
 namespace suite {
 

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "drivers/control.h"
+#include "fakes/drivers/control.h"
 
 // A member named after the function. The second macro lets a header's _v2 renames reach dlsym.
 #define SUITE_QUOTE(name) #name

@@ -62,7 +62,10 @@ class Run {
   }
 
  private:
-  bool cpu_can_write() const { return is_host(part_.memory) || part_.memory == Memory::kManaged; }
+  bool cpu_can_write() const {
+    return is_host(part_.memory) || part_.memory == Memory::kManaged ||
+           std::getenv("SOFTGPU_HIP_INTEGRATED") != nullptr;
+  }
 
   Bytes converted(const Bytes& data, const Image& image) const {
     return scenario_.external32 ? swap_byte_order(data, image.elements) : data;

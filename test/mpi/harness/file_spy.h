@@ -1,10 +1,10 @@
-// The test's side of test/preload/file_spy.h.
+// The test's side of test/fakes/preload/file_spy.h.
 #ifndef GPUIO_TEST_MPI_HARNESS_FILE_SPY_H_
 #define GPUIO_TEST_MPI_HARNESS_FILE_SPY_H_
 
+#include "fakes/preload/file_spy.h"
 #include "mpi/gpu/library.h"
 #include "mpi/harness/file.h"
-#include "preload/file_spy.h"
 
 namespace suite {
 

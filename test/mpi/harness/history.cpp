@@ -57,7 +57,9 @@ class Run {
     // Only an open is sure to wait for what a close has left to drain.
     if (history_.hints.count("gpuio_wait_at_close") > 0) File(scratch_).close();
     EXPECT_EQ(expected_.difference_from(scratch_.contents()), "") << "in the file";
-    expect_only_given_bytes(spy.transfers());
+    // Atomic mode is the MPI's, and its NFS driver sieves, under the lock that every write takes.
+    if (!history_.atomic || history_.file_system.kind != StripedFs::kNfs)
+      expect_only_given_bytes(spy.transfers());
   }
 
  private:

@@ -2,8 +2,8 @@
 #ifndef GPUIO_TEST_MPI_HARNESS_HISTORY_H_
 #define GPUIO_TEST_MPI_HARNESS_HISTORY_H_
 
+#include "fakes/preload/striped_fs/control.h"
 #include "mpi/harness/scenario.h"
-#include "preload/striped_fs/control.h"
 
 namespace suite {
 

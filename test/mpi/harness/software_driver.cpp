@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
-#include "preload/gpu_messages.h"
+#include "fakes/preload/gpu_messages.h"
 
 namespace suite {
 namespace {

@@ -1,4 +1,4 @@
-// The test's side of test/preload/striped_fs/control.h.
+// The test's side of test/fakes/preload/striped_fs/control.h.
 #ifndef GPUIO_TEST_MPI_HARNESS_STRIPED_MOUNT_H_
 #define GPUIO_TEST_MPI_HARNESS_STRIPED_MOUNT_H_
 
@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "fakes/preload/striped_fs/control.h"
 #include "mpi/gpu/library.h"
-#include "preload/striped_fs/control.h"
 
 namespace suite {
 

@@ -27,7 +27,7 @@ endif()
 # Its library path would replace the one that selects an MPI with gpuio built in.
 if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
   _gpuio_mpi_run(kernel.reset.cuda11 1 "FreshKernel.IsLoadedAgainAfterAReset"
-    ENV ${on} "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/drivers/cuda11/.libs")
+    ENV ${on} "LD_LIBRARY_PATH=${GPUIO_BUILD_DIR}/test/fakes/drivers/cuda11/.libs")
 endif()
 list(APPEND claimed "FreshKernel.*")
 

@@ -1,9 +1,9 @@
 // Who writes which stripes in a collective on a parallel file system, and at what cost in messages.
+#include "fakes/preload/collective_spy.h"
 #include "mpi/harness/checkpoint.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/striped_mount.h"
 #include "mpi/harness/summary.h"
-#include "preload/collective_spy.h"
 
 namespace suite {
 namespace {

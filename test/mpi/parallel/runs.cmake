@@ -1,6 +1,6 @@
 # Included by gpuio_add_mpi_suite, whose variables it uses. These tests mount the model of a striped
 # file system, which comes last so that the spies still see who is calling.
-set(model test/preload/.libs/libcollective_spy.so test/preload/.libs/libstriped_fs.so)
+set(model test/fakes/preload/.libs/libcollective_spy.so test/fakes/preload/.libs/libstriped_fs.so)
 set(striped PRELOAD ${preloads} ${model})
 list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
   "Commuting.*:Floor*:WriteBehind*:SharedMemory.IsMissing*")
@@ -51,7 +51,7 @@ endif()
 if(suite_DRIVER STREQUAL cuda AND DEFINED suite_PRELOAD)
   _gpuio_mpi_run(parallel.model 2 "StripedModel.*" NODES 2 ${striped})
   _gpuio_mpi_run(parallel.no_sharing 2 "SharedMemory.IsMissing*"
-    PRELOAD ${preloads} test/preload/.libs/libmemory_spy.so ${model}
+    PRELOAD ${preloads} test/fakes/preload/.libs/libmemory_spy.so ${model}
     ENV UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
   _gpuio_mpi_run(parallel.file_size_limit 2 "Resources.ALimit*")
   _gpuio_mpi_run(parallel.no_names 2 "Resources.SharedMemory*")

@@ -1,10 +1,10 @@
-// The test's side of test/preload/nth_fault.h.
+// The test's side of test/fakes/preload/nth_fault.h.
 #ifndef GPUIO_TEST_MPI_SWEEP_INJECTOR_H_
 #define GPUIO_TEST_MPI_SWEEP_INJECTOR_H_
 
+#include "fakes/preload/nth_fault.h"
 #include "mpi/gpu/library.h"
 #include "mpi/harness/expect.h"
-#include "preload/nth_fault.h"
 
 namespace suite {
 

@@ -1,7 +1,7 @@
 # Included by gpuio_add_mpi_suite, whose variables it uses. UCX's and Open MPI's own hooks on mmap
 # would hide who is calling.
-set(injecting PRELOAD test/preload/.libs/libnth_fault.so ${suite_PRELOAD}
-  test/preload/.libs/libyield.so
+set(injecting PRELOAD test/fakes/preload/.libs/libnth_fault.so ${suite_PRELOAD}
+  test/fakes/preload/.libs/libyield.so
   ENV SOFTGPU_KERNELS=1 UCX_MEM_MMAP_HOOK_MODE=none OMPI_MCA_memory=^patcher)
 list(APPEND claimed "Sweep*:Limits.*:TenTimes.*:Cycles.*:Fork.*:Reset.*")
 

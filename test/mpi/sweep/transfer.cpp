@@ -135,12 +135,13 @@ RepeatedTransfer::RepeatedTransfer(const Kind& kind, bool writes)
   }
 }
 
-// A strided view leaves a row that no rank has.
+// A strided view leaves a row that no rank has, unless the MPI's collective is to get the call.
 View RepeatedTransfer::view_of(int member) const {
   if (kind_.file == Kind::kPlain) return {0, MPI_INT, MPI_INT};
   if (kind_.file == Kind::kScattered) return {0, MPI_INT, make.dup(scattered(1024))};
   const Type row = make.contiguous(kRow / 4, MPI_INT);
-  return {int64_t{kRow} * member, MPI_INT, make.resized(row, 0, int64_t{kRow} * (ranks() + 1))};
+  const int rows = ranks() + (kind_.path == "delegate" ? 0 : 1);
+  return {int64_t{kRow} * member, MPI_INT, make.resized(row, 0, int64_t{kRow} * rows)};
 }
 
 int RepeatedTransfer::open(const Hints& more) {

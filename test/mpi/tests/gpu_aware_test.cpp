@@ -2,10 +2,10 @@
 // the MPI reports, and the MPI must take device pointers whatever it reports.
 #include <cstdlib>
 
+#include "fakes/preload/message_spy.h"
 #include "mpi/gpu/library.h"
 #include "mpi/harness/checkpoint.h"
 #include "mpi/harness/expect.h"
-#include "preload/message_spy.h"
 
 namespace suite {
 namespace {

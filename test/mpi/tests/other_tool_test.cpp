@@ -1,8 +1,9 @@
-// With test/preload/libpmpi_tool.so or librecorder.so in LD_PRELOAD too, before or after gpuio.
+// With test/fakes/preload/libpmpi_tool.so or librecorder.so in LD_PRELOAD too, before or after
+// gpuio.
+#include "fakes/preload/pmpi_tool.h"
 #include "mpi/gpu/library.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/scenario.h"
-#include "preload/pmpi_tool.h"
 
 namespace suite {
 namespace {

@@ -1,11 +1,11 @@
 // The buffers of the native strategy. They outlive the file, so each test needs a new process.
+#include "fakes/preload/memory_spy.h"
 #include "mpi/harness/checkpoint.h"
 #include "mpi/harness/expect.h"
 #include "mpi/harness/file_spy.h"
 #include "mpi/harness/scenario.h"
 #include "mpi/harness/software_driver.h"
 #include "mpi/harness/striped_mount.h"
-#include "preload/memory_spy.h"
 
 namespace suite {
 namespace {

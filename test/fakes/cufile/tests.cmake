@@ -1,0 +1,6 @@
+if(EXISTS "${GPUIO_BUILD_DIR}/test/fakes/cufile/abi_check")
+  set(command test/fakes/cufile/abi_check)
+else()
+  set(command sh -c "echo 'skipped: built without cufile.h (see CUFILE_INCLUDE)' && exit 77")
+endif()
+gpuio_add_test(NAME cufile.abi LABELS cufile COMMAND ${command})

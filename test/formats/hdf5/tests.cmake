@@ -1,0 +1,42 @@
+include("${CMAKE_CURRENT_LIST_DIR}/../wrapper/differential.cmake")
+
+# gpuio_add_hdf5_suite(NAME <prefix> DRIVER <driver> PROGRAM <suite> [GROWTH]
+#                      [MPIEXEC <launcher>] [ENV <A=B>...])
+function(gpuio_add_hdf5_suite)
+  cmake_parse_arguments(PARSE_ARGV 0 suite "GROWTH" "NAME;DRIVER;PROGRAM;MPIEXEC" "ENV")
+  set(wrappers src/.libs/libgpuio-hdf5.so)
+  # Small windows cut every transfer many times.
+  _gpuio_wrapper_run(cases 2 "Datasets.*:Calls.*:Errors.*:Staging.*:WrittenBehind.*" "" GPUIO_HDF5_WINDOW=4096)
+  _gpuio_wrapper_run(sweep 2 "Sweep.*" slow GPUIO_HDF5_WINDOW=4096)
+  _gpuio_differential_run(random.serial 1 Random.Serial GPUIO_HDF5_WINDOW=600 TEST_CASES=200)
+  _gpuio_differential_run(random.parallel 2 Random.Parallel GPUIO_HDF5_WINDOW=1000 TEST_CASES=40)
+  if(suite_GROWTH)
+    foreach(case Plain Conversion Deflate CollectiveDeflate Points)
+      _gpuio_wrapper_run(growth.${case} 1 Growth.${case} "")
+    endforeach()
+  endif()
+  if(suite_GROWTH AND NOT DEFINED suite_MPIEXEC)
+    foreach(case Conversion CollectiveDeflate)
+      _gpuio_wrapper_run(growth.${case}.tenfold 1 Growth.${case} slow TEST_MIB=1200)
+    endforeach()
+  endif()
+endfunction()
+
+find_program(h5diff h5diff)
+if(NOT GPUIO_HAVE_HDF5 OR NOT GPUIO_HAVE_GTEST OR NOT h5diff)
+  gpuio_add_test(NAME hdf5.all LABELS hdf5
+    COMMAND sh -c "echo 'skipped: needs a parallel HDF5, h5diff and GoogleTest' && exit 77")
+  return()
+endif()
+
+foreach(driver IN LISTS GPUIO_TEST_DRIVERS)
+  set(growth GROWTH)
+  if(driver STREQUAL ze AND GPUIO_HAVE_CUDA)
+    set(growth "")
+  endif()
+  gpuio_add_hdf5_suite(NAME hdf5.${driver} DRIVER ${driver} PROGRAM test/formats/hdf5/suite ${growth})
+  foreach(case example bench late static fortran too_old)
+    gpuio_add_test(NAME hdf5.${driver}.${case} DRIVER ${driver} PROCESSORS 2 LABELS hdf5
+      COMMAND "${GPUIO_SOURCE_DIR}/test/formats/hdf5/programs.sh" ${case})
+  endforeach()
+endforeach()

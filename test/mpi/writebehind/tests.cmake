@@ -1,0 +1,17 @@
+set(driver ze)
+if(GPUIO_HAVE_CUDA)
+  set(driver cuda)
+endif()
+foreach(format mpi hdf5 pnetcdf netcdf)
+  foreach(nodes 1 2)
+    foreach(case kills endings)
+      set(labels writebehind)
+      if(case STREQUAL kills AND NOT "${format}.${nodes}" MATCHES "mpi.2|hdf5.1")
+        list(APPEND labels slow)
+      endif()
+      gpuio_add_test(NAME writebehind.${format}.${case}.${nodes}_nodes DRIVER ${driver} PROCESSORS 2
+        LABELS ${labels}
+        COMMAND "${GPUIO_SOURCE_DIR}/test/mpi/writebehind/checkpoint.sh" ${format} ${nodes} ${case})
+    endforeach()
+  endforeach()
+endforeach()

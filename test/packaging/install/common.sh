@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# As test/packaging/tools/common.sh, but the tests work outside the checkout.
+# shellcheck source=test/packaging/tools/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
+[[ -f $build/Makefile ]] || skip "no Makefile to install with"
+unset MAKEFLAGS MAKELEVEL
+
+# shellcheck disable=SC2034 # The tests use it.
+checkout=$(cd "$here/../../.." && pwd)
+outside=$(cd "$(mktemp -d)" && pwd -P)
+trap 'chmod -R u+w "$scratch" "$outside"; rm -rf "$scratch" "$outside"' EXIT
+cd "$outside" || exit
+
+# configured VARIABLE: its value in the Makefile.
+configured() {
+  make -s -C "$build" --eval "print-variable: ; @echo \$($1)" print-variable
+}
