@@ -13,7 +13,7 @@ fortran_stock = $(FORTRAN_BINDINGS:%=test/mpi/languages/stock-%)
 fortran_linked = $(FORTRAN_BINDINGS:%=test/mpi/languages/linked-%)
 language_programs += $(fortran_stock) $(fortran_linked)
 fortran_inputs = test/mpi/languages/bindings.F90 test/mpi/languages/libdevice.la
-fortran_device = -Ltest/languages/.libs -Wl,-rpath,$(abs_builddir)/test/mpi/languages/.libs -ldevice
+fortran_device = -Ltest/mpi/languages/.libs -Wl,-rpath,$(abs_builddir)/test/mpi/languages/.libs -ldevice
 
 test/mpi/languages/stock-%: $(fortran_inputs)
 	$(LINK_FORTRAN) -DBINDING_$* $< $(fortran_device)
