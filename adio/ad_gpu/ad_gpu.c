@@ -16,7 +16,8 @@ static void ADIOI_GPU_Flush(ADIO_File fd, int* error_code) {
 
 static void ADIOI_GPU_SetInfo(ADIO_File fd, MPI_Info given, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
-  MPI_Info info = file == NULL ? given : ADIOI_GPU_Core.plain_hints(MPI_COMM_NULL, NULL, given);
+  MPI_Info info =
+      file == NULL ? given : ADIOI_GPU_Core.plain_hints(MPI_COMM_NULL, NULL, NULL, given);
   ADIOI_GPU_Lower(fd)->ADIOI_xxx_SetInfo(fd, info, error_code);
   int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.changed(file->core, info).error;
   if (file != NULL && own == MPI_SUCCESS)
@@ -74,13 +75,15 @@ const char* ADIOI_GPU_Prepare_name(const char* filename) {
 /* Whether all ranks of the open that this thread is in have the core. */
 static __thread int ADIOI_GPU_Has_core;
 
-MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, MPI_Info info) {
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, int* mode, MPI_Info info) {
   ADIOI_GPU_Has_core = ADIOI_GPU_Load_core(comm);
-  return ADIOI_GPU_Has_core ? ADIOI_GPU_Core.plain_hints(comm, given_name, info) : info;
+  return ADIOI_GPU_Has_core ? ADIOI_GPU_Core.plain_hints(comm, given_name, mode, info) : info;
 }
 
-void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code) {
+void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, int given_mode, MPI_Info info,
+                     int* error_code) {
   if (!ADIOI_GPU_Has_core) return;
+  fd->orig_access_mode = given_mode;
   ADIOI_GPU_File* file = ADIOI_Calloc(1, sizeof *file);
   file->lower = fd->fns;
   file->fd = fd;

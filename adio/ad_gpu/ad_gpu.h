@@ -10,10 +10,11 @@
 const char* ADIOI_GPU_Prepare_name(const char* filename);
 
 /* Collective. Returns the hints to open with, which the caller frees unless they are `info`. */
-MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, MPI_Info info);
+MPI_Info ADIOI_GPU_Before_open(MPI_Comm comm, const char* given_name, int* mode, MPI_Info info);
 
 /* Collective. `given_name` is the application's, with its prefixes. */
-void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, MPI_Info info, int* error_code);
+void ADIOI_GPU_Stack(ADIO_File fd, const char* given_name, int given_mode, MPI_Info info,
+                     int* error_code);
 /* Returns the error of a nonblocking transfer that no wait has returned. */
 int ADIOI_GPU_Unstack(ADIO_File fd);
 int ADIOI_GPU_Is_stacked(ADIO_File fd);

@@ -174,10 +174,10 @@ gpuio_result gpuio_core_changed(gpuio_file* file, MPI_Info info) {
   return guarded([&] { file->changed(info); });
 }
 
-MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, MPI_Info info) {
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, int* mode, MPI_Info info) {
   if (opening == MPI_COMM_NULL && info == MPI_INFO_NULL) return info;
   MPI_Info plain = info;
-  const auto translate = [&] { plain = gpuio::plain_hints(opening, name, info); };
+  const auto translate = [&] { plain = gpuio::plain_hints({opening, name, mode}, info); };
   // If this fails, the MPI gets the application's own hints. A set_view needs equal hints on all
   // ranks, so there it must not fail for lack of memory.
   guarded([&] { opening == MPI_COMM_NULL ? gpuio::must_allocate(translate) : translate(); });

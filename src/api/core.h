@@ -12,7 +12,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Grows with each change to this header or to file_ops.h: a site's MPICH has a copy of both. */
-#define GPUIO_CORE_VERSION 3
+#define GPUIO_CORE_VERSION 4
 int gpuio_core_version(void);
 
 struct gpuio_file;
@@ -29,8 +29,9 @@ unsigned gpuio_core_opens(void);
 
 /* The hints to give the MPI and the core in place of the application's. Unless the result is
  * `info`, the frontend frees it. Before an open this is collective; elsewhere `opening` is
- * MPI_COMM_NULL and there is no name. */
-MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, MPI_Info info);
+ * MPI_COMM_NULL and there is no name or mode. If the core creates the file, it takes MPI_MODE_EXCL
+ * out of the mode, which is then the one to give the MPI. */
+MPI_Info gpuio_core_plain_hints(MPI_Comm opening, const char* name, int* mode, MPI_Info info);
 
 /* Collective, once the MPI has opened the file. Leaves `file` null if gpuio is turned off for it.
  */

@@ -40,6 +40,14 @@ bool needs_gpuio(File& file) {
          file.incomplete;
 }
 
+// Zero for a call that is not valid.
+Bytes size_of(const gpuio_access& access) {
+  MPI_Count size = 0;
+  Bytes bytes = 0;
+  if (access.count > 0 && access.type != MPI_DATATYPE_NULL) PMPI_Type_size_x(access.type, &size);
+  return __builtin_mul_overflow(size, access.count, &bytes) ? 0 : bytes;
+}
+
 // Whether it would move host memory as fast as we do. It may not sieve a write, and it runs a
 // nonblocking call with gaps before it returns.
 bool suits_mpi(File& file, const gpuio_access& access) {
@@ -48,8 +56,12 @@ bool suits_mpi(File& file, const gpuio_access& access) {
     if (file.pointer().followed && file.pointer().known) return false;
   }
   const SubstituteView& view = file.substitute();
-  return view.mpi_converts() ||
-         (access.direction == GPUIO_READ && access.manner == GPUIO_BLOCKING) ||
+  if (view.mpi_converts()) return true;
+  if (access.position != GPUIO_AT_SHARED_POINTER && file.volume().parallel() &&
+      size_of(access) >= kDeepCall && !file.setup()->hints.vendor_locks) {
+    return false;
+  }
+  return (access.direction == GPUIO_READ && access.manner == GPUIO_BLOCKING) ||
          (view.plain() && is_gapless(access.type));
 }
 
@@ -113,19 +125,11 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
   return start_collective(file, access, std::move(own));
 }
 
-void count_host_call(const gpuio_access& access) {
-  if (Statistics::current() == nullptr) return;
-  MPI_Count size = 0;
-  Bytes bytes = 0;
-  if (access.count > 0 && access.type != MPI_DATATYPE_NULL) PMPI_Type_size_x(access.type, &size);
-  count(Path::host, __builtin_mul_overflow(size, access.count, &bytes) ? 0 : bytes);
-}
-
 }  // namespace
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   auto started = start(file, access);
-  if (!started) count_host_call(access);
+  if (!started && Statistics::current() != nullptr) count(Path::host, size_of(access));
   if (!started && access.position == GPUIO_AT_POINTER) {
     const std::lock_guard lock(file.pointer().mutex);
     file.pointer().known.reset();

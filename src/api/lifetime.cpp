@@ -2,6 +2,7 @@
 
 #include "comm/vote.hpp"
 #include "file/open_files.hpp"
+#include "file/plain_hints.hpp"
 #include "support/parse.hpp"
 #include "support/timeline.hpp"
 #include "writebehind/closing.hpp"
@@ -41,8 +42,9 @@ bool mpi_uses_posix(const File& file) {
 
 void look_at_first_bytes(File& file, Terms& terms) {
   if (file.identity().path.empty() || file.has_mode(MPI_MODE_SEQUENTIAL)) return;
-  if (file.has_mode(MPI_MODE_WRONLY)) {
-    terms.empty = terms.drains_after_close && file.mpi().get(GPUIO_SIZE) == 0;
+  if (file_was_absent() || file.has_mode(MPI_MODE_WRONLY)) {
+    terms.empty =
+        file_was_absent() || (terms.drains_after_close && file.mpi().get(GPUIO_SIZE) == 0);
     return;
   }
   std::array<char, FirstBlock::kSize> first{};

@@ -119,7 +119,8 @@ PlainTransfer::PlainTransfer(int descriptor, const char* name, const HintMap& hi
     return found == hints.end() ? std::nullopt : std::optional(found->second);
   });
   // Both need whole pages, and a checkpoint's arrays start anywhere.
-  settings_.direct = settings_.cufile = false;
+  settings_.direct = Automatic::no;
+  settings_.cufile = false;
   statistics_ = start_statistics(settings_);
 
   // By now the name may be another file's.

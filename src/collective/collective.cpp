@@ -63,9 +63,8 @@ void Collective::detach(const std::shared_ptr<Collective>& collective,
     call.copy ? job.read_from({}) : wait_for_backlog(self.file, job);
     const Route route = route_for(self.file, job, {!call.copy, true, !!call.copy, true});
     // Pieces that gain nothing from the other ranks need not wait for them.
-    const bool apart = !job.places().ascending() ||
-                       storage_of(self.file, job.span()).is_wide(job.mean_run(), job.has_holes());
-    if (!call.copy && (!route.background || (apart && !surveyed))) return call.start_own_part();
+    if (!call.copy && (!route.background || (route.apart && !surveyed)))
+      return call.start_own_part();
     call.own_route_ = route;
     call.needs_.brief = route.brief;
     if (!call.copy) call.fences_ = take_fences(self.file, job);
@@ -177,7 +176,9 @@ void Collective::propose() {
     }
     own.withdrawn = descriptor == nullptr && detached_ ? 1 : 0;
     if (own.withdrawn == 0)
-      own.file_size = descriptor != nullptr ? descriptor->size() : file.mpi().get(GPUIO_SIZE);
+      own.file_size = descriptor != nullptr
+                          ? descriptor->size_up_to(self.survey.span.end, route_.store.direct)
+                          : file.mpi().get(GPUIO_SIZE);
   });
   plan_.merge(own);
   if (!plan_vote_) plan_vote_.emplace(self.channel, plan_);

@@ -39,7 +39,7 @@ void describe_bytes(File& file, const Job& job, Survey& survey) {
   const Bytes run = job.mean_run();
   const Bytes stripe = std::max<Bytes>(storage.stripes.size, 1);
   survey.longest_span = span.size();
-  survey.most_bytes = job.all().stored();
+  survey.most_bytes = survey.all_bytes = job.all().stored();
   survey.most_runs = job.all().stored() / run;
   survey.first_rank = survey.last_rank = team.rank();
   survey.holes = job.has_holes();
@@ -69,7 +69,7 @@ CollectiveFacts Participant::facts() const {
   const Team& team = file.team();
   CollectiveFacts facts{survey, storage_of(file, survey.span), direction, manner};
   facts.ranks = team.size();
-  facts.nodes = team.network() ? static_cast<int>(team.network()->topology().nodes.size()) : 1;
+  facts.nodes = team.nodes();
   facts.works_in_background = team.works_in_background();
   facts.may_read_back = file.has_mode(MPI_MODE_RDWR);
   facts.inside_mpi = file.mpi().inside_mpi();

@@ -5,26 +5,23 @@
 namespace gpuio::twophase {
 namespace {
 
-// With a multiple or a divisor of the targets, no two aggregators share one by accident.
-int count_aggregators(const Topology& topology, const Demand& demand) {
-  Bytes count = std::clamp<Bytes>(demand.aggregators, 1, topology.ranks());
-  const Bytes targets = demand.stripes.count;
-  if (targets > 0 && count > targets) count = round_down(count, targets);
-  while (targets > count && targets % count != 0) --count;
-  return static_cast<int>(count);
-}
-
-// Spreads the aggregators over the nodes, then takes a second rank of each node, and so on.
+// Spreads the aggregators over the nodes, in the order of the ranks. Within a node they lie far
+// apart and are even and odd in turn, which reaches each socket whether ranks are bound in blocks
+// or in turn.
 std::vector<Plan::Aggregator> place(const Topology& topology, int count) {
-  std::vector<Plan::Aggregator> placed;
-  placed.reserve(count);
   const auto nodes = static_cast<Bytes>(topology.nodes.size());
   const Bytes used = std::min<Bytes>(count, nodes);
-  for (std::size_t turn = 0; static_cast<int>(placed.size()) < count; ++turn) {
-    for (Bytes i = 0; i < used && static_cast<int>(placed.size()) < count; ++i) {
-      const std::vector<int>& ranks = topology.nodes[i * nodes / used];
-      if (turn < ranks.size()) placed.push_back({ranks[turn], ranks.front()});
-    }
+  const auto node = [&](Bytes i) -> auto& { return topology.nodes[i * nodes / used]; };
+  std::vector<std::size_t> counts(used);
+  for (Bytes i = 0, left = count; left > 0; i = (i + 1) % used) {
+    if (counts[i] < node(i).size()) ++counts[i], --left;
+  }
+  std::vector<Plan::Aggregator> placed;
+  placed.reserve(count);
+  for (Bytes i = 0; i < used; ++i) {
+    const std::size_t step = node(i).size() / counts[i];
+    for (std::size_t turn = 0; turn < counts[i]; ++turn)
+      placed.push_back({node(i)[turn * step + (step % 2 == 0 ? turn % 2 : 0)], node(i).front()});
   }
   return placed;
 }
@@ -48,7 +45,7 @@ Bytes Domains::round_reaching(int aggregator, Bytes offset) const {
 }
 
 Plan::Plan(const Topology& topology, const Demand& demand)
-    : aggregators(place(topology, count_aggregators(topology, demand))), slots(demand.slots) {
+    : aggregators(place(topology, demand.aggregators)), slots(demand.slots) {
   const auto [stripe, targets] = demand.stripes;
   domains.aggregators = static_cast<int>(aggregators.size());
   domains.window = demand.window;

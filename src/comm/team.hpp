@@ -26,6 +26,7 @@ class Team {
   // Null for a team of one.
   const std::shared_ptr<Network>& network() const { return network_; }
   bool one_node() const { return !network_ || network_->one_node(); }
+  int nodes() const { return network_ ? static_cast<int>(network_->topology().nodes.size()) : 1; }
   // The processes on this node, as far as they are known.
   int node_ranks() const;
 

@@ -6,6 +6,8 @@ src_libinternal_la_SOURCES += \
   src/file/file.hpp \
   src/file/hints.cpp \
   src/file/hints.hpp \
+  src/file/new_file.cpp \
+  src/file/new_file.hpp \
   src/file/open_files.cpp \
   src/file/open_files.hpp \
   src/file/pending.cpp \

@@ -137,8 +137,12 @@ Totals File::totals() {
   return totals;
 }
 
+// After a sync, a barrier and another sync, a rank must see what the others have written.
 void File::sync() {
-  if (Descriptor* descriptor = opened_) descriptor->sync();
+  if (Descriptor* own = opened_) own->sync();
+  if (!volume_.parallel() || is_coherent(volume_.system)) return;
+  setup();
+  if (const Descriptor* own = descriptor()) own->drop_cached({0, kNoLimit});
 }
 
 void File::fail_late(const Failure& failure) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "file/hints.hpp"
+#include "file/new_file.hpp"
 #include "file/roll_call.hpp"
 #include "store/volume.hpp"
 #include "support/failure.hpp"
@@ -16,6 +17,8 @@ namespace {
 using Plain = std::optional<std::string>;
 
 constexpr const char* kSieving = "romio_ds_write";
+
+thread_local bool was_absent = false;
 
 HintMap hints_in(MPI_Info info) {
   HintMap hints;
@@ -106,7 +109,7 @@ struct Decision {
   }
 };
 
-std::string decide(MPI_Info given, bool& enabled) {
+std::string decide(const Opening& opening, MPI_Info given, bool& enabled, NewFile& file) {
   const WarningLog log;
   Decision decision{usable_file_hints(), {}, {}};
   HintMap hints = hints_in(given);
@@ -119,6 +122,7 @@ std::string decide(MPI_Info given, bool& enabled) {
   Settings settings = settings_from_environment();
   apply_hints(settings, hints);
   enabled = settings.enable;
+  file.look(opening.name, *opening.mode, hints, settings);
   for (const std::string& message : log.messages) decision.warned[message];
   return decision.encode();
 }
@@ -146,7 +150,10 @@ bool enabled_here(MPI_Info given) {
   return parse_switch(text.value_or("")) != false;
 }
 
-Decision first_ranks_decision(MPI_Comm comm, const char* name, MPI_Info given) {
+Decision first_ranks_decision(const Opening& opening, MPI_Info given) {
+  enum Flag { kDisabled = 1, kNeedsStripes = 2 };
+  MPI_Comm comm = opening.comm;
+  NewFile file;
   int rank = 0;
   check_mpi(PMPI_Comm_rank(comm, &rank));
   std::string text;
@@ -154,14 +161,17 @@ Decision first_ranks_decision(MPI_Comm comm, const char* name, MPI_Info given) {
   std::optional<Failure> failure;
   attempt(failure, [&] {
     enabled = enabled_here(given);
-    if (rank == 0) text = decide(given, enabled);
+    if (rank == 0) text = decide(opening, given, enabled, file);
   });
-  const bool disabled = roll_call(comm, !enabled && !names_gpuio(name));
+  was_absent = file.is_absent();
+  const int flags = roll_call(comm, (enabled || names_gpuio(opening.name) ? 0 : kDisabled) |
+                                        (file.needs_stripes() ? kNeedsStripes : 0));
+  if (flags == kNeedsStripes && file.create(comm)) *opening.mode &= ~MPI_MODE_EXCL;
   text = broadcast(comm, rank == 0, std::move(text));
   if (text.empty()) throw Error(Cause::memory, "the first rank could not read its hints");
   Decision decision;
   decision.decode(text.c_str());
-  decision.disabled = disabled;
+  decision.disabled = (flags & kDisabled) != 0;
   for (const auto& [message, none] : decision.warned) take_as_warned(message);
   return decision;
 }
@@ -193,9 +203,11 @@ bool can_open(MPI_Comm comm) {
 
 }  // namespace
 
-MPI_Info plain_hints(MPI_Comm opening, const char* name, MPI_Info given) {
+bool file_was_absent() { return was_absent; }
+
+MPI_Info plain_hints(const Opening& opening, MPI_Info given) {
   std::optional<Decision> decision;
-  if (can_open(opening)) decision = first_ranks_decision(opening, name, given);
+  if (can_open(opening.comm)) decision = first_ranks_decision(opening, given);
   const HintMap as_given = hints_in(given);
   HintMap hints = as_given;
   drop_hint_for_process(hints);

@@ -4,14 +4,23 @@
 
 namespace gpuio {
 
+struct Opening {
+  MPI_Comm comm;  // MPI_COMM_NULL in any other call.
+  const char* name;
+  int* mode;
+};
+
 // The application's hints, with those of the MPI's that gpuio knows spelt as the MPI reads them:
 // ROMIO takes "8M" for 8 bytes. Returns `given` itself if that changes nothing.
 //
 // They forbid the MPI to sieve writes, unless gpuio is off for the file.
 //
-// With the communicator and the name of an open, this is collective. It then adds the first rank's
+// Before an open, this is collective. It then adds the first rank's
 // ROMIO_HINTS file, and gives all ranks that rank's values of the MPI's hints, since ROMIO hangs if
-// they differ.
-MPI_Info plain_hints(MPI_Comm opening, const char* name, MPI_Info given);
+// they differ. If it creates the file, to stripe it, it takes MPI_MODE_EXCL out of the mode.
+MPI_Info plain_hints(const Opening& opening, MPI_Info given);
+
+// On the first rank of this thread's last open: the file is on Lustre, and did not exist before.
+bool file_was_absent();
 
 }  // namespace gpuio

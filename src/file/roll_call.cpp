@@ -35,26 +35,25 @@ void warn(int rank, int seconds) {
 
 }  // namespace
 
-bool roll_call(MPI_Comm opening, bool objects) {
+int roll_call(MPI_Comm opening, int flags) {
   int rank = 0;
   int ranks = 0;
   check_mpi(PMPI_Comm_rank(opening, &rank));
   check_mpi(PMPI_Comm_size(opening, &ranks));
-  if (ranks == 1) return objects;
+  if (ranks == 1) return flags;
 
   // A rank that has heard from the first leaves the message to it.
   char greeting = 0;
   MPI_Request from_first = MPI_REQUEST_NULL;
   MPI_Request from_all = MPI_REQUEST_NULL;
   check_mpi(PMPI_Ibcast(&greeting, 1, MPI_CHAR, 0, opening, &from_first));
-  int any = objects ? 1 : 0;
-  check_mpi(PMPI_Iallreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, opening, &from_all));
+  check_mpi(PMPI_Iallreduce(MPI_IN_PLACE, &flags, 1, MPI_INT, MPI_BOR, opening, &from_all));
 
   const int patience = seconds_of_patience(rank, ranks);
   const double deadline = PMPI_Wtime() + patience;
   for (Backoff backoff;; backoff.pause_unless(Engine::progress())) {
     const bool heard = is_complete(from_first);
-    if (is_complete(from_all) && heard) return any != 0;
+    if (is_complete(from_all) && heard) return flags;
     if ((rank == 0 || !heard) && PMPI_Wtime() > deadline) warn(rank, patience);
   }
 }

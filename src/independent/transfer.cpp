@@ -12,14 +12,27 @@
 namespace gpuio {
 namespace {
 
+Bytes page_size() {
+  static const Bytes size = sysconf(_SC_PAGESIZE);
+  return size;
+}
+
+// Direct I/O needs ordinary pages that match the file's. It may overwrite a buffer beyond the end
+// of the file, and so may the MPI.
+bool moves_in_place(const Job& job, const Route& route) {
+  const bool writes = job.direction() == Direction::write;
+  if (!route.posix.direct) return writes || route.store == Route::Store::posix;
+  const Address at_start_of_file =
+      job.buffer().origin() + (job.all().from.packed - job.buffer_start() - job.span().begin);
+  return writes && job.buffer().device() == nullptr && !job.has_holes() &&
+         at_start_of_file.past(page_size()) == 0;
+}
+
 Source::Options source_for(const Job& job, const Route& route) {
-  // Direct I/O needs aligned memory, and the MPI may overwrite a buffer beyond the end of the file.
-  const bool in_place = !route.posix.direct &&
-                        (route.store == Route::Store::posix || job.direction() == Direction::write);
   Source::Options options{route.slots,
                           route.slot_size,
                           job.conversion(),
-                          in_place,
+                          moves_in_place(job, route),
                           job.mover_options(route.scratch),
                           job.buffer_start()};
   options.mover.one_range = !route.background && route.slots == 1 && route.slot_size <= kMiB &&
@@ -32,11 +45,6 @@ Source::Options source_for(const Job& job, const Route& route) {
 void make_room(const Descriptor& file, Range span) {
   if (file.file_system() == FileSystem::local && file.size() < span.end)
     fallocate(file.number(), 0, span.begin, span.size());
-}
-
-Bytes page_size() {
-  static const Bytes size = sysconf(_SC_PAGESIZE);
-  return size;
 }
 
 // Setting a Flow up would take a good part of such a call's time.
@@ -81,6 +89,7 @@ Route route_for(File& file, const Job& job, const CallKind& call) {
   facts.on_host = job.buffer().device() == nullptr && !call.deferred;
   facts.converted = job.conversion() != nullptr;
   facts.misplaced = job.view().misplaced;
+  facts.nodes = file.team().nodes();
   facts.atomic = file.atomic();
   facts.mpi_runs_beside = facts.atomic && !file.mpi().inside_mpi() && mpi_is_threaded();
   facts.tied = has_stream_order(file);

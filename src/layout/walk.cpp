@@ -1,5 +1,7 @@
 #include "layout/walk.hpp"
 
+#include <algorithm>
+
 namespace gpuio {
 namespace {
 
@@ -85,6 +87,38 @@ class Walker {
   const Visit& visit_;
 };
 
+// Of an ascending layout, whose first byte need not be at its origin.
+Bytes bytes_below(const Layout& layout, Bytes limit) {
+  Bytes below = 0;
+  Bytes size = layout.size();
+  limit -= layout.origin();
+  for (const Node* node = layout.node(); node != nullptr;) {
+    if (limit <= node->bounds.begin) return below;
+    if (limit >= node->bounds.end) return below + node->size;
+    if (node->is_repeat()) {
+      const Bytes whole = (limit - node->bounds.begin) / node->stride;
+      const Bytes index = std::min(whole, node->count - 1);
+      size = node->element.size();
+      below += index * size;
+      limit -= index * node->stride;
+      node = node->element.node();
+      continue;
+    }
+    const auto after =
+        std::partition_point(node->entries.begin(), node->entries.end(), [&](const auto& entry) {
+          const Bytes first =
+              entry.child == Node::kRun ? 0 : node->children[entry.child]->bounds.begin;
+          return entry.origin + first < limit;
+        });
+    const std::size_t index = after - node->entries.begin() - 1;
+    size = node->entry_size(index);
+    below += node->entries[index].packed;
+    limit -= node->entries[index].origin;
+    node = node->entry_node(index);
+  }
+  return below + std::clamp<Bytes>(limit, 0, size);
+}
+
 template <bool kMerge, class Visit>
 void walk(const Layout& layout, Range packed, const Visit& visit) {
   if (packed.empty()) return;
@@ -105,6 +139,10 @@ void for_each_piece(const Layout& layout, Range packed, FunctionRef<void(const P
 
 Bytes packed_below(const Layout& layout, Range packed, Bytes limit) {
   if (packed.empty() || bounds_of(layout, packed).end <= limit) return packed.size();
+  if (layout.ascending()) {
+    const Bytes within = std::max(limit, layout.bounds().begin);
+    return std::max<Bytes>(bytes_below(layout, within) - packed.begin, 0);
+  }
   Bytes below = 0;
   Bytes beyond = packed.size();
   while (beyond - below > 1) {

@@ -20,6 +20,11 @@ constexpr Bytes kMostOfNode = 48 * kMiB;
 // prepares its window meanwhile.
 constexpr Bytes kReadersPerNode = 4;
 constexpr Bytes kWritersPerNode = 2;
+// One core unpacks about a quarter of what a fast link carries. Beyond a few thousand clients, the
+// servers are the limit.
+constexpr Bytes kAggregatorsPerLink = 4;
+constexpr Bytes kEnoughAggregators = 4096;
+constexpr Bytes kDirectWindow = 2 * kMiB;
 // On a page cache, less than this is over sooner than ranks or threads can share it.
 constexpr Bytes kSmallTotal = 256 * kKiB;
 constexpr Bytes kSmallestHandedOver = 2 * kMiB;
@@ -37,6 +42,14 @@ bool lie_apart(const CollectiveFacts& facts) {
   return facts.survey.longest_span <= facts.survey.span.size() / facts.ranks;
 }
 
+// Merged pieces that may still have many holes between them are left to the cache.
+bool goes_direct(const CollectiveFacts& facts) {
+  const Survey& all = facts.survey;
+  const bool dense = all.all_bytes >= all.span.size() - all.span.size() / 64;
+  return facts.storage.goes_direct(all.direct, facts.direction,
+                                   dense || !all.narrow || !writes(facts) ? all.all_bytes : 0);
+}
+
 bool gains_from_aggregation(const CollectiveFacts& facts) {
   const Survey& all = facts.survey;
   if (all.span.empty() || facts.ranks == 1) return false;
@@ -46,9 +59,12 @@ bool gains_from_aggregation(const CollectiveFacts& facts) {
     return false;
   }
   if (all.holes && (all.narrow || !lie_apart(facts))) return true;
-  // Two clients that write one stripe take its lock from each other.
-  return is_striped(facts.storage.system) && all.last_rank > all.first_rank &&
-         (all.narrow || (writes(facts) && all.off_stripes));
+  if (!is_striped(facts.storage.system) || all.last_rank == all.first_rank) return false;
+  if (!writes(facts)) return all.narrow;
+  // Two clients take a lock from each other if they write one stripe, or on Lustre one object.
+  const bool lockless = !all.converted && facts.storage.goes_direct(all.direct, facts.direction,
+                                                                    all.most_bytes / all.most_runs);
+  return all.narrow || all.off_stripes || (facts.storage.writers_contend(facts.nodes) && !lockless);
 }
 
 const char* why_not_two_phase(const CollectiveFacts& facts, bool may_delegate) {
@@ -61,30 +77,54 @@ const char* why_not_two_phase(const CollectiveFacts& facts, bool may_delegate) {
   return facts.declined;
 }
 
+// `locked` are the stripes that no two aggregators should share, or zeros.
+int count_aggregators(const CollectiveFacts& facts, Stripes locked) {
+  const auto [stripe, targets] = locked;
+  const Bytes nodes = facts.nodes;
+  Bytes count = nodes * (writes(facts) ? kWritersPerNode : kReadersPerNode);
+  if (is_small(facts) && nodes == 1) count = 1;
+  if (facts.storage.parallel()) {
+    // Each should have room for two whole stripes.
+    const Bytes fit = std::clamp(kMostOfNode / (2 * std::max<Bytes>(stripe, 1)), kWritersPerNode,
+                                 kAggregatorsPerLink);
+    count = nodes * std::clamp<Bytes>(kEnoughAggregators / nodes, 1, fit);
+  }
+  if (targets > 0) count = std::min(count, targets);
+  if (facts.survey.cb_nodes > 0) count = facts.survey.cb_nodes;
+  count = std::min<Bytes>(count, facts.ranks);
+  // With a multiple or a divisor of the targets, no two aggregators share one by accident.
+  if (targets > 0 && count > targets) count = round_down(count, targets);
+  while (targets > count && targets % count != 0) --count;
+  return static_cast<int>(count);
+}
+
 void shape_two_phase(const CollectiveFacts& facts, CollectiveRoute& route) {
   const Survey& all = facts.survey;
   const bool parallel = facts.storage.parallel();
+  const bool direct = goes_direct(facts);
   Demand& demand = route.demand;
   demand.span = all.span;
   demand.stripes = facts.storage.stripes_or(all.hinted);
-  demand.aggregators =
-      facts.nodes * (writes(facts) || parallel ? kWritersPerNode : kReadersPerNode);
-  if (is_small(facts) && facts.nodes == 1) demand.aggregators = 1;
-  // Lustre is fastest with one client for each of a file's objects.
-  if (parallel && demand.stripes.count > 0)
-    demand.aggregators = std::min(demand.aggregators, demand.stripes.count);
-  if (all.cb_nodes > 0) demand.aggregators = all.cb_nodes;
+  // Only writes into the cache need one client for each of a file's objects. Otherwise a domain is
+  // one stretch of the file, and its aggregator hears only from the ranks whose bytes lie there.
+  const bool takes_no_lock =
+      facts.storage.system == FileSystem::lustre && (direct || !writes(facts));
+  if (takes_no_lock || !writes(facts)) demand.stripes.count = 0;
+  demand.aggregators = count_aggregators(facts, takes_no_lock ? Stripes() : demand.stripes);
 
-  const Bytes on_node = divide_up(std::min<Bytes>(demand.aggregators, facts.ranks), facts.nodes);
+  const Bytes on_node = divide_up(demand.aggregators, facts.nodes);
   const Bytes budget = std::min({all.buffer, kMostOfAggregator, kMostOfNode / on_node});
-  const bool deep = parallel || all.direct || all.depth > 0;
+  const bool deep = parallel || direct || all.depth > 0;
   const Bytes most = all.depth > 0
                          ? std::min<Bytes>(all.depth, Slot::kMost - 2)
                          : StorageTraits{{}, {}, static_cast<int>(on_node)}.most_requests();
   const Bytes cached = facts.nodes == 1 && demand.stripes.size == 0 ? kLocalWindow : kLargeWindow;
-  const Bytes wanted = deep ? budget / std::max(kUsualWindows, all.depth + 2)
-                            : std::min(cached, budget / kOpenWindows);
+  Bytes wanted = deep ? budget / std::max(kUsualWindows, all.depth + 2)
+                      : std::min(cached, budget / kOpenWindows);
+  if (direct && all.depth == 0)
+    wanted = std::max(wanted, std::min(kDirectWindow, budget / kOpenWindows));
   demand.window = request_size(demand.stripes.size, wanted, std::min(budget, 4 * kLargeWindow));
+  if (takes_no_lock) demand.stripes.size = std::min(demand.stripes.size, demand.window);
   if (demand.stripes.count > 0 && demand.aggregators > 1) {
     // One window does not reach another aggregator's targets.
     const Bytes own = std::max<Bytes>(demand.stripes.count / demand.aggregators, 1);
@@ -96,7 +136,7 @@ void shape_two_phase(const CollectiveFacts& facts, CollectiveRoute& route) {
   const bool returns = facts.manner == GPUIO_NONBLOCKING || route.background || route.deferred;
   route.store = posix_options(facts.storage);
   route.store.depth = deep ? static_cast<int>(most) : returns && !is_small(facts) ? 1 : 0;
-  route.store.direct = all.direct;
+  route.store.direct = direct;
   route.copies_at_once = !returns && all.most_bytes <= kSmallCall;
   route.gpu_aware = !all.not_gpu_aware;
   route.refreshes = facts.may_read_back && facts.nodes > 1 && !is_coherent(facts.storage.system);
@@ -161,11 +201,13 @@ void Survey::merge(const Survey& other) {
         &Survey::irregular, &Survey::misplaced, &Survey::uncuttable, &Survey::not_gpu_aware,
         &Survey::in_foreground, &Survey::staged, &Survey::taken, &Survey::defers,
         &Survey::cannot_hold, &Survey::atomic, &Survey::converted, &Survey::forced,
-        &Survey::forbidden, &Survey::vendor_locks, &Survey::direct})
+        &Survey::forbidden, &Survey::vendor_locks})
     this->*any = this->*any || other.*any;
   first_rank = std::min(first_rank, other.first_rank);
   last_rank = std::max(last_rank, other.last_rank);
+  all_bytes = std::min(all_bytes, kNoLimit - other.all_bytes) + other.all_bytes;
   strategy = std::max(strategy, other.strategy);
+  direct = std::max(direct, other.direct);
   hinted = {std::max(hinted.size, other.hinted.size), std::max(hinted.count, other.hinted.count)};
 }
 

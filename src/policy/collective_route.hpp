@@ -16,6 +16,7 @@ struct Survey {
   Range span{kNoLimit, 0};
   Bytes longest_span = 0;
   Bytes most_bytes = 0;
+  Bytes all_bytes = 0;
   Bytes most_runs = 0;
   int first_rank = INT_MAX;
   int last_rank = 0;
@@ -38,7 +39,7 @@ struct Survey {
   bool forced = false;  // By romio_cb_write or romio_cb_read.
   bool forbidden = false;
   bool vendor_locks = false;
-  bool direct = false;
+  Automatic direct = Automatic::automatic;
   Strategy strategy = Strategy::automatic;
 
   Range deferred{kNoLimit, 0};  // Around the bytes that earlier calls have left waiting.
@@ -69,9 +70,9 @@ constexpr int kOpenWindows = 3;
 
 // How two-phase I/O is to cut the file.
 struct Demand {
-  Range span;  // Of all ranks' bytes.
-  Stripes stripes;
-  Bytes aggregators = 1;     // It becomes a multiple or a divisor of the stripes' targets.
+  Range span;       // Of all ranks' bytes.
+  Stripes stripes;  // With a count, each aggregator keeps to its own targets.
+  int aggregators = 1;
   Bytes window = kMiB;       // Whole stripes, or a fraction of one.
   int slots = kOpenWindows;  // The windows that an aggregator has open.
 };

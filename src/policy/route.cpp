@@ -21,6 +21,9 @@ constexpr int kMostRequestsOfRank = 16;
 constexpr int kMostRequestsOfNode = 64;
 // Below this, the wait for the disk costs more than the copy into the page cache.
 constexpr Bytes kSmallestDirect = kMiB;
+// From these on, Lustre 2.17 goes direct by itself. Older clients gain as much.
+constexpr Bytes kDirectWriteOnLustre = 2 * kMiB;
+constexpr Bytes kDirectReadOnLustre = 8 * kMiB;
 
 constexpr const char* kAtomic = "the file is in atomic mode";
 constexpr const char* kOnlyMpi = "only the MPI may use this file system";
@@ -58,7 +61,8 @@ const char* why_not_around_cache(const Facts& facts) {
   if (!may_use_descriptor(facts) || facts.call.at_shared_pointer) return kOnlyMpi;
   if (facts.size < kSmallestDirect) return "the call moves less than 1 MiB";
   if (facts.converted) return "the view is external32 or gpuio_float32";
-  if (facts.holes) return "the view has holes";
+  if (facts.holes && (facts.mean_run < kSmallestDirect || facts.settings.cufile))
+    return "the view has holes";
   if (!facts.takes_direct) return "the file system refuses O_DIRECT";
   if (budget_of(facts) < (facts.scattered ? 4 : 2) * kPage)
     return "cb_buffer_size or gpuio_max_pinned is less than two pages";
@@ -84,6 +88,8 @@ void cut_for_one_request(const Facts& facts, Bytes budget, Route& route) {
   // These bytes need no slot, and so gain nothing from the cache.
   if (facts.on_host && !facts.scattered && !facts.converted) size = kLargeSlot;
   if (stripe > 0) size = round_up(kLargeSlot, stripe);
+  // A driver such as DAOS's spreads each request over its servers.
+  if (facts.storage.system == FileSystem::mpi_only) size = std::max(size, budget / 2);
   // Overlap takes two slots, unless that would split a stripe that fits whole.
   if (facts.size > std::min(size, budget) && size > budget / 2)
     size = std::max(budget / 2, stripe <= budget ? stripe : 0);
@@ -159,6 +165,12 @@ Bytes StorageTraits::wide_run() const {
   return parallel() ? std::max(stripes.size, kMiB) : 32 * kKiB;
 }
 
+bool StorageTraits::goes_direct(Automatic setting, Direction direction, Bytes size) const {
+  if (setting != Automatic::automatic) return setting == Automatic::yes;
+  return system == FileSystem::lustre &&
+         size >= (direction == Direction::write ? kDirectWriteOnLustre : kDirectReadOnLustre);
+}
+
 int StorageTraits::most_requests() const {
   return std::clamp(kMostRequestsOfNode / std::max(node_ranks, 1), 2, kMostRequestsOfRank);
 }
@@ -190,19 +202,21 @@ Route choose(const Facts& facts) {
   Route route;
   route.posix = posix_options(facts.storage);
   const CallKind& call = facts.call;
+  const bool direct = facts.storage.goes_direct(facts.settings.direct, facts.direction,
+                                                facts.holes ? facts.mean_run : facts.size);
   if (call.nonblocking || call.deferred) {
     const char* why = why_not_background(facts);
     if (why != nullptr)
       route.reasons.add(call.deferred ? "not deferred" : "in the foreground", why);
     route.background = why == nullptr;
-    route.brief = is_brief(facts, kCachedSlot) && !call.deferred && !facts.settings.direct;
+    route.brief = is_brief(facts, kCachedSlot) && !call.deferred && !direct;
   }
-  if (facts.settings.direct || facts.settings.cufile) {
+  if (direct || facts.settings.cufile) {
     const char* why = why_not_around_cache(facts);
     if (why != nullptr && facts.settings.cufile) route.reasons.add("not cufile", why);
-    if (why != nullptr && facts.settings.direct) route.reasons.add("not direct", why);
+    if (why != nullptr && direct) route.reasons.add("not direct", why);
     route.cufile = why == nullptr && facts.settings.cufile && !call.deferred;
-    route.posix.direct = why == nullptr && facts.settings.direct;
+    route.posix.direct = why == nullptr && direct;
   }
   route.store = store_for(facts, route);
   route.locks = facts.atomic && route.store == Route::Store::posix;
@@ -219,6 +233,10 @@ Route choose(const Facts& facts) {
       facts.mean_run < kSmallCall) {
     route.reasons.add("each narrow piece is a request", "a collective call would merge them");
   }
+  const bool contends =
+      writes(facts) && facts.storage.writers_contend(facts.nodes) && !route.posix.direct;
+  route.apart = facts.backwards || (facts.storage.is_wide(facts.mean_run, facts.holes) &&
+                                    !contends && !(facts.holes && facts.hints.cb_nodes > 0));
   cut(facts, route);
   route.small = route.store == Route::Store::posix && route.slot_size == facts.size &&
                 facts.size <= kSmallCall && !facts.scattered && !facts.converted && !route.locks &&

@@ -37,6 +37,11 @@ struct StorageTraits {
     return run >= wide_run() || (!holes && !is_striped(system));
   }
 
+  // Whether so many bytes in one stretch are to bypass the page cache.
+  bool goes_direct(Automatic setting, Direction direction, Bytes size) const;
+  // Whether writes that do not would take locks from other nodes.
+  bool writers_contend(int nodes) const { return system == FileSystem::lustre && nodes > 1; }
+
   // A rank's share of the requests that its node may have in flight.
   int most_requests() const;
 };
@@ -69,6 +74,7 @@ struct Facts {
   bool converted = false;
   bool misplaced = false;
 
+  int nodes = 1;
   bool atomic = false;
   bool mpi_runs_beside = false;  // Another thread may be in one of the MPI's own file calls.
   bool tied = false;
@@ -91,6 +97,7 @@ struct Route {
   bool on_page_cache = false;  // A request is brief, and one at a time is enough.
   bool locks = false;          // For atomic mode: the range is locked from start to end.
   bool small = false;          // One copy and one request, with no pipeline.
+  bool apart = false;          // In a collective, it would gain nothing from the other ranks.
   bool whole = false;          // One slot, whatever its size.
 
   int slots = 1;
@@ -108,6 +115,9 @@ PosixStore::Options posix_options(const StorageTraits& storage);
 
 // The most that is moved by one copy and one request, with no pipeline.
 constexpr Bytes kSmallCall = 64 * kKiB;
+
+// From this size on, a shared file system is faster with several requests than with one.
+constexpr Bytes kDeepCall = 2 * kMiB;
 
 // Whole stripes near `wanted`, or a fraction of one if two would not fit the budget.
 Bytes request_size(Bytes stripe, Bytes wanted, Bytes budget);

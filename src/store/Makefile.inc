@@ -5,6 +5,8 @@ src_libinternal_la_SOURCES += \
   src/store/first_block.hpp \
   src/store/io_queue.cpp \
   src/store/io_queue.hpp \
+  src/store/lustre.cpp \
+  src/store/lustre.hpp \
   src/store/mapped_writer.cpp \
   src/store/mapped_writer.hpp \
   src/store/mpi_file.cpp \

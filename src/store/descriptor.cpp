@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "memory/pool.hpp"
+#include "support/immortal.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio {
@@ -162,6 +164,17 @@ Bytes Descriptor::size() const {
   struct stat info {};
   if (fstat(number_, &info) != 0) fail("get the size of", errno);
   return info.st_size;
+}
+
+Bytes Descriptor::size_up_to(Bytes end, bool direct) {
+  if (system_ != FileSystem::lustre) return size();
+  const Bytes page = sysconf(_SC_PAGESIZE);
+  const Bytes last = round_down(end - 1, page);
+  const Pool::Lease room = immortal<Pool>().take(nullptr, page, 0);
+  const bool lockless = direct && direct_number() >= 0;
+  const Bytes found =
+      move_once(lockless ? direct_number() : number(), Direction::read, last, room->data(), page);
+  return found >= end - last ? end : size();
 }
 
 void Descriptor::drop_cached(Range range) const {

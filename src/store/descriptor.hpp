@@ -34,6 +34,8 @@ class Descriptor {
   // Returns the bytes moved: all of them, except for a read that meets the end of the file.
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
+  // The size, or `end` if the file reaches that far. This may spare Lustre's targets a question.
+  Bytes size_up_to(Bytes end, bool direct);
 
   FirstBlock& first_block() { return first_block_; }
   Bytes transfer_unguarded(Direction direction, Bytes offset, std::byte* data, Bytes size);

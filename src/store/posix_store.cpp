@@ -33,15 +33,18 @@ std::optional<RangeLock> PosixStore::lock(Direction direction, Range span) const
 // A partial page is shared with other ranks' bytes, and the cache merges them.
 Bytes PosixStore::move_run(Direction direction, Range run, std::byte* data) {
   static const Bytes page = sysconf(_SC_PAGESIZE);
+  const Range pages{round_up(run.begin, page), round_down(run.end, page)};
+  const Bytes head = pages.begin - run.begin;
   Bytes done = 0;
-  if (direct_ && run.begin % page == 0 && address_of(data).past(page) == 0 && run.size() >= page &&
-      !file_.first_block().guards(run.begin)) {
-    const auto moved =
-        file_.transfer_direct(direction, run.begin, data, round_down(run.size(), page));
+  if (direct_ && !pages.empty() && address_of(data + head).past(page) == 0 &&
+      !file_.first_block().guards(pages.begin)) {
+    done = file_.transfer(direction, run.begin, data, head);
+    if (done < head) return done;
+    const auto moved = file_.transfer_direct(direction, pages.begin, data + head, pages.size());
     if (!moved && direct_.exchange(false))
       because(system_error("not direct: the kernel refuses the request", errno).what());
-    done = moved.value_or(0);
-    direct_bytes_ += done;
+    done += moved.value_or(0);
+    direct_bytes_ += moved.value_or(0);
   }
   // What a short count leaves need not be aligned. A full disk or the end of the file shows here.
   return done + file_.transfer(direction, run.begin + done, data + done, run.size() - done);
@@ -56,7 +59,12 @@ void PosixStore::write_runs(Range span, Bytes runs, std::byte last, EachRun each
       return writer.flush();
     }
   }
-  each_run([&](Range run, std::byte* data) { move_run(Direction::write, run, data); });
+  // A direct request waits for the storage, which small ones in a row cannot afford.
+  each_run([&](Range run, std::byte* data) {
+    runs == 1 || run.size() >= kMiB / 4
+        ? move_run(Direction::write, run, data)
+        : file_.transfer(Direction::write, run.begin, data, run.size());
+  });
 }
 
 Bytes PosixStore::move(Direction direction, const Layout& places, Range packed, std::byte* data) {

@@ -4,15 +4,14 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <numeric>
-#include <vector>
 
+#include "store/lustre.hpp"
 #include "support/parse.hpp"
 
 namespace gpuio {
@@ -30,56 +29,6 @@ Driver driver_named(const std::string& prefix) {
   if (is_in({"daos", "pvfs2", "panfs", "ime", "quobyte", "testfs"})) return Driver::foreign;
   return Driver::none;
 }
-
-// Reads the attribute lustre.lov: a lov_user_md, or a lov_comp_md_v1 that holds several.
-class LustreLayout {
- public:
-  explicit LustreLayout(const std::string& path) : bytes_(kLargestAttribute) {
-    const ssize_t size = getxattr(path.c_str(), "lustre.lov", bytes_.data(), bytes_.size());
-    bytes_.resize(std::max<ssize_t>(size, 0));
-  }
-
-  void describe(Volume& volume) const {
-    constexpr std::uint32_t kComposite = 0x0bd60bd0;
-    constexpr std::size_t kFirstEntry = 32;
-    constexpr std::size_t kEntrySize = 48;
-    if (field<std::uint32_t>(0) != kComposite) {
-      volume.components[0] = {kNoLimit, plain_at(0)};
-      return;
-    }
-    std::size_t used = 0;
-    for (std::size_t i = 0; i < field<std::uint16_t>(14); ++i) {
-      const std::size_t entry = kFirstEntry + i * kEntrySize;
-      const auto end =
-          static_cast<Bytes>(std::min<std::uint64_t>(field<std::uint64_t>(entry + 16), kNoLimit));
-      const Stripes stripes = plain_at(field<std::uint32_t>(entry + 24));
-      volume.components.at(std::min(used++, volume.components.size() - 1)) = {end, stripes};
-      if (end == kNoLimit) break;  // What follows is a mirror.
-    }
-  }
-
- private:
-  static constexpr std::size_t kLargestAttribute = 65535;
-
-  template <class Number>
-  Number field(std::size_t at) const {
-    Number value = 0;
-    if (at + sizeof value <= bytes_.size()) std::memcpy(&value, &bytes_[at], sizeof value);
-    return value;
-  }
-
-  Stripes plain_at(std::size_t at) const {
-    constexpr std::uint32_t kVersion1 = 0x0bd10bd0;
-    constexpr std::uint32_t kVersion3 = 0x0bd30bd0;
-    constexpr Bytes kMostTargets = 2000;  // Higher counts mean "all", whose number is not given.
-    const auto magic = field<std::uint32_t>(at);
-    if (magic != kVersion1 && magic != kVersion3) return {};
-    const Bytes count = field<std::uint16_t>(at + 28);
-    return {field<std::uint32_t>(at + 24), count <= kMostTargets ? count : 0};
-  }
-
-  std::vector<char> bytes_;
-};
 
 FileSystem file_system_of(const struct statfs& info) {
   switch (static_cast<std::uint32_t>(info.f_type)) {
@@ -138,16 +87,18 @@ bool FileIdentity::is_at(int descriptor, const char* relative) const {
   return found == device.value_or(found) && info.stx_ino == inode;
 }
 
-FileSystem Volume::system_of(const FileIdentity& file) {
+FileSystem Volume::system_of(const FileIdentity& file, bool of_folder) {
   struct statfs info {};
-  if (statfs(file.path.c_str(), &info) != 0) return FileSystem::mpi_only;
+  const std::filesystem::path path = file.path;
+  if (statfs((of_folder ? path.parent_path() : path).c_str(), &info) != 0)
+    return FileSystem::mpi_only;
   return file.named_nfs ? FileSystem::nfs : file_system_of(info);
 }
 
 Volume Volume::of(const FileIdentity& file) {
   Volume volume;
   volume.system = system_of(file);
-  if (volume.system == FileSystem::lustre) LustreLayout(file.path).describe(volume);
+  if (volume.system == FileSystem::lustre) lustre::describe(file.path, volume);
   struct stat info {};
   if (volume.system == FileSystem::gpfs && stat(file.path.c_str(), &info) == 0)
     volume.components[0] = {kNoLimit, {info.st_blksize, 0}};

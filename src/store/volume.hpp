@@ -57,7 +57,7 @@ struct FileIdentity {
 
 // Plain numbers, so that ranks can send them to each other.
 struct Volume {
-  static FileSystem system_of(const FileIdentity& file);
+  static FileSystem system_of(const FileIdentity& file, bool of_folder = false);
   static Volume of(const FileIdentity& file);
 
   bool parallel() const { return is_remote(system); }

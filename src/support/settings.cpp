@@ -37,16 +37,16 @@ Setting size(const char* name, const char* default_value, const char* help) {
           [](const Settings& from) { return format_size(from.*member); }};
 }
 
-template <Bytes Settings::*member>
+template <Bytes Settings::*member, Bytes most = Slot::kMost - 1>
 Setting number(const char* name, const char* default_value, const char* help) {
   return {name,
           default_value,
-          "a number from 0 to 31",
+          "a number from 0 to " + std::to_string(most),
           help,
           [](std::string_view text, Settings& into) {
             const auto value = parse_size(text);
-            if (value && *value < Slot::kMost) into.*member = *value;
-            return value && *value < Slot::kMost;
+            if (value && *value <= most) into.*member = *value;
+            return value && *value <= most;
           },
           [](const Settings& from) { return std::to_string(from.*member); }};
 }
@@ -279,8 +279,11 @@ const std::vector<Setting>& setting_table() {
                                           "whether MPI_File_close waits for that data"),
       on_off_or_auto<&Settings::kernel>("kernel", "auto",
                                         "whether a GPU kernel gathers and scatters narrow pieces"),
-      on_or_off<&Settings::direct>("direct", "false",
-                                   "whether large transfers bypass the page cache"),
+      on_off_or_auto<&Settings::direct>(
+          "direct", "auto", "whether large transfers bypass the page cache; auto is on Lustre"),
+      number<&Settings::max_stripes, 2000>(
+          "max_stripes", "64",
+          "the most stripes that a new file on Lustre gets with no hint; 0 leaves it alone"),
       on_or_off<&Settings::cufile>("cufile", "false",
                                    "whether large transfers use GPUDirect Storage"),
       on_or_off<&Settings::compress>("compress", "true",

@@ -32,7 +32,8 @@ struct Settings {
   Bytes snapshot{};
   bool wait_at_close{};
   Automatic kernel{};
-  bool direct{};
+  Automatic direct{};
+  Bytes max_stripes{};
   bool cufile{};
   bool compress{};
   Bytes compress_threads{};

@@ -25,6 +25,7 @@ std::string text_of(const Route& route) {
   for (const auto& [holds, word] : {std::pair{route.background, " background"},
                                     {route.whole, " whole"},
                                     {route.locks, " atomic"},
+                                    {route.posix.direct, " direct"},
                                     {route.posix.locks, " locks"},
                                     {route.posix.maps_runs_from != kNoLimit, " maps"}}) {
     if (holds) text += word;
@@ -39,10 +40,20 @@ TEST(Route, OfOneRank) {
   const auto atomic = [](Facts& f) { f.atomic = true; };
   const auto small = [](Facts& f) { f.size = 4 * kKiB; };
   const auto on_host = [](Facts& f) { f.on_host = true; };
+  const auto read = [](Facts& f) { f.direction = Direction::read; };
+  const auto plain = [](Bytes size) {
+    return [=](Facts& f) { f.size = f.mean_run = size, f.holes = false; };
+  };
   const std::vector<std::pair<std::vector<std::function<void(Facts&)>>, const char*>> rows{
       {{}, "posix maps"},
       {{on_host}, "posix maps"},
       {{on(FileSystem::lustre)}, "posix"},
+      {{on(FileSystem::lustre), plain(2 * kMiB)}, "posix direct"},
+      {{on(FileSystem::lustre), plain(2 * kMiB - 1)}, "posix"},
+      {{on(FileSystem::lustre), plain(8 * kMiB), read}, "posix direct"},
+      {{on(FileSystem::lustre), plain(8 * kMiB - 1), read}, "posix"},
+      {{on(FileSystem::lustre), [](Facts& f) { f.mean_run = 4 * kMiB; }}, "posix direct"},
+      {{on(FileSystem::gpfs), plain(kGiB)}, "posix"},
       {{on(FileSystem::cached)}, "posix"},
       {{on(FileSystem::nfs)}, "posix locks"},
       {{on(FileSystem::nfs), atomic}, "posix atomic"},
@@ -97,7 +108,11 @@ TEST(Route, OfACollective) {
     return [=](CollectiveFacts& facts, Survey&) { facts.manner = manner; };
   };
   const Change read = [](CollectiveFacts& facts, Survey&) { facts.direction = Direction::read; };
-  const Change wide = [](CollectiveFacts&, Survey& all) { all.narrow = all.holes = false; };
+  const Change wide = [](CollectiveFacts&, Survey& all) {
+    all.narrow = all.holes = false;
+    all.most_runs = 1;
+  };
+  const Change buffered = [](CollectiveFacts&, Survey& all) { all.direct = Automatic::no; };
   const Change polled = [](CollectiveFacts& facts, Survey&) { facts.works_in_background = false; };
   const Change delegate = [](CollectiveFacts&, Survey& all) { all.strategy = Strategy::delegate; };
   const Change declined = [](CollectiveFacts& facts, Survey&) { facts.declined = "no memory"; };
@@ -110,6 +125,9 @@ TEST(Route, OfACollective) {
       {{wide}, "alone verdict"},
       {{wide, set(&Survey::staged, false)}, "alone"},
       {{wide, set(&Survey::off_stripes)}, "two-phase verdict"},
+      {{wide, buffered}, "two-phase verdict"},
+      {{wide, buffered, read}, "alone verdict"},
+      {{wide, buffered, on(FileSystem::gpfs)}, "alone verdict"},
       {{wide, set(&Survey::forced)}, "two-phase verdict"},
       {{set(&Survey::forbidden)}, "alone verdict"},
       {{set(&Survey::backwards)}, "alone verdict"},
@@ -144,6 +162,39 @@ TEST(Route, OfACollective) {
         all, {FileSystem::lustre, {kMiB, 4}, 4}, Direction::write, GPUIO_BLOCKING, 8, 2};
     for (const Change& change : rows[row].first) change(facts, all);
     EXPECT_EQ(text_of(choose(facts)), rows[row].second) << "row " << row;
+  }
+}
+
+// 32 nodes of 8 ranks, and a file on 4 targets.
+TEST(Route, OnLustreOnlyWritesIntoTheCacheAreLimitedByTheStripes) {
+  struct Row {
+    Direction direction;
+    Bytes bytes;
+    Bytes span;
+    Automatic setting;
+    int aggregators;
+    bool direct;
+  };
+  constexpr auto kWrite = Direction::write;
+  constexpr auto kAuto = Automatic::automatic;
+  for (const Row& row :
+       {Row{kWrite, kGiB, kGiB, kAuto, 128, true}, Row{kWrite, kGiB, kGiB, Automatic::no, 4, false},
+        Row{kWrite, kGiB, 2 * kGiB, kAuto, 4, false}, Row{kWrite, kMiB, kMiB, kAuto, 4, false},
+        Row{Direction::read, kGiB, kGiB, kAuto, 128, true},
+        Row{Direction::read, kGiB, kGiB, Automatic::no, 128, false}}) {
+    Survey all;
+    all.span = {0, all.longest_span = row.span};
+    all.all_bytes = row.bytes;
+    all.most_bytes = row.bytes / 256;
+    all.most_runs = 16;
+    all.holes = all.narrow = all.cannot_hold = true;
+    all.direct = row.setting;
+    all.buffer = 16 * kMiB;
+    const CollectiveRoute route =
+        choose({all, {FileSystem::lustre, {kMiB, 4}, 8}, row.direction, GPUIO_BLOCKING, 256, 32});
+    EXPECT_EQ(route.demand.aggregators, row.aggregators);
+    EXPECT_EQ(route.store.direct, row.direct);
+    EXPECT_LE(route.demand.window * route.demand.slots * divide_up(row.aggregators, 32), 48 * kMiB);
   }
 }
 

@@ -65,7 +65,7 @@ TEST(Settings, ABadValueDrawsOneMessageAndKeepsTheDefault) {
 
 TEST(Settings, SpellingsOfOnAndOff) {
   for (const char* text : {"1", "true", "ON", "enable", " Yes\r"}) {
-    EXPECT_TRUE(with_hints({{"gpuio_direct", text}}).direct) << text;
+    EXPECT_TRUE(with_hints({{"gpuio_cufile", text}}).cufile) << text;
   }
   for (const char* text : {"0", "False", "off", "disable"}) {
     EXPECT_FALSE(with_hints({{"gpuio_background", text}}).background) << text;

@@ -45,21 +45,30 @@ class Nesting {
   bool outermost_;
 };
 
-int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int mode, MPI_Info given,
-         MPI_File* file) {
+int open(decltype(&MPI_File_open) next, MPI_Comm comm, const char* name, int given_mode,
+         MPI_Info given, MPI_File* file) {
   thread_local bool inside = false;
   const Nesting nesting(inside);
   gpuio_core_wait_for_name(name);
-  const PlainHints hints(given, nesting.outermost() ? comm : MPI_COMM_NULL, name);
+  int mode = given_mode;
+  const PlainHints hints(given, nesting.outermost() ? comm : MPI_COMM_NULL, name, &mode);
   MPI_Info info = hints.in_place_of(given);
   // The ROMIO driver takes the file if the MPI has it. So do we, if a tool passes the call back.
   const unsigned opens = gpuio_core_opens();
   int code = next(comm, name, mode, info, file);
-  if (code != MPI_SUCCESS || gpuio_core_opens() != opens) return code;
-  code = add_handle(*file, comm, name, mode, info);
+  if (code != MPI_SUCCESS) return code;
+  if (gpuio_core_opens() == opens) code = add_handle(*file, comm, name, mode, info);
+  if (Handle* handle = find_handle(*file)) handle->withheld_mode = given_mode & ~mode;
   if (code == MPI_SUCCESS) return code;
   GPUIO_NEXT(PMPI_File_close)(file);
   PMPI_File_call_errhandler(MPI_FILE_NULL, code);
+  return code;
+}
+
+int get_amode(decltype(&MPI_File_get_amode) next, MPI_File file, int* mode) {
+  const int code = next(file, mode);
+  const Handle* handle = find_handle(file);
+  if (code == MPI_SUCCESS && handle != nullptr) *mode |= handle->withheld_mode;
   return code;
 }
 
@@ -198,6 +207,7 @@ namespace pmpi = gpuio::pmpi;
 GPUIO_DEFINE(File_open, (MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file),
              pmpi::open(next, comm, name, mode, info, file))
 GPUIO_DEFINE(File_close, (MPI_File * file), pmpi::close(next, file))
+GPUIO_DEFINE(File_get_amode, (MPI_File file, int* mode), pmpi::get_amode(next, file, mode))
 GPUIO_DEFINE(File_sync, (MPI_File file), pmpi::sync(next, file))
 GPUIO_DEFINE(File_seek, (MPI_File file, MPI_Offset offset, int whence),
              pmpi::seek(next, file, offset, whence))

@@ -18,8 +18,9 @@ struct Split {
 // The hints to give the MPI in place of the application's.
 class PlainHints {
  public:
-  explicit PlainHints(MPI_Info given, MPI_Comm opening = MPI_COMM_NULL, const char* name = nullptr)
-      : plain_(gpuio_core_plain_hints(opening, name, given)), own_(plain_ != given) {}
+  explicit PlainHints(MPI_Info given, MPI_Comm opening = MPI_COMM_NULL, const char* name = nullptr,
+                      int* mode = nullptr)
+      : plain_(gpuio_core_plain_hints(opening, name, mode, given)), own_(plain_ != given) {}
   PlainHints(const PlainHints&) = delete;
   PlainHints& operator=(const PlainHints&) = delete;
   ~PlainHints() {
@@ -40,6 +41,7 @@ struct Handle {
   MPI_File file = MPI_FILE_NULL;
   gpuio_file* core = nullptr;
   bool threaded = false;
+  int withheld_mode = 0;  // What the MPI has not been told of.
   Split split;
   // HDF5 gives the same hints to each set_view, and taking them in costs more than a small write.
   std::string view_hints;

@@ -58,7 +58,7 @@ TEST(Settings, GetInfoShowsThoseInForce) {
   File& file = *opened.file;
   EXPECT_EQ(opened.said, "");
   EXPECT_EQ(in_force(file, "gpuio_max_pinned"), "8M");
-  EXPECT_EQ(in_force(file, "gpuio_direct"), "false");
+  EXPECT_EQ(in_force(file, "gpuio_direct"), "auto");
   EXPECT_EQ(in_force(file, "cb_buffer_size"), "2097152");
   EXPECT_EQ(in_force(file, "romio_cb_read"), "enable");
   file.set_info({{"gpuio_direct", "enable"}, {"cb_buffer_size", "1m"}, {"gpuio_stats", "1"}});

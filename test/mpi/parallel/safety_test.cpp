@@ -113,8 +113,6 @@ TEST(AnyFileSystem, ARankReadsItsOwnBlocksBackWithNoSync) {
   const Bytes data = noise(kBytes, 1 + rank());
   for (const char* write : {"write_at_all", "iwrite_at_all"}) {
     for (const char* read : {"read_at_all", "iread_at_all", "read_at"}) {
-      // On the stock MPI too, only the aggregator's client knows that the file has grown.
-      if (std::getenv("TEST_CLIENT_LOCKS") != nullptr && !call_named(read).collective) continue;
       SCOPED_TRACE(std::string(write) + ", " + read);
       const Scratch scratch;
       const File file(scratch);

@@ -23,7 +23,7 @@ expected_libgpuio() {
     {read,write}{_all,_at_all,_ordered}_begin
     i{read,write}{,_at,_all,_at_all,_shared})
   local calls=("${data[@]}" {read,write}{_all,_at_all,_ordered}_end
-    open close sync {get,set}_{view,info,size} get_type_extent delete preallocate seek{,_shared}
+    open close sync {get,set}_{view,info,size} get_amode get_type_extent delete preallocate seek{,_shared}
     set_atomicity)
   if mpi_has_large_counts; then calls+=("${data[@]/%/_c}" get_type_extent_c); fi
   echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}"

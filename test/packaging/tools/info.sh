@@ -45,7 +45,7 @@ case_listing() {
   expect_line "^  MPI-IO +$build/src/.libs/libgpuio.so$"
   expect_line '^  ROMIO driver +(not )?in this MPI$'
   expect_line '^  GPUIO_MAX_PINNED +8M \(default 64M\)$'
-  expect_line '^  GPUIO_DIRECT +true \(default false\)$'
+  expect_line '^  GPUIO_DIRECT +true \(default auto\)$'
   expect_line '^  GPUIO_SYNC +default \(default default\)$'
   expect_line 'GPUIO_SYNC.*sometimes'
   expect_line '^ +accepts default, device or none$'

@@ -19,6 +19,7 @@ constexpr StorageTraits lustre(Bytes stripe, Bytes targets) {
 struct Decomposition {
   std::array<int, 3> grid;  // Ranks along each axis, the slowest first.
   Bytes side;               // Of a rank's cube, in cells.
+  Automatic direct = Automatic::automatic;
 
   int ranks() const { return grid[0] * grid[1] * grid[2]; }
   Bytes size() const { return ranks() * side * side * side * kCell; }
@@ -42,7 +43,10 @@ struct Decomposition {
   Survey survey() const {
     Survey all;
     all.span = {0, all.longest_span = size()};
+    all.all_bytes = size();
     all.most_bytes = size() / ranks();
+    all.most_runs = side * side;
+    all.direct = direct;
     all.first_rank = 0;
     all.last_rank = ranks() - 1;
     all.holes = all.narrow = all.cannot_hold = true;

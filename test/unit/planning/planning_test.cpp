@@ -119,9 +119,24 @@ TEST(Planning, AHundredTimesTheRanksKeepTheLayoutLimitAndTalkToUnderOnePerCent) 
   expect_modest_traffic({{40, 50, 50}, 128}, 1000);
 }
 
-TEST(Planning, NoStripeOrTargetHasTwoWritersAndOnlyTheEndIsUnaligned) {
+TEST(Planning, AnAggregatorHearsOnlyFromTheRanksWhoseBytesLieInItsStretch) {
+  const Decomposition array{{40, 50, 50}, 128};
+  const Plan plan = array.plan(lustre(kMiB, 1));
+  EXPECT_EQ(plan.domains.aggregators, array.ranks() / kRanksPerNode);
+  // Its 128 MiB are 21 rows of 50 cubes, and it may share one at each end.
+  EXPECT_LE(aggregator_inbox(array, plan, plan.domains.aggregators / 2).size(), 23U * 50);
+}
+
+TEST(Planning, ANodesAggregatorsReachBothSocketsHoweverItsRanksAreBound) {
+  const Plan plan = Decomposition{{2, 2, 4}, 128}.plan(lustre(kMiB, 1));
+  std::vector<int> ranks;
+  for (const Plan::Aggregator& aggregator : plan.aggregators) ranks.push_back(aggregator.rank);
+  EXPECT_EQ(ranks, (std::vector{0, 3, 4, 7, 8, 11, 12, 15}));
+}
+
+TEST(Planning, InTheCacheNoStripeOrTargetHasTwoWritersAndOnlyTheEndIsUnaligned) {
   for (const auto& grid : {std::array{1, 1, 2}, {3, 5, 7}, {20, 20, 25}}) {
-    const Decomposition array{grid, 45};
+    const Decomposition array{grid, 45, Automatic::no};
     for (const StorageTraits storage :
          {lustre(kMiB, 160), lustre(4 * kMiB, 7), lustre(704 * kKiB, 1),
           StorageTraits{FileSystem::gpfs, {8 * kMiB, 0}}}) {

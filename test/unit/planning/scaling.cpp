@@ -36,11 +36,11 @@ void print_row(const char* party, int ranks, const std::function<Traffic()>& pla
               number(traffic.most_in_a_round));
 }
 
-void print_table(const char* title, StorageTraits storage) {
+void print_table(const char* title, StorageTraits storage, Automatic direct) {
   std::printf("\n%s\n%-11s %7s %8s %9s %8s %14s %9s %11s\n", title, "party", "ranks", "ms",
               "heap KiB", "layouts", "metadata bytes", "messages", "most/round");
   for (const auto& grid : kGrids) {
-    const Decomposition array{grid, kSide};
+    const Decomposition array{grid, kSide, direct};
     const twophase::Plan plan = array.plan(storage);
     const int aggregator = plan.domains.aggregators / 2;
     const twophase::Share share = array.share_of(array.ranks() / 2);
@@ -76,7 +76,9 @@ int main() {
       "kind.\n"
       "every rank: builds the plan, and joins one Allreduce of a number for each aggregator.\n"
       "layouts: messages of metadata, once a call. messages: of data, between nodes.");
-  gpuio::planning::print_table("A page cache", gpuio::planning::kPageCache);
-  gpuio::planning::print_table("Lustre, stripes of 1 MiB on 160 targets",
-                               gpuio::planning::lustre(gpuio::kMiB, 160));
+  using gpuio::Automatic;
+  using gpuio::planning::print_table;
+  const auto lustre = gpuio::planning::lustre(gpuio::kMiB, 160);
+  print_table("Lustre, stripes of 1 MiB on 160 targets", lustre, Automatic::automatic);
+  print_table("The same with gpuio_direct=false", lustre, Automatic::no);
 }
