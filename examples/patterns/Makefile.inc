@@ -45,6 +45,11 @@ examples_patterns_vtk_floats_SOURCES = examples/patterns/vtk_floats.cpp
 examples_patterns_vtk_floats_CXXFLAGS = $(pattern_cxxflags)
 examples_patterns_vtk_floats_LDADD = examples/patterns/libpattern.la
 
+pattern_programs += examples/patterns/shared_array
+examples_patterns_shared_array_SOURCES = examples/patterns/shared_array.cpp
+examples_patterns_shared_array_CPPFLAGS = $(pattern_cppflags)
+examples_patterns_shared_array_LDADD = $(MPI_LIBS) $(pattern_gpu_libs)
+
 if HAVE_HDF5
 pattern_programs += examples/patterns/deflated_hdf5
 examples_patterns_deflated_hdf5_SOURCES = examples/patterns/deflated_hdf5.cpp

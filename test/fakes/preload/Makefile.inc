@@ -72,11 +72,17 @@ test_fakes_preload_libnth_fault_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 test_preloads += test/fakes/preload/libstriped_fs.la
 test_fakes_preload_libstriped_fs_la_SOURCES = \
   test/fakes/preload/striped_fs/aio.cpp \
+  test/fakes/preload/striped_fs/attribute.cpp test/fakes/preload/striped_fs/attribute.h \
   test/fakes/preload/striped_fs/calls.cpp \
+  test/fakes/preload/striped_fs/client.cpp test/fakes/preload/striped_fs/client.h \
   test/fakes/preload/striped_fs/control.h \
+  test/fakes/preload/striped_fs/extent_locks.cpp test/fakes/preload/striped_fs/extent_locks.h \
+  test/fakes/preload/striped_fs/files.cpp test/fakes/preload/striped_fs/files.h \
   test/fakes/preload/striped_fs/layout.cpp test/fakes/preload/striped_fs/layout.h \
+  test/fakes/preload/striped_fs/layout_calls.cpp \
   test/fakes/preload/striped_fs/mount.cpp test/fakes/preload/striped_fs/mount.h \
-  test/fakes/preload/striped_fs/servers.cpp test/fakes/preload/striped_fs/servers.h
+  test/fakes/preload/striped_fs/servers.cpp test/fakes/preload/striped_fs/servers.h \
+  test/fakes/preload/striped_fs/shared.h
 test_fakes_preload_libstriped_fs_la_CXXFLAGS = $(TEST_CXXFLAGS)
 test_fakes_preload_libstriped_fs_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 

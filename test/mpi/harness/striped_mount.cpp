@@ -1,27 +1,42 @@
 #include "mpi/harness/striped_mount.h"
 
-#include <array>
+#include <sys/xattr.h>
+
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <system_error>
 #include <thread>
 
 #include "mpi/harness/world.h"
 
 namespace suite {
 
-const char* name_of(StripedFs::Kind kind) {
-  return std::array{"lustre", "lustre-pool", "lustre-progressive", "lustre-bare", "gpfs", "fuse",
-                    "nfs",    "local"}
-      .at(kind);
+const char* name_of(StripedFs::Kind kind) { return StripedFs::kNames.at(kind); }
+
+StripedFs instant(StripedFs model) {
+  model.link_rate = model.target_rate = model.copy_rate = 0;
+  model.latency_us = model.message_us = model.cache_bytes = 0;
+  return model;
 }
 
 StripedFs instant(StripedFs::Kind kind, StripedFs::Locks locks) {
   StripedFs model;
   model.kind = kind;
   model.locks = locks;
-  model.link_rate = model.target_rate = model.latency_us = 0;
-  return model;
+  return instant(model);
+}
+
+std::array<uint32_t, 8> plain_layout(uint32_t stripe_bytes, int stripe_count) {
+  constexpr uint32_t kAnyFirstTarget = 0xFFFF0000;
+  return {0x0BD10BD0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          stripe_bytes,
+          kAnyFirstTarget | static_cast<uint16_t>(stripe_count)};
 }
 
 StripedMount::StripedMount(const StripedFs& model) : node_(leader_of_node()) {
@@ -50,6 +65,19 @@ void StripedMount::change_to(StripedFs model) const {
   model.node = node_;
   striped_fs_mount(folder_.c_str(), &model);
   barrier();
+  if (rank() == 0) striped_fs_forget_files();
+  barrier();
+}
+
+std::string StripedMount::make_folder(const std::string& name, uint32_t stripe_bytes,
+                                      int stripe_count) const {
+  std::string path = folder_ + "/" + name;
+  const auto layout = plain_layout(stripe_bytes, stripe_count);
+  if (rank() == 0 && std::filesystem::create_directory(path) &&
+      setxattr(path.c_str(), "lustre.lov", layout.data(), sizeof layout, 0) != 0)
+    throw std::system_error(errno, std::generic_category(), path);
+  barrier();
+  return path;
 }
 
 StripedFsReport StripedMount::count(const std::function<void()>& work) const {

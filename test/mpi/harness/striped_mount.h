@@ -13,9 +13,13 @@ namespace suite {
 
 const char* name_of(StripedFs::Kind kind);
 
-// A file system that takes no time.
+// A file system that takes no time, and has no cache.
+StripedFs instant(StripedFs model);
 StripedFs instant(StripedFs::Kind kind = StripedFs::kLustre,
                   StripedFs::Locks locks = StripedFs::kGlobal);
+
+// A value for lustre.lov. Zero leaves a size or count to the default.
+std::array<uint32_t, 8> plain_layout(uint32_t stripe_bytes, int stripe_count);
 
 // While it lives, every new Scratch is on the model. Making and destroying it are collective.
 class StripedMount {
@@ -25,8 +29,17 @@ class StripedMount {
   StripedMount& operator=(const StripedMount&) = delete;
   ~StripedMount();
 
-  // Collective, with no file open.
+  // Collective, with no file open. Files that exist get the new default layout.
   void change_to(StripedFs model) const;
+
+  const std::string& folder() const { return folder_; }
+  // Collective: a folder in that one. With two zeros it has no layout of its own.
+  std::string make_folder(const std::string& name, uint32_t stripe_bytes = 0,
+                          int stripe_count = 0) const;
+  // A file's, or a folder's own.
+  StripedFsLayout layout_of(const std::string& path) const {
+    return striped_fs_layout(path.c_str());
+  }
 
   // Collective: what all ranks did during `work`.
   StripedFsReport count(const std::function<void()>& work) const;
@@ -41,6 +54,8 @@ class StripedMount {
 
  private:
   void* library = RTLD_DEFAULT;
+  SUITE_SYMBOL(striped_fs_forget_files);
+  SUITE_SYMBOL(striped_fs_layout);
   SUITE_SYMBOL(striped_fs_mount);
   SUITE_SYMBOL(striped_fs_report);
   SUITE_SYMBOL(striped_fs_reset);

@@ -1,4 +1,4 @@
-// The system calls through which a program meets the model.
+// The system calls that move bytes, describe files and lock them.
 // The fortified headers define some of these functions inline.
 #undef _FORTIFY_SOURCE
 
@@ -8,14 +8,13 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdarg>
 
 #include "fakes/preload/interpose.h"
-#include "fakes/preload/striped_fs/layout.h"
 #include "fakes/preload/striped_fs/mount.h"
 
 namespace striped_fs {
@@ -23,14 +22,9 @@ namespace {
 
 constexpr int64_t kAtPointer = -1;
 
-int refuse(int error) {
-  errno = error;
-  return -1;
-}
-
 struct stat facts_of(int descriptor) {
   struct stat facts {};
-  fstatat(descriptor, "", &facts, AT_EMPTY_PATH);
+  syscall(SYS_fstat, descriptor, &facts);
   return facts;
 }
 
@@ -46,54 +40,89 @@ bool is_locked_by_this_process(int descriptor, const Request& request) {
   return holds(request.offset) && holds(request.offset + request.bytes - 1);
 }
 
-template <class Transfer>
-ssize_t serve(int descriptor, Request request, const Transfer& transfer) {
-  Mount* mount = mount_of(descriptor);
-  if (mount == nullptr) return transfer();
-  if (request.offset == kAtPointer) request.offset = lseek(descriptor, 0, SEEK_CUR);
-  if (request.offset < 0) return transfer();
-  // gpuio's look at a file's first bytes, in the open, would be in the way of every count and trap.
-  if (!request.writes && request.offset == 0 && request.bytes == 64) return transfer();
-  if (request.writes && mount->model.fails_first_close)
-    mount->written = facts_of(descriptor).st_ino;
-  if (request.writes && mount->model.kind == StripedFs::kNfs && request.bytes > 0 &&
-      !is_locked_by_this_process(descriptor, request)) {
-    mount->servers.count_unlocked_write();
-  }
-  return mount->servers.serve(request, std::cref(transfer));
+bool is_in_pages(uint64_t number) { return number % 4096 == 0; }
+
+bool is_aligned(const void* data, size_t bytes) {
+  return is_in_pages(reinterpret_cast<uintptr_t>(data) | bytes);
 }
 
-template <class Facts>
-int describe_file_system(const Mount* mount, Facts* facts, int result) {
+bool is_aligned(const iovec* pieces, int count) {
+  return std::all_of(pieces, pieces + count,
+                     [](const iovec& piece) { return is_aligned(piece.iov_base, piece.iov_len); });
+}
+
+template <class Transfer>
+ssize_t serve(int descriptor, Request request, bool aligned, const Transfer& transfer) {
+  Mount* mount = mount_of(descriptor);
+  if (mount == nullptr) return transfer();
+  const StripedFs& model = mount->model;
+  if (request.offset == kAtPointer) request.offset = lseek(descriptor, 0, SEEK_CUR);
+  if (request.offset < 0 || request.bytes < 0 || request.bytes > INT64_MAX / 2 - request.offset)
+    return transfer();
+  const int flags = mount->shown_flags(static_cast<int>(syscall(SYS_fcntl, descriptor, F_GETFL)));
+  request.direct = (flags & O_DIRECT) != 0;
+  if (request.direct && model.kind != StripedFs::kNfs && model.kind != StripedFs::kLocal &&
+      !(aligned && is_in_pages(request.offset)))
+    return refuse(EINVAL);
+  // gpuio's look at a file's first bytes, in the open, would be in the way of every count and trap.
+  if (!request.writes && request.offset == 0 && request.bytes == 64) return transfer();
+  if (request.writes && model.fails_first_close) mount->written = facts_of(descriptor).st_ino;
+  if (request.writes && model.kind == StripedFs::kNfs && request.bytes > 0 && !request.direct &&
+      !is_locked_by_this_process(descriptor, request)) {
+    mount->servers.count(Servers::kUnlockedWrite);
+  }
+  const FileId id(descriptor);
+  const ssize_t moved = mount->client.serve(id, request, std::cref(transfer));
+  if (moved > 0 && request.writes && (flags & O_DSYNC) != 0) mount->client.sync(id);
+  return moved;
+}
+
+template <class File, class Facts>
+int describe_file_system(File file, Facts* facts, int result) {
+  const Mount* mount = mount_of(file);
   if (mount == nullptr || result != 0 || mount->model.kind == StripedFs::kLocal) return result;
   const StripedFs::Kind kind = mount->model.kind;
   facts->f_type = kind == StripedFs::kGpfs   ? 0x47504653
                   : kind == StripedFs::kFuse ? 0x65735546
                   : kind == StripedFs::kNfs  ? 0x6969
+                  : kind == StripedFs::kCeph ? 0x00C36400
                                              : 0x0BD00BD0;
   if (kind == StripedFs::kGpfs) facts->f_bsize = mount->model.stripe_bytes;
   return result;
 }
 
-template <class Facts>
-int describe_file(const Mount* mount, Facts* facts, int result) {
-  if (mount == nullptr || result != 0 || !S_ISREG(facts->st_mode)) return result;
-  if (mount->model.kind == StripedFs::kGpfs) facts->st_blksize = mount->model.stripe_bytes;
+template <class File, class Size>
+void describe_regular_file(File file, bool with_size, Size& block_size) {
+  Mount* mount = mount_of(file);
+  if (mount == nullptr) return;
+  if (with_size) mount->client.ask_for_size(FileId(file));
+  if (mount->model.kind == StripedFs::kGpfs) block_size = mount->model.stripe_bytes;
   // Lustre's says nothing of the file's stripes.
-  if (mount->model.kind <= StripedFs::kLustreBare) facts->st_blksize = 4 << 20;
+  if (mount->model.is_lustre()) block_size = 4 << 20;
+}
+
+template <class File, class Facts>
+int describe_file(File file, Facts* facts, int result) {
+  if (result == 0 && S_ISREG(facts->st_mode)) describe_regular_file(file, true, facts->st_blksize);
   return result;
 }
 
-bool is_layout(const Mount* mount, const char* attribute) {
-  return mount != nullptr && std::strcmp(attribute, "lustre.lov") == 0;
+template <class Facts>
+int describe_file_at(int folder, const char* name, Facts* facts, int result) {
+  if (result != 0 || !is_mounted()) return result;
+  return describe_file(path_at(folder, name).c_str(), facts, result);
 }
 
-ssize_t give_layout(const Mount& mount, int64_t file_size, void* value, size_t room) {
-  const std::string layout = lustre_layout(mount.model, file_size);
-  if (layout.empty()) return refuse(mount.model.kind == StripedFs::kLustreBare ? ENODATA : ENOTSUP);
-  if (room != 0 && room < layout.size()) return refuse(ERANGE);
-  if (room != 0) layout.copy(static_cast<char*>(value), room);
-  return static_cast<ssize_t>(layout.size());
+int64_t seek(int descriptor, int from, int64_t result) {
+  Mount* mount = from == SEEK_END && result >= 0 ? mount_of(descriptor) : nullptr;
+  if (mount != nullptr) mount->client.ask_for_size(FileId(descriptor));
+  return result;
+}
+
+int sync(int descriptor, int result) {
+  Mount* mount = result == 0 ? mount_of(descriptor) : nullptr;
+  if (mount != nullptr) mount->client.sync(FileId(descriptor));
+  return result;
 }
 
 // Each node locks a range of its own, far beyond any data.
@@ -105,13 +134,19 @@ struct flock on_node(struct flock lock, int64_t node) {
 }
 
 int control(int (*next)(int, int, ...), int descriptor, int command, void* argument) {
+  if (const Mount* mount =
+          command == F_GETFL || command == F_SETFL ? mount_of(descriptor) : nullptr) {
+    const auto flags = static_cast<int>(reinterpret_cast<intptr_t>(argument));
+    return command == F_GETFL ? mount->shown_flags(next(descriptor, command))
+                              : next(descriptor, command, mount->real_flags(flags));
+  }
   const bool sets = command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK ||
                     command == F_OFD_SETLKW;
   const bool asks = command == F_GETLK || command == F_OFD_GETLK;
   Mount* mount = sets || asks ? mount_of(descriptor) : nullptr;
   if (mount == nullptr) return next(descriptor, command, argument);
   auto& lock = *static_cast<struct flock*>(argument);
-  if (sets && lock.l_type != F_UNLCK) mount->servers.count_lock();
+  if (sets && lock.l_type != F_UNLCK) mount->servers.count(Servers::kLock);
   if (mount->model.locks == StripedFs::kRefused) return refuse(ENOSYS);
   if (mount->model.locks == StripedFs::kGlobal) return next(descriptor, command, argument);
   struct flock local = on_node(lock, mount->model.node);
@@ -134,6 +169,7 @@ using striped_fs::mount_of;
   ssize_t name parameters {                                                                    \
     static const auto next = reinterpret_cast<ssize_t(*) parameters>(dlsym(RTLD_NEXT, #name)); \
     return striped_fs::serve(descriptor, {writes, offset, bytes_in(data, size)},               \
+                             striped_fs::is_aligned(data, size),                               \
                              [&] { return next(descriptor, __VA_ARGS__); });                   \
   }
 
@@ -141,7 +177,7 @@ using striped_fs::mount_of;
   int name(File file, struct Facts* facts) {                                     \
     static const auto next =                                                     \
         reinterpret_cast<int (*)(File, struct Facts*)>(dlsym(RTLD_NEXT, #name)); \
-    return striped_fs::describe(mount_of(file), facts, next(file, facts));       \
+    return striped_fs::describe(file, facts, next(file, facts));                 \
   }
 
 #define STRIPED_FS_CONTROL(name)                                     \
@@ -164,6 +200,8 @@ STRIPED_FS_DESCRIPTION(fstatfs, describe_file_system, int, statfs)
 STRIPED_FS_DESCRIPTION(fstatfs64, describe_file_system, int, statfs64)
 STRIPED_FS_DESCRIPTION(stat, describe_file, const char*, stat)
 STRIPED_FS_DESCRIPTION(stat64, describe_file, const char*, stat64)
+STRIPED_FS_DESCRIPTION(lstat, describe_file, const char*, stat)
+STRIPED_FS_DESCRIPTION(lstat64, describe_file, const char*, stat64)
 STRIPED_FS_DESCRIPTION(fstat, describe_file, int, stat)
 STRIPED_FS_DESCRIPTION(fstat64, describe_file, int, stat64)
 
@@ -176,26 +214,56 @@ int flock(int descriptor, int operation) {
                                                : next(descriptor, operation);
 }
 
-ssize_t fgetxattr(int descriptor, const char* name, void* value, size_t room) {
-  PRELOAD_NEXT(fgetxattr);
-  const striped_fs::Mount* mount = mount_of(descriptor);
-  if (!striped_fs::is_layout(mount, name)) return next(descriptor, name, value, room);
-  return striped_fs::give_layout(*mount, striped_fs::facts_of(descriptor).st_size, value, room);
+int fstatat(int folder, const char* name, struct stat* facts, int flags) {
+  PRELOAD_NEXT(fstatat);
+  return striped_fs::describe_file_at(folder, name, facts, next(folder, name, facts, flags));
 }
 
-ssize_t getxattr(const char* path, const char* name, void* value, size_t room) {
-  PRELOAD_NEXT(getxattr);
-  const striped_fs::Mount* mount = mount_of(path);
-  if (!striped_fs::is_layout(mount, name)) return next(path, name, value, room);
-  struct stat facts {};
-  fstatat(AT_FDCWD, path, &facts, 0);
-  return striped_fs::give_layout(*mount, facts.st_size, value, room);
+int fstatat64(int folder, const char* name, struct stat64* facts, int flags) {
+  PRELOAD_NEXT(fstatat64);
+  return striped_fs::describe_file_at(folder, name, facts, next(folder, name, facts, flags));
 }
 
-// Lustre reports a lost write once, to the first descriptor that is closed.
+// The targets hold a file's size, its blocks and the time of its last change.
+int statx(int folder, const char* name, int flags, unsigned wanted, struct statx* facts) {
+  PRELOAD_NEXT(statx);
+  const int result = next(folder, name, flags, wanted, facts);
+  if (result == 0 && S_ISREG(facts->stx_mode) && striped_fs::is_mounted()) {
+    striped_fs::describe_regular_file(striped_fs::path_at(folder, name).c_str(),
+                                      (wanted & (STATX_SIZE | STATX_BLOCKS | STATX_MTIME)) != 0,
+                                      facts->stx_blksize);
+  }
+  return result;
+}
+
+off_t lseek(int descriptor, off_t offset, int from) {
+  PRELOAD_NEXT(lseek);
+  return striped_fs::seek(descriptor, from, next(descriptor, offset, from));
+}
+
+off64_t lseek64(int descriptor, off64_t offset, int from) {
+  PRELOAD_NEXT(lseek64);
+  return striped_fs::seek(descriptor, from, next(descriptor, offset, from));
+}
+
+int fsync(int descriptor) {
+  PRELOAD_NEXT(fsync);
+  return striped_fs::sync(descriptor, next(descriptor));
+}
+
+int fdatasync(int descriptor) {
+  PRELOAD_NEXT(fdatasync);
+  return striped_fs::sync(descriptor, next(descriptor));
+}
+
+// NFS and FUSE write back their caches here. Lustre does not: it only reports a write that is
+// already lost, once, to the first descriptor that is closed.
 int close(int descriptor) {
   PRELOAD_NEXT(close);
   striped_fs::Mount* mount = mount_of(descriptor);
+  if (mount != nullptr &&
+      (mount->model.kind == StripedFs::kNfs || mount->model.kind == StripedFs::kFuse))
+    striped_fs::sync(descriptor, 0);
   const bool fails = mount != nullptr && mount->model.fails_first_close &&
                      mount->written == striped_fs::facts_of(descriptor).st_ino &&
                      !mount->close_has_failed.exchange(true);

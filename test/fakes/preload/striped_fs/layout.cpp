@@ -1,108 +1,144 @@
-// The records are those of Lustre's lustre_user.h, field by field.
 #include "fakes/preload/striped_fs/layout.h"
 
-#include <vector>
+#include <algorithm>
+#include <string_view>
 
 namespace striped_fs {
 namespace {
 
-constexpr uint32_t kMagicV1 = 0x0BD10BD0;
-constexpr uint32_t kMagicV3 = 0x0BD30BD0;
-constexpr uint32_t kMagicComposite = 0x0BD60BD0;
-constexpr uint32_t kRaid0 = 1;
-constexpr uint32_t kInstantiated = 0x10;
-constexpr uint64_t kEndOfFile = UINT64_MAX;
-
-struct Component {
-  uint64_t begin;
-  uint64_t end;
-  int64_t stripe_bytes;
-  int64_t targets;
-};
-
-Component component_at(const StripedFs& model, uint64_t offset) {
-  if (model.kind != StripedFs::kLustreProgressive)
-    return {0, kEndOfFile, model.stripe_bytes, model.targets};
-  const uint64_t border = 4 * model.stripe_bytes;
-  if (offset < border) return {0, border, model.stripe_bytes, 1};
-  return {border, kEndOfFile, 4 * model.stripe_bytes, model.targets};
+// Starts where the layout ends.
+Component& append(Layout& layout, int64_t end, int64_t stripe_bytes, int64_t stripe_count,
+                  std::string_view pool = "") {
+  const int64_t begin = layout.count == 0 ? 0 : (layout.end() - 1)->end;
+  Component& added =
+      layout.components.at(layout.count++) = {begin, end, stripe_bytes, stripe_count};
+  pool.copy(added.pool.data(), added.pool.size() - 1);
+  return added;
 }
 
-template <class Field>
-void put(std::string& record, uint64_t value) {
-  const auto field = static_cast<Field>(value);
-  record.append(reinterpret_cast<const char*>(&field), sizeof field);
+// For stripes of 1 MiB, what this makes:
+//   lfs setstripe -E 256K -L mdt -E 8M -c 1 -p performance -z 64M -E 128G -c 1 -p capacity -z 16G
+//                 -E -1 -c 8 -p capacity -z 256G
+void append_frontiers(Layout& layout, int64_t stripe) {
+  const auto extending = [&](int64_t end, int64_t count, const char* pool, int64_t step) {
+    append(layout, (layout.end() - 1)->end, stripe, count, pool);
+    append(layout, end, step, 0).role = Component::kExtension;
+  };
+  const int64_t head = (stripe + 3) / 4;
+  append(layout, head, head, 0).role = Component::kOnMetadataServer;
+  extending(8 * stripe, 1, "performance", 64 * stripe);
+  extending(128 * 1024 * stripe, 1, "capacity", 16 * 1024 * stripe);
+  extending(INT64_MAX, 8, "capacity", 256 * 1024 * stripe);
 }
 
-// lov_user_md_v1 or _v3. A component has no objects until it is first written.
-std::string plain_layout(const Component& component, bool in_pool, bool has_objects) {
-  std::string record;
-  put<uint32_t>(record, in_pool ? kMagicV3 : kMagicV1);
-  put<uint32_t>(record, kRaid0);
-  put<uint64_t>(record, 0x2a);  // lmm_oi
-  put<uint64_t>(record, 0x200000401);
-  put<uint32_t>(record, component.stripe_bytes);
-  put<uint16_t>(record, component.targets);
-  put<uint16_t>(record, has_objects ? 0 : UINT16_MAX);  // The generation, or "any first target".
-  if (in_pool) record += std::string("flash").append(11, '\0');
-  for (int64_t target = 0; has_objects && target < component.targets; ++target) {
-    put<uint64_t>(record, 1000 + target);  // l_ost_oi
-    put<uint64_t>(record, 0);
-    put<uint32_t>(record, 0);  // l_ost_gen
-    put<uint32_t>(record, target);
-  }
-  return record;
+void make_objects(Layout& layout, Component& component, Allocator allocator) {
+  if (component.exists) return;
+  component.exists = true;
+  ++layout.generation;
+  if (component.role == Component::kOnMetadataServer) return;
+  if (component.stripe_count < 0) component.stripe_count = allocator.targets;
+  component.stripe_count =
+      std::min(component.stripe_count, component.overstriped ? kMostStripes : allocator.targets);
+  if (component.first_target < 0)
+    component.first_target = allocator.next.fetch_add(component.stripe_count) % allocator.targets;
 }
 
-// lov_comp_md_v1, its entries, and their plain layouts.
-std::string composite_layout(const std::vector<Component>& components, uint64_t file_size) {
-  constexpr size_t kHeader = 32;
-  constexpr size_t kEntry = 48;
-  const size_t first_layout = kHeader + components.size() * kEntry;
-  std::string entries;
-  std::string layouts;
-  for (const Component& component : components) {
-    const bool written = component.begin == 0 || component.begin < file_size;
-    const std::string layout = plain_layout(component, false, written);
-    put<uint32_t>(entries, 1 + entries.size() / kEntry);  // lcme_id
-    put<uint32_t>(entries, written ? kInstantiated : 0);
-    put<uint64_t>(entries, component.begin);
-    put<uint64_t>(entries, component.end);
-    put<uint32_t>(entries, first_layout + layouts.size());
-    put<uint32_t>(entries, layout.size());
-    entries.append(16, '\0');
-    layouts += layout;
-  }
-  std::string header;
-  put<uint32_t>(header, kMagicComposite);
-  put<uint32_t>(header, first_layout + layouts.size());
-  put<uint32_t>(header, components.size());  // lcm_layout_gen
-  put<uint16_t>(header, 0);                  // lcm_flags
-  put<uint16_t>(header, components.size());
-  header.resize(kHeader);
-  return header + entries + layouts;
+int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+const Component* component_at(const Layout& layout, int64_t offset) {
+  return std::find_if(layout.begin(), layout.end(),
+                      [&](const Component& one) { return offset < one.end; });
 }
 
 }  // namespace
 
-Stripe stripe_at(const StripedFs& model, int64_t offset) {
-  const Component component = component_at(model, offset);
-  const int64_t number = offset / component.stripe_bytes;
-  const int64_t begin = number * component.stripe_bytes;
-  return {begin, begin + component.stripe_bytes, number % component.targets};
+Layout default_layout(const StripedFs& model) {
+  Layout layout;
+  if (model.kind == StripedFs::kLustreSelfExtending) {
+    append_frontiers(layout, model.stripe_bytes);
+  } else if (model.kind == StripedFs::kLustreProgressive) {
+    append(layout, 4 * model.stripe_bytes, model.stripe_bytes, 1);
+    append(layout, INT64_MAX, 4 * model.stripe_bytes, -1);
+  } else {
+    append(layout, INT64_MAX, model.stripe_bytes, model.stripe_count,
+           model.kind == StripedFs::kLustrePool ? "flash" : "");
+  }
+  layout.composite = layout.count > 1;
+  return layout;
 }
 
-std::string lustre_layout(const StripedFs& model, int64_t file_size) {
-  const Component first = component_at(model, 0);
-  switch (model.kind) {
-    case StripedFs::kLustre:
-    case StripedFs::kLustrePool:
-      return plain_layout(first, model.kind == StripedFs::kLustrePool, true);
-    case StripedFs::kLustreProgressive:
-      return composite_layout({first, component_at(model, first.end)}, file_size);
-    default:
-      return "";
+Layout new_layout(Layout wanted, const Layout& fallback, const StripedFs& model,
+                  Allocator allocator) {
+  const Component inherited = fallback.composite ? Component{} : fallback.components[0];
+  const auto first_set = [](int64_t a, int64_t b, int64_t c) { return a ? a : b ? b : c; };
+  for (Component& one : wanted) {
+    one.id = ++wanted.generation;
+    if (one.role != Component::kStriped) continue;
+    one.stripe_bytes = first_set(one.stripe_bytes, inherited.stripe_bytes, model.stripe_bytes);
+    one.stripe_count = first_set(one.stripe_count, inherited.stripe_count,
+                                 fallback.composite ? 1 : model.stripe_count);
+    if (one.pool[0] == '\0') one.pool = inherited.pool;
   }
+  make_objects(wanted, wanted.components[0], allocator);
+  return wanted;
+}
+
+void instantiate(Layout& layout, int64_t begin, int64_t end, Allocator allocator) {
+  if (begin >= end) return;
+  // Every extension that begins before the write's end gives way, even if the write is far past it.
+  for (Component* room = layout.begin(); room != layout.end(); ++room) {
+    if (room->role != Component::kExtension || room->begin >= end) continue;
+    Component& grown = *(room - 1);
+    make_objects(layout, grown, allocator);
+    const int64_t step = round_up(std::min(end, room->end) - grown.end, room->stripe_bytes);
+    room->begin = grown.end = std::min(round_up(grown.end + step, grown.stripe_bytes), room->end);
+    ++layout.generation;
+  }
+  const auto is_used_up = [](const Component& one) {
+    return one.role == Component::kExtension && one.begin == one.end;
+  };
+  layout.count =
+      static_cast<int>(std::remove_if(layout.begin(), layout.end(), is_used_up) - layout.begin());
+  for (Component& one : layout) {
+    if (one.begin < end && begin < one.end) make_objects(layout, one, allocator);
+  }
+}
+
+Piece stripe_at(const Layout& layout, int64_t targets, int64_t offset) {
+  const Component* in = component_at(layout, offset);
+  if (in == layout.end()) return {offset, INT64_MAX, 0, -1};
+  if (in->role == Component::kExtension) return {in->begin, in->end, 0, -1};
+  const int64_t first_object = in->id * kMostStripes;
+  if (in->role == Component::kOnMetadataServer)
+    return {in->begin, in->end, first_object, kMetadataServer};
+  // Stripes are counted from the start of the file, not of the component.
+  const int64_t number = offset / in->stripe_bytes;
+  Piece stripe{std::max(number * in->stripe_bytes, in->begin),
+               std::min((number + 1) * in->stripe_bytes, in->end), 0, -1};
+  if (in->exists) {
+    stripe.object = first_object + number % in->stripe_count;
+    stripe.target = (in->first_target + number % in->stripe_count) % targets;
+  }
+  return stripe;
+}
+
+Piece first_piece(const Layout& layout, int64_t targets, int64_t begin, int64_t end) {
+  const Piece stripe = stripe_at(layout, targets, begin);
+  const Component* in = component_at(layout, begin);
+  const bool is_one_object = in != layout.end() && in->stripe_count == 1;
+  return {begin, std::min(end, is_one_object ? in->end : stripe.end), stripe.object, stripe.target};
+}
+
+int64_t smallest_stripe(const Layout& layout) {
+  int64_t smallest = INT64_MAX;
+  for (const Component& one : layout) smallest = std::min(smallest, one.stripe_bytes);
+  return smallest;
+}
+
+int64_t objects_on_targets(const Layout& layout) {
+  int64_t objects = 0;
+  for (const Component& one : layout) objects += one.exists ? one.stripe_count : 0;
+  return objects;
 }
 
 }  // namespace striped_fs

@@ -39,16 +39,28 @@ int choice(const char* name, const std::vector<std::string>& words) {
   return static_cast<int>(found - words.begin());
 }
 
-StripedFs model_from_environment() {
+StripedFs model_named_by(const char* variable) {
+  std::vector<std::string> names(StripedFs::kNames.begin(), StripedFs::kNames.end());
+  names.insert(names.end(), {"perlmutter", "frontier"});
+  const int chosen = choice(variable, names);
+  if (names[chosen] == "perlmutter") return perlmutter();
+  if (names[chosen] == "frontier") return frontier();
   StripedFs model;
-  model.kind = static_cast<StripedFs::Kind>(
-      choice("TEST_FS", {"lustre", "lustre-pool", "lustre-progressive", "lustre-bare", "gpfs",
-                         "fuse", "nfs", "local"}));
+  model.kind = static_cast<StripedFs::Kind>(chosen);
+  return model;
+}
+
+StripedFs model_from_environment() {
+  StripedFs model = model_named_by("TEST_FS");
   model.locks = static_cast<StripedFs::Locks>(choice("TEST_FS_LOCKS", {"global", "node", "none"}));
   model.stripe_bytes = number("TEST_FS_STRIPE", model.stripe_bytes);
   model.targets = number("TEST_FS_TARGETS", model.targets);
+  model.stripe_count = number("TEST_FS_COUNT", model.stripe_count);
   model.link_rate = number("TEST_FS_LINK", model.link_rate);
   model.target_rate = number("TEST_FS_TARGET", model.target_rate);
+  model.copy_rate = number("TEST_FS_COPY", model.copy_rate);
+  model.cache_bytes = number("TEST_FS_CACHE", model.cache_bytes);
+  model.message_us = number("TEST_FS_MESSAGE", model.message_us);
   model.latency_us = number("TEST_FS_LATENCY", model.latency_us);
   model.jitter_us = number("TEST_FS_JITTER", model.jitter_us);
   model.fails_first_close = number("TEST_FS_FAIL_CLOSE", 0) != 0;
@@ -76,9 +88,37 @@ StripedFs model_from_environment() {
                r.writes, r.bytes_written, r.unaligned_writes, r.reads, r.bytes_read, r.locks,
                r.most_in_flight, r.most_in_flight_of_a_process, r.largest_request, r.shared_stripes,
                r.most_writers_of_a_target);
+  std::fprintf(stderr,
+               "model: %ld extent locks, %ld callbacks, %ld writes to targets, %ld size queries; "
+               "%ld direct writes, %ld direct reads\n",
+               r.extent_locks, r.callbacks, r.target_writes, r.size_queries, r.direct_writes,
+               r.direct_reads);
 }
 
 }  // namespace
+
+int Mount::real_flags(int flags) const {
+  if (model.kind == StripedFs::kLocal) return flags;
+  return (flags & ~(O_DIRECT | O_NOATIME)) | ((flags & O_DIRECT) != 0 ? O_NOATIME : 0);
+}
+
+int Mount::shown_flags(int real) const {
+  if (model.kind == StripedFs::kLocal || real < 0 || (real & O_NOATIME) == 0) return real;
+  return (real & ~O_NOATIME) | O_DIRECT;
+}
+
+bool is_mounted() { return mounted != nullptr; }
+
+std::string path_at(int folder, const char* name) {
+  if (name == nullptr || name[0] == '\0') return folder == AT_FDCWD ? "" : path_of(folder);
+  return folder == AT_FDCWD || name[0] == '/' ? name : path_of(folder) + "/" + name;
+}
+
+Mount* mount_of_new(const std::string& path) {
+  if (FileId(path).key != 0) return mount_of(path.c_str());
+  const size_t slash = path.rfind('/', path.find_last_not_of('/'));
+  return mount_of(slash == std::string::npos ? "." : path.substr(0, slash + 1).c_str());
+}
 
 // Asking each time, rather than watching opens, covers every way of getting a descriptor.
 Mount* mount_of(int descriptor) {
@@ -114,6 +154,8 @@ void striped_fs_mount(const char* folder, const StripedFs* model) {
   if (folder != nullptr &&
       (model->stripe_bytes < 1 || model->targets < 1 || model->targets > striped_fs::kMostTargets))
     throw std::invalid_argument("the model needs stripes of a byte or more, on 1 to 256 targets");
+  if (folder != nullptr && (model->stripe_count == 0 || model->stripe_count < -1))
+    throw std::invalid_argument("the model's stripe count is 1 or more, or -1 for all targets");
   delete previous;
   previous = striped_fs::mounted.exchange(
       folder != nullptr ? new Mount(std::filesystem::canonical(folder), *model) : nullptr);
@@ -126,4 +168,12 @@ void striped_fs_trap(const StripedFsTrap* trap) {
 void striped_fs_reset() { striped_fs::mounted.load()->servers.reset(); }
 
 StripedFsReport striped_fs_report() { return striped_fs::mounted.load()->servers.report(); }
+
+StripedFsLayout striped_fs_layout(const char* path) {
+  striped_fs::Mount* mount = striped_fs::mount_of(path);
+  if (mount == nullptr) throw std::invalid_argument(std::string(path) + " is not on the model");
+  return mount->files.own_layout(striped_fs::FileId(path));
+}
+
+void striped_fs_forget_files() { striped_fs::mounted.load()->files.forget(); }
 }
