@@ -1,7 +1,7 @@
 // Writes and reads an array that is spread over the ranks, checks every byte, and prints the MB/s
-// of each direction. The times run from the open to the close, and a write ends with a sync.
+// of each direction's fastest run. That lasts from the open to the close, and a write syncs.
 //
-//   mpiexec -n 4 ./shared_array FOLDER 3d|4d|ior collective|rows|files host|device
+//   mpiexec -n 4 ./shared_array FOLDER 3d|4d|ior collective|rows|files host|device REPEATS
 //
 // `collective` is one call on one file. `rows` first exchanges among the ranks that share the
 // fastest axis, and then each moves long extents of that file alone. `files` is a file for each
@@ -27,8 +27,6 @@ namespace {
 using Word = uint64_t;
 using Words = std::vector<Word>;
 using Axes = std::vector<int>;  // The slowest comes first.
-
-constexpr int kRepeats = 2;
 
 struct Shape {
   Axes grid;  // Of ranks.
@@ -215,10 +213,13 @@ int main(int argc, char** argv) {
   int ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  require(argc == 5 && kShapes.count(argv[2]) == 1, "give a folder, a shape, a way and a memory");
+  require(argc == 6 && kShapes.count(argv[2]) == 1,
+          "give a folder, a shape, a way, a memory and repeats");
   const Shape& shape = kShapes.at(argv[2]);
   const std::string way = argv[3];
   const std::string memory = argv[4];
+  const Word repeats = strtoul(argv[5], nullptr, 10);
+  require(repeats >= 1 && repeats <= 99, "the repeats are from 1 to 99");
   require(ranks == product(shape.grid), "the shape needs another number of ranks");
   require(way == "collective" || way == "rows" || way == "files", "there is no such way");
   require(memory == "host" || (memory == "device" && way != "rows"),
@@ -230,7 +231,7 @@ int main(int argc, char** argv) {
   void* device = memory == "device" ? device_allocate(bytes) : nullptr;
   double write = 1e9;
   double read = 1e9;
-  for (Word repeat = 1; repeat <= kRepeats; ++repeat) {
+  for (Word repeat = 1; repeat <= repeats; ++repeat) {
     Words written = job.contents(repeat << 48);
     if (device) device_upload(device, written.data(), bytes);
     write = std::min(write, job.transfer(true, device ? device : written.data()));
