@@ -60,11 +60,13 @@ bool gains_from_aggregation(const CollectiveFacts& facts) {
   }
   if (all.holes && (all.narrow || !lie_apart(facts))) return true;
   if (!is_striped(facts.storage.system) || all.last_rank == all.first_rank) return false;
-  if (!writes(facts)) return all.narrow;
   // Two clients take a lock from each other if they write one stripe, or on Lustre one object.
   const bool lockless = !all.converted && facts.storage.goes_direct(all.direct, facts.direction,
                                                                     all.most_bytes / all.most_runs);
-  return all.narrow || all.off_stripes || (facts.storage.writers_contend(facts.nodes) && !lockless);
+  if (writes(facts) && facts.storage.writers_contend(facts.nodes) && !lockless) return true;
+  const Bytes mean_gap = (all.span.size() - all.all_bytes) / (all.last_rank - all.first_rank);
+  const bool share_stripes = all.holes || mean_gap < facts.storage.wide_run();
+  return share_stripes && (all.narrow || (writes(facts) && all.off_stripes));
 }
 
 const char* why_not_two_phase(const CollectiveFacts& facts, bool may_delegate) {

@@ -112,6 +112,11 @@ TEST(Route, OfACollective) {
     all.narrow = all.holes = false;
     all.most_runs = 1;
   };
+  const Change far_apart = [](CollectiveFacts&, Survey& all) {
+    all.holes = false;
+    all.most_runs = 1;
+    all.all_bytes = 8 * (all.most_bytes = 400 * kKiB);
+  };
   const Change buffered = [](CollectiveFacts&, Survey& all) { all.direct = Automatic::no; };
   const Change polled = [](CollectiveFacts& facts, Survey&) { facts.works_in_background = false; };
   const Change delegate = [](CollectiveFacts&, Survey& all) { all.strategy = Strategy::delegate; };
@@ -125,6 +130,9 @@ TEST(Route, OfACollective) {
       {{wide}, "alone verdict"},
       {{wide, set(&Survey::staged, false)}, "alone"},
       {{wide, set(&Survey::off_stripes)}, "two-phase verdict"},
+      {{far_apart}, "two-phase verdict"},
+      {{far_apart, read}, "alone verdict"},
+      {{far_apart, [](CollectiveFacts& facts, Survey&) { facts.nodes = 1; }}, "alone verdict"},
       {{wide, buffered}, "two-phase verdict"},
       {{wide, buffered, read}, "alone verdict"},
       {{wide, buffered, on(FileSystem::gpfs)}, "alone verdict"},
@@ -152,6 +160,7 @@ TEST(Route, OfACollective) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Survey all;
     all.span = {0, all.longest_span = kGiB};
+    all.all_bytes = kGiB;
     all.most_bytes = kGiB / 8;
     all.most_runs = kMiB;
     all.first_rank = 0;

@@ -102,6 +102,8 @@ class Generator {
       if (budgets.one_in(3)) history_.hints[key] = budgets.pick<std::string>({"64K", "256K", "4M"});
     }
     if (!clients_ && budgets.one_in(4)) history_.hints["gpuio_wait_at_close"] = "false";
+    if (history_.file_system.is_lustre() && budgets.one_in(2))
+      history_.hints["gpuio_direct"] = "true";
   }
 
   void add(Step step) {

@@ -4,6 +4,7 @@ test_mpi_suite_SOURCES += \
   test/mpi/parallel/floor_test.cpp \
   test/mpi/parallel/depth_test.cpp \
   test/mpi/parallel/domains_test.cpp \
+  test/mpi/parallel/lustre_test.cpp \
   test/mpi/parallel/model_test.cpp \
   test/mpi/parallel/nonblocking_test.cpp \
   test/mpi/parallel/resources_test.cpp \

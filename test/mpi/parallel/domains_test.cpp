@@ -1,4 +1,5 @@
-// Who writes which stripes in a collective on a parallel file system, and at what cost in messages.
+// Who writes which stripes into the cache in a collective on a parallel file system, and at what
+// cost in messages.
 #include "fakes/preload/collective_spy.h"
 #include "mpi/harness/checkpoint.h"
 #include "mpi/harness/expect.h"
@@ -34,7 +35,7 @@ void check_domains(StripedFs::Kind kind, const std::vector<std::string>& calls) 
                              {"a small piece for each rank", 20 * kKiB, 20 * kKiB},
                              {"one stripe", 32 * kKiB, 256}}) {
     Checkpoint checkpoint(shape.bytes, after_header(shape.block));
-    checkpoint.open({});
+    checkpoint.open({{"gpuio_direct", "false"}});
     for (const std::string& call : calls) {
       // A nonblocking call may write wide pieces at once, without hearing from its peers.
       if (call_named(call).nonblocking() && shape.block == shape.bytes) continue;

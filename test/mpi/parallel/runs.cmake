@@ -3,7 +3,7 @@
 set(model test/fakes/preload/.libs/libcollective_spy.so test/fakes/preload/.libs/libstriped_fs.so)
 set(striped PRELOAD ${preloads} ${model})
 list(APPEND claimed "StripedModel.*:Safety*:AnyFileSystem.*:Resources.*:Depth.*:Domains.*:Nonblocking.*"
-  "Commuting.*:Floor*:WriteBehind*:SharedMemory.IsMissing*")
+  "Lustre.*:Commuting.*:Floor*:WriteBehind*:SharedMemory.IsMissing*")
 
 _gpuio_mpi_run(random.histories 2 "RandomHistories.*" ${striped} ENV TEST_SEED=1000 TEST_CASES=60)
 _gpuio_mpi_run(write_behind.snapshot 2 "WriteBehind.ASnapshot*" ${striped})
@@ -28,6 +28,7 @@ if(suite_DRIVER STREQUAL cuda)
   _gpuio_mpi_run(parallel.floor.2_nodes 2 "Floor.*:FloorLimits.*Communicator" NODES 2 ${striped})
   _gpuio_mpi_run(parallel.floor.threads 2 "Floor.*:FloorWithThreads.*" NODES 2 ${striped}
     OPTIONS --threads)
+  _gpuio_mpi_run(parallel.lustre 3 "Lustre.*" NODES 3 ${striped})
   _gpuio_mpi_run(parallel.depth 1 "Depth.*" ${striped})
   _gpuio_mpi_run(parallel.domains 2 "Domains.*" NODES 2 ${striped})
   _gpuio_mpi_run(parallel.domains.3_ranks 3 "Domains.O*" SLOW ${striped})
