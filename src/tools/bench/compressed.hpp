@@ -38,7 +38,8 @@ class CompressedField : public Experiment {
     const bool by_hand = method == 1;
     const bool writing = direction == Direction::kWrite;
     if (by_hand && !pinned_) pinned_ = gpu_.allocate_pinned(bytes());
-    // Dropping the last file's pages is no part of writing a new one.
+    // Dropping the last file's pages is no part of writing a new one. Others may still look at it.
+    MPI_Barrier(MPI_COMM_WORLD);
     if (writing && (ranks_ == 1 || rank_ == 0)) std::remove(path_.c_str());
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();

@@ -116,7 +116,10 @@ TEST(Depth, WritesFollowTheRealStripesWhateverTheHintSays) {
     for (const Hints& hints : {Hints{}, Hints{{"striping_unit", "1048576"}}}) {
       checkpoint.open(hints);
       for (const char* call : {"write_at", "iwrite_at"}) {
-        EXPECT_LE(mount.count([&] { checkpoint.write(call); }).unaligned_writes, 2)
+        // Direct I/O leaves the partial page at each end to a request of its own.
+        const StripedFsReport report = mount.count([&] { checkpoint.write(call); });
+        EXPECT_EQ(report.writes - report.direct_writes, model.is_lustre() ? 2 : report.writes);
+        EXPECT_LE(report.unaligned_writes, model.is_lustre() ? 4 : 2)
             << name_of(kind) << ", " << call << (hints.empty() ? "" : ", with a wrong hint");
       }
       checkpoint.file().close();
