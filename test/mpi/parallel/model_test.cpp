@@ -327,6 +327,11 @@ TEST(StripedModel, FilesAndFoldersInheritLayouts) {
   EXPECT_EQ(Attribute(wide).plain(), (Numbers{1, 0, -1, 32}));
   EXPECT_EQ(of_a_file_in(wide), (Numbers{1, kMiB, 64, 32 + 64 * 24}));
   EXPECT_EQ(of_a_file_in(inner), (Numbers{1, 2 * kMebi, 3, 32 + 3 * 24}));
+
+  StripedFs as_formatted = instant();
+  as_formatted.shows_default = false;
+  mount.change_to(as_formatted);
+  EXPECT_EQ(Attribute(mount.folder()).bytes() + Attribute(plain).bytes(), "");
 }
 
 TEST(StripedModel, TakesALayoutOnlyWhileAFileHasNone) {
@@ -387,11 +392,11 @@ TEST(StripedModel, MakesComponentsWhenTheyAreWritten) {
   mount.change_to(instant(frontier()));
   Rows rows{{0, 0, kHead, 0x100, kHead, 0, 32},
             {0, kHead, kHead, 1, kMiB, 1, 48},
-            {kRoom, kHead, 8 * kMebi, 1, 64 * kMebi / 1024, 0, 32},
+            {kRoom, kHead, 8 * kMebi, 1, 64 * kMebi / 1024, 1, 32},
             {0, 8 * kMebi, 8 * kMebi, 1, kMiB, 1, 48},
-            {kRoom, 8 * kMebi, 128 * kGibi, 1, 16 * kGibi / 1024, 0, 32},
+            {kRoom, 8 * kMebi, 128 * kGibi, 1, 16 * kGibi / 1024, 1, 32},
             {0, 128 * kGibi, 128 * kGibi, 1, kMiB, 8, 48},
-            {kRoom, 128 * kGibi, -1, 1, 256 * kGibi / 1024, 0, 32}};
+            {kRoom, 128 * kGibi, -1, 1, 256 * kGibi / 1024, 8, 32}};
   const Attribute of_root(mount.folder());
   EXPECT_EQ(of_root.components(), rows);
   rows[0][0] = kExists;

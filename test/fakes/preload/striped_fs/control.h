@@ -38,6 +38,8 @@ struct StripedFs {
   int64_t stripe_bytes = 1 << 20;
   int64_t targets = 8;
   int64_t stripe_count = -1;  // Of the default layout, if that is plain; -1 is all targets.
+  // A Lustre whose default nobody has set shows it on no folder.
+  bool shows_default = true;
   // In MB/s. Zero is no limit.
   int64_t link_rate = 1000;  // Of each node.
   int64_t target_rate = 200;

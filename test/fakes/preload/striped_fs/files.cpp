@@ -155,7 +155,9 @@ Layout Files::own_layout(const FileId& id) {
 
 Layout Files::root_layout() {
   const std::lock_guard lock(table_->mutex);
-  return layout_of_folder(root_);
+  const File* root = find(root_.key);
+  const bool is_set = model_.shows_default || (root != nullptr && root->layout.count > 0);
+  return is_set ? layout_of_folder(root_) : Layout{};
 }
 
 void Files::forget() {

@@ -75,7 +75,7 @@ class Files {
   // False if the file has one already. With no components, it takes a folder's own away.
   bool set_layout(const FileId& id, const Layout& wanted);
   Layout own_layout(const FileId& id);
-  // The file system's default.
+  // The file system's default, if folders show it.
   Layout root_layout();
   void forget();
 

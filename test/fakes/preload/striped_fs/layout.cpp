@@ -22,7 +22,7 @@ Component& append(Layout& layout, int64_t end, int64_t stripe_bytes, int64_t str
 void append_frontiers(Layout& layout, int64_t stripe) {
   const auto extending = [&](int64_t end, int64_t count, const char* pool, int64_t step) {
     append(layout, (layout.end() - 1)->end, stripe, count, pool);
-    append(layout, end, step, 0).role = Component::kExtension;
+    append(layout, end, step, count).role = Component::kExtension;
   };
   const int64_t head = (stripe + 3) / 4;
   append(layout, head, head, 0).role = Component::kOnMetadataServer;
@@ -31,10 +31,9 @@ void append_frontiers(Layout& layout, int64_t stripe) {
   extending(INT64_MAX, 8, "capacity", 256 * 1024 * stripe);
 }
 
-void make_objects(Layout& layout, Component& component, Allocator allocator) {
+void make_objects(Component& component, Allocator allocator) {
   if (component.exists) return;
   component.exists = true;
-  ++layout.generation;
   if (component.role == Component::kOnMetadataServer) return;
   if (component.stripe_count < 0) component.stripe_count = allocator.targets;
   component.stripe_count =
@@ -79,20 +78,21 @@ Layout new_layout(Layout wanted, const Layout& fallback, const StripedFs& model,
                                  fallback.composite ? 1 : model.stripe_count);
     if (one.pool[0] == '\0') one.pool = inherited.pool;
   }
-  make_objects(wanted, wanted.components[0], allocator);
+  make_objects(wanted.components[0], allocator);
   return wanted;
 }
 
 void instantiate(Layout& layout, int64_t begin, int64_t end, Allocator allocator) {
   if (begin >= end) return;
+  bool changes = false;
   // Every extension that begins before the write's end gives way, even if the write is far past it.
   for (Component* room = layout.begin(); room != layout.end(); ++room) {
     if (room->role != Component::kExtension || room->begin >= end) continue;
     Component& grown = *(room - 1);
-    make_objects(layout, grown, allocator);
+    make_objects(grown, allocator);
     const int64_t step = round_up(std::min(end, room->end) - grown.end, room->stripe_bytes);
     room->begin = grown.end = std::min(round_up(grown.end + step, grown.stripe_bytes), room->end);
-    ++layout.generation;
+    changes = true;
   }
   const auto is_used_up = [](const Component& one) {
     return one.role == Component::kExtension && one.begin == one.end;
@@ -100,8 +100,11 @@ void instantiate(Layout& layout, int64_t begin, int64_t end, Allocator allocator
   layout.count =
       static_cast<int>(std::remove_if(layout.begin(), layout.end(), is_used_up) - layout.begin());
   for (Component& one : layout) {
-    if (one.begin < end && begin < one.end) make_objects(layout, one, allocator);
+    if (one.exists || one.begin >= end || one.end <= begin) continue;
+    make_objects(one, allocator);
+    changes = true;
   }
+  if (changes) ++layout.generation;
 }
 
 Piece stripe_at(const Layout& layout, int64_t targets, int64_t offset) {

@@ -56,6 +56,7 @@ StripedFs model_from_environment() {
   model.stripe_bytes = number("TEST_FS_STRIPE", model.stripe_bytes);
   model.targets = number("TEST_FS_TARGETS", model.targets);
   model.stripe_count = number("TEST_FS_COUNT", model.stripe_count);
+  model.shows_default = number("TEST_FS_SHOWS_DEFAULT", 1) != 0;
   model.link_rate = number("TEST_FS_LINK", model.link_rate);
   model.target_rate = number("TEST_FS_TARGET", model.target_rate);
   model.copy_rate = number("TEST_FS_COPY", model.copy_rate);
