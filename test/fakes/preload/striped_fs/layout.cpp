@@ -69,13 +69,13 @@ Layout default_layout(const StripedFs& model) {
 Layout new_layout(Layout wanted, const Layout& fallback, const StripedFs& model,
                   Allocator allocator) {
   const Component inherited = fallback.composite ? Component{} : fallback.components[0];
-  const auto first_set = [](int64_t a, int64_t b, int64_t c) { return a ? a : b ? b : c; };
   for (Component& one : wanted) {
     one.id = ++wanted.generation;
     if (one.role != Component::kStriped) continue;
-    one.stripe_bytes = first_set(one.stripe_bytes, inherited.stripe_bytes, model.stripe_bytes);
-    one.stripe_count = first_set(one.stripe_count, inherited.stripe_count,
-                                 fallback.composite ? 1 : model.stripe_count);
+    const int64_t usual = inherited.stripe_bytes != 0 ? inherited.stripe_bytes : model.stripe_bytes;
+    if (one.stripe_bytes == 0) one.stripe_bytes = one.end > 0 ? std::min(usual, one.end) : usual;
+    if (one.stripe_count == 0) one.stripe_count = inherited.stripe_count;
+    if (one.stripe_count == 0) one.stripe_count = fallback.composite ? 1 : model.stripe_count;
     if (one.pool[0] == '\0') one.pool = inherited.pool;
   }
   make_objects(wanted.components[0], allocator);
