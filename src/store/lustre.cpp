@@ -18,6 +18,7 @@ namespace {
 using Path = std::filesystem::path;
 
 constexpr std::uint32_t kPlain = 0x0bd10bd0;
+constexpr std::size_t kLargestLayout = 65535;
 constexpr Bytes kMostTargets = 2000;  // Higher counts mean "all", whose number is not given.
 
 // The start of a lov_user_md, which is a plain layout or one component of a composite one.
@@ -33,18 +34,17 @@ struct Header {
 // The attribute lustre.lov of a file or a folder.
 class Attribute {
  public:
-  explicit Attribute(const Path& path) : bytes_(65535) {
+  explicit Attribute(const Path& path) : bytes_(kLargestLayout) {
     const ssize_t size = getxattr(path.c_str(), "lustre.lov", bytes_.data(), bytes_.size());
     error_ = size < 0 ? errno : 0;
     bytes_.resize(std::max<ssize_t>(size, 0));
   }
 
   int error() const { return error_; }
-  bool operator==(const Attribute& other) const { return bytes_ == other.bytes_; }
   bool composite() const { return field<std::uint32_t>(0) == 0x0bd60bd0; }
   Header header(std::size_t at = 0) const { return field<Header>(at); }
 
-  // Of the first mirror. One that does not exist yet may have a count of zero.
+  // Of the first mirror. One that does not exist yet has the count that it will ask for.
   std::vector<Volume::Component> components() const {
     constexpr std::size_t kFirstEntry = 32;
     constexpr std::size_t kEntrySize = 48;
@@ -77,48 +77,41 @@ class Attribute {
     const Header found = header(at);
     if (std::count(kMagics.begin(), kMagics.end(), found.magic) == 0) return {};
     const Bytes count = (found.pattern & kOnMetadataTarget) != 0 ? 1 : found.stripe_count;
-    return {found.stripe_size, count <= kMostTargets ? count : -1};
+    return {found.stripe_size, count <= kMostTargets ? count : 0};
   }
 
   std::vector<char> bytes_;
   int error_ = 0;
 };
 
+// Only a question to the folder above tells a folder's own layout from the root's.
+bool may_have_own_layout(const Path& folder) {
+  if (Volume::system_of(FileIdentity(folder), true) != FileSystem::lustre) return false;
+  std::string name_then_layout = folder.filename();
+  name_then_layout.resize(kLargestLayout);
+  const int above = open(folder.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (above < 0) return true;
+  const bool has_none =
+      ioctl(above, _IOWR('i', 21, void*), name_then_layout.data()) != 0 && errno == ENODATA;
+  close(above);
+  return !has_none;
+}
+
 }  // namespace
 
 void describe(const std::string& path, Volume& volume) {
-  const std::vector<Volume::Component> own = Attribute(path).components();
-  std::vector<Volume::Component> of_folder;
-  Bytes count = 0;
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    auto [end, stripes] = own[i];
-    // The folder's layout knows what a later component will get. Failing that, layouts only widen.
-    if (stripes.count == 0 && i > 0) {
-      if (of_folder.empty()) of_folder = Attribute(Path(path).parent_path()).components();
-      const bool inherited = of_folder.size() == own.size() && of_folder[i].end == end;
-      stripes.count =
-          inherited && of_folder[i].stripes.count != 0 ? of_folder[i].stripes.count : count;
-    }
-    count = stripes.count;
-    volume.components.at(std::min(i, volume.components.size() - 1)) = {
-        end, {stripes.size, std::max<Bytes>(count, 0)}};
-  }
+  const std::vector<Volume::Component> all = Attribute(path).components();
+  for (std::size_t i = 0; i < all.size(); ++i)
+    volume.components.at(std::min(i, volume.components.size() - 1)) = all[i];
 }
 
-// A folder that has no layout shows the root's, or on an old client none.
+// A folder that has no layout shows the root's, or none if the default has never been set.
 bool gets_one_stripe_by_default(const std::string& path) {
   std::error_code no_folder;
-  Path above = std::filesystem::canonical(Path(path).parent_path(), no_folder);
-  const Attribute folder(above);
-  Attribute root = folder;
-  while (above.has_relative_path()) {
-    Attribute next(above = above.parent_path());
-    if (next.error() == EOPNOTSUPP) break;
-    root = std::move(next);
-  }
-  const bool inherits = folder.error() == ENODATA || (folder.error() == 0 && folder == root);
-  return inherits && (root.error() == 0 || root.error() == ENODATA) && !root.composite() &&
-         root.header().stripe_count <= 1;
+  const Path folder = std::filesystem::canonical(Path(path).parent_path(), no_folder);
+  const Attribute shown(folder);
+  if (shown.error() != 0) return shown.error() == ENODATA;
+  return !shown.composite() && shown.header().stripe_count <= 1 && !may_have_own_layout(folder);
 }
 
 bool create(const std::string& path, Stripes stripes) {

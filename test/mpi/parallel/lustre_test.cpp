@@ -44,15 +44,15 @@ TEST(Lustre, ANewFileGetsTheHintedStripesOrOneForEachNode) {
            {"all", plain, 0, {{"striping_factor", "-1"}}, kMiB, plain.targets},
            {"unit", plain, 0, {{"striping_unit", "100000"}}, 128 * kKiB, nodes()},
            {"for-the-mpi", plain, 0, {{"start_iodevice", "2"}}, kMiB, 1},
-           {"own", plain, 1, {}, 4 * kMiB, 1},
-           {"own-and-hint", plain, 1, {{"striping_factor", "6"}}, 4 * kMiB, 6},
+           {"own-like-the-default", plain, 1, {}, kMiB, 1},
+           {"own-and-hint", plain, 1, {{"striping_factor", "6"}}, kMiB, 6},
            {"wide", with_stripes(4), 0, {}, kMiB, 4},
            {"progressive", instant(StripedFs::kLustreProgressive), 0, {}, kMiB, 1},
        }) {
     SCOPED_TRACE(one.name);
     mount.change_to(one.model);
     const std::string path =
-        mount.make_folder(one.name, one.count_of_folder * 4 * kMiB, one.count_of_folder) + "/new";
+        mount.make_folder(one.name, one.count_of_folder * kMiB, one.count_of_folder) + "/new";
     File(MPI_COMM_WORLD, path, one.hints, kCreate).close();
     const StripedFsLayout layout = mount.layout_of(path);
     EXPECT_EQ(layout.composite, one.model.kind == StripedFs::kLustreProgressive);

@@ -16,8 +16,9 @@
 namespace striped_fs {
 namespace {
 
-constexpr int kDelayCreate = O_NOCTTY | O_ASYNC;            // O_LOV_DELAY_CREATE
-constexpr unsigned long kSetStripe = _IOW('f', 154, long);  // LL_IOC_LOV_SETSTRIPE
+constexpr int kDelayCreate = O_NOCTTY | O_ASYNC;               // O_LOV_DELAY_CREATE
+constexpr unsigned long kSetStripe = _IOW('f', 154, long);     // LL_IOC_LOV_SETSTRIPE
+constexpr unsigned long kGetStripeOf = _IOWR('i', 21, void*);  // IOC_MDC_GETFILESTRIPE
 
 // A file gets its layout from the first open for writing that does not ask to delay that.
 template <class Open>
@@ -102,6 +103,15 @@ int set_stripe(Mount& mount, const FileId& id, void* argument) {
   return 0;
 }
 
+// The argument is a name in the folder, and is overwritten with that entry's own layout.
+int get_stripe_of(Mount& mount, int folder, char* argument) {
+  const Layout layout = mount.files.own_layout(FileId(path_at(folder, argument).c_str()));
+  if (layout.count == 0) return refuse(ENODATA);
+  const std::string attribute = attribute_of(layout, mount.model.targets);
+  attribute.copy(argument, attribute.size());
+  return 0;
+}
+
 }  // namespace
 }  // namespace striped_fs
 
@@ -169,9 +179,13 @@ int ioctl(int descriptor, unsigned long command, ...) {
   void* argument = va_arg(rest, void*);
   va_end(rest);
   striped_fs::Mount* mount =
-      command == striped_fs::kSetStripe ? striped_fs::mount_of(descriptor) : nullptr;
+      command == striped_fs::kSetStripe || command == striped_fs::kGetStripeOf
+          ? striped_fs::mount_of(descriptor)
+          : nullptr;
   if (mount == nullptr || !striped_fs::shows_layouts(*mount))
     return next(descriptor, command, argument);
+  if (command == striped_fs::kGetStripeOf)
+    return striped_fs::get_stripe_of(*mount, descriptor, static_cast<char*>(argument));
   return striped_fs::set_stripe(*mount, FileId(descriptor), argument);
 }
 }
