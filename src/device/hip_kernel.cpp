@@ -12,11 +12,16 @@ constexpr std::uint64_t kGfx90a[] = {
 constexpr std::uint64_t kGfx942[] = {
 #include "kernel/move.gfx942.inc"
 };
+constexpr std::uint64_t kGfx950[] = {
+#include "kernel/move.gfx950.inc"
+};
 
 const void* code_for(const std::string& chip) {
   if (chip == "gfx90a") return kGfx90a;
   if (chip == "gfx942") return kGfx942;
-  throw Error(Cause::unsupported, "it is built for gfx90a and gfx942, and this GPU is " + chip);
+  if (chip == "gfx950") return kGfx950;
+  throw Error(Cause::unsupported,
+              "it is built for gfx90a, gfx942 and gfx950, and this GPU is " + chip);
 }
 
 }  // namespace

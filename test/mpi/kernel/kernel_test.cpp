@@ -292,7 +292,7 @@ TEST(FreshKernel, NeitherItNorItsSelfCheckWaitsForOtherStreams) {
 
 TEST(FreshKernel, CopiesTakeOverOnAnotherAmdChip) {
   SKIP_IF(std::getenv("SOFTGPU_HIP_CHIP") == nullptr, "needs SOFTGPU_HIP_CHIP=gfx908");
-  expect_copies(field(), {}, "it is built for gfx90a and gfx942, and this GPU is gfx908");
+  expect_copies(field(), {}, "it is built for gfx90a, gfx942 and gfx950, and this GPU is gfx908");
 }
 
 #ifdef GPUIO_HAVE_CUDA

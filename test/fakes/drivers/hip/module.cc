@@ -36,7 +36,7 @@ std::shared_ptr<Module> usable(std::shared_ptr<Module> module, int device) {
 
 // The low byte of a code object's flags, from LLVM's guide to the AMDGPU back end.
 unsigned machine_of(std::string_view name) {
-  return name == "gfx90a" ? 0x3f : name == "gfx942" ? 0x4c : 0;
+  return name == "gfx90a" ? 0x3f : name == "gfx942" ? 0x4c : name == "gfx950" ? 0x4f : 0;
 }
 
 }  // namespace
