@@ -31,8 +31,8 @@ std::array<std::uint64_t, N> query(const CudaDriver& driver, Address address,
 class CudaDevice final : public Device {
  public:
   // An H100 takes 1.3 ns a row from the device, and 2.2 ns to it.
-  CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch)
-      : Device({"cuda", max_pitch, kNoLimit, 2.0, &driver, driver.batches()}),
+  CudaDevice(const CudaDriver& driver, CUcontext context, Bytes max_pitch, bool batches)
+      : Device({"cuda", max_pitch, kNoLimit, 2.0, &driver, batches}),
         driver_(driver),
         context_(context) {}
 
@@ -42,7 +42,7 @@ class CudaDevice final : public Device {
     while (auto queue = idle_.take()) {
       if (static_cast<CudaQueue&>(*queue).context().known_alive()) return queue;
     }
-    return std::make_unique<CudaQueue>(CudaContext(driver_, context_));
+    return std::make_unique<CudaQueue>(CudaContext(driver_, context_), traits().batches);
   }
 
   void keep_queue(std::unique_ptr<Queue> queue) override {
@@ -183,8 +183,9 @@ class Cuda final : public Vendor {
     driver_.check(
         driver_.cuDeviceGetAttribute(&max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, handle_of(ordinal)),
         "asking for the GPU's limits");
-    return *devices_.emplace(context, std::make_unique<CudaDevice>(driver_, context, max_pitch))
-                .first->second;
+    auto device = std::make_unique<CudaDevice>(driver_, context, max_pitch,
+                                               driver_.batches(handle_of(ordinal)));
+    return *devices_.emplace(context, std::move(device)).first->second;
   }
 
   CudaDriver driver_;

@@ -63,12 +63,16 @@ struct CudaDriver {
   BatchCopy batch_copy = library.find<BatchCopy>("cuMemcpyBatchAsync");
 #endif
 
-  bool batches() const {
+  // Where registered memory has another address on the GPU, as under WSL2, a batch with the host's
+  // address faults and so kills the context.
+  bool batches([[maybe_unused]] CUdevice device) const {
+    int same_address = 0;
 #if CUDA_VERSION >= 12080
-    return batch_copy != nullptr;
-#else
-    return false;
+    constexpr auto kAttribute = CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM;
+    if (batch_copy != nullptr)
+      check(cuDeviceGetAttribute(&same_address, kAttribute, device), "asking for the GPU's limits");
 #endif
+    return same_address != 0;
   }
 
   // Zero if the driver does not know the address.

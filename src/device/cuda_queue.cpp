@@ -148,7 +148,7 @@ CUresult CudaQueue::submit(Direction direction, Bases bases, const Box& box) {
 
 void CudaQueue::copy_pieces(Direction direction, Bases bases, const std::vector<Piece>& pieces) {
 #if CUDA_VERSION >= 12080
-  if (driver_.batch_copy != nullptr && pieces.size() > 1) {
+  if (batches_ && pieces.size() > 1) {
     std::vector<CUdeviceptr> to(pieces.size());
     std::vector<CUdeviceptr> from(pieces.size());
     std::vector<size_t> sizes(pieces.size());

@@ -25,7 +25,8 @@ void wait_beyond_default_stream(const CudaDriver& driver, const CudaScope& scope
 
 class CudaQueue final : public Queue {
  public:
-  explicit CudaQueue(const CudaContext& context) : context_(context), driver_(context.driver) {}
+  CudaQueue(const CudaContext& context, bool batches)
+      : context_(context), driver_(context.driver), batches_(batches) {}
   ~CudaQueue() override;
 
   const CudaContext& context() const { return context_; }
@@ -46,6 +47,7 @@ class CudaQueue final : public Queue {
 
   CudaContext context_;
   const CudaDriver& driver_;
+  bool batches_;
   CUstream stream_ = nullptr;
   std::array<CUevent, kMarks + 1> events_{};  // The last one orders us after the default stream.
   bool busy_ = false;
