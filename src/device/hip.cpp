@@ -52,16 +52,17 @@ class HipDevice final : public Device {
 
   void release_queues() override { idle_.clear(); }
 
-  // The very call that the application would have made, where a queue takes five.
+  // Two calls, where a queue takes five. hipMemcpy would end every thread's graph capture.
   void copy_now(Direction direction, Bases bases, Bytes size, Sync sync) override {
     if (sync == Sync::none) return Device::copy_now(direction, bases, size, sync);
     hip_.wait_beyond_default_stream(ordinal_, sync);
     const bool out = direction == Direction::write;
     hip_.on(ordinal_, [&] {
-      hip_.check(hip_.hipMemcpy(pointer_to(out ? bases.packed : bases.at),
-                                pointer_to(out ? bases.at : bases.packed), size,
-                                out ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice),
+      hip_.check(hip_.hipMemcpyAsync(pointer_to(out ? bases.packed : bases.at),
+                                     pointer_to(out ? bases.at : bases.packed), size,
+                                     out ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice, nullptr),
                  copying(direction));
+      hip_.check(hip_.hipStreamSynchronize(nullptr), copying(direction));
     });
   }
 

@@ -1,57 +1,50 @@
 #include "device/hip_fence.hpp"
 
-#include <algorithm>
+#include <future>
 
 #include "device/thread_fence.hpp"
 
 namespace gpuio::hip {
 namespace {
 
-// An event on each of a few streams.
+// A callback on each of a few streams. To ask about an event would end a graph capture that the
+// application has since begun on its stream, and on early ROCm 7 on any stream.
 class HipFence final : public Fence {
  public:
   HipFence(const Runtime& hip, Life life) : hip_(hip), life_(life) {}
 
-  ~HipFence() override {
-    for (const Mark& mark : marks_) {
-      hip_.quietly_on(mark.device, [&] {
-        if (!life_.over(hip_)) static_cast<void>(hip_.hipEventDestroy(mark.event));
-      });
-    }
-  }
-
   void add(int device, hipStream_t stream) {
+    using Promise = std::promise<hipError_t>;
+    const auto fulfil = [](hipStream_t /*stream*/, hipError_t result, void* promise) {
+      std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value(result);
+    };
+    auto promise = std::make_unique<Promise>();
+    results_.emplace_back(promise->get_future());
     // Its work is this thread's alone, so no other may make the calls.
     if (stream == hipStreamPerThread) static_cast<void>(hip_.hipGetLastError());
     hip_.on(device, [&] {
-      marks_.reserve(marks_.size() + 1);
-      marks_.push_back({device, hip_.new_event(hipEventBlockingSync)});
-      hip_.check(hip_.hipEventRecord(marks_.back().event, stream), kWaitingForApplication);
+      hip_.check(hip_.hipStreamAddCallback(stream, fulfil, promise.get(), 0),
+                 kWaitingForApplication);
+      static_cast<void>(promise.release());
     });
   }
 
-  bool passed() override { return ask(hip_.hipEventQuery); }
-  void wait() override { ask(hip_.hipEventSynchronize); }
+  bool passed() override {
+    for (const auto& result : results_) {
+      if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    }
+    return wait(), true;
+  }
+
+  void wait() override {
+    for (const auto& result : results_) hip_.check(result.get(), kWaitingForApplication);
+    if (life_.over(hip_)) throw Error(Cause::io, "the GPU was reset while a transfer was pending");
+  }
 
  private:
-  struct Mark {
-    int device;
-    hipEvent_t event;
-  };
-
-  bool ask(hipError_t (*question)(hipEvent_t)) const {
-    if (life_.over(hip_)) throw Error(Cause::io, "the GPU was reset while a transfer was pending");
-    return std::all_of(marks_.begin(), marks_.end(), [&](const Mark& mark) {
-      hipError_t result = hipSuccess;
-      hip_.on(mark.device, [&] { result = question(mark.event); });
-      if (result != hipErrorNotReady) hip_.check(result, kWaitingForApplication);
-      return result == hipSuccess;
-    });
-  }
-
   const Runtime& hip_;
   Life life_;
-  std::vector<Mark> marks_;
+  std::vector<std::shared_future<hipError_t>> results_;
 };
 
 }  // namespace
@@ -63,11 +56,7 @@ std::unique_ptr<Fence> fence(const Runtime& hip, int device, Life life, Sync syn
 
   if (sync == Sync::device) {
     auto fence = std::make_unique<ThreadFence>();
-    for (const int each : devices) {
-      fence->add(each, [&hip, each] {
-        hip.on(each, [&] { hip.check(hip.hipDeviceSynchronize(), kWaitingForApplication); });
-      });
-    }
+    for (const int each : devices) fence->add(each, [&hip, each] { hip.synchronize(each); });
     return fence;
   }
   auto fence = std::make_unique<HipFence>(hip, life);

@@ -84,7 +84,6 @@ std::unique_ptr<PinnedMemory> pin(const Runtime& hip, int device, std::byte* in_
 }
 
 std::unique_ptr<DeviceMemory> allocate(const Runtime& hip, int device, Bytes size) {
-  if (hip.hipFree == nullptr) return nullptr;
   auto memory = std::make_unique<HipMemory>(hip, device, size);
   return memory->intact() ? std::move(memory) : nullptr;
 }

@@ -29,7 +29,7 @@ struct Copy {
 HipQueue::~HipQueue() {
   hip_.quietly_on(device_, [&] {
     if (life_.over(hip_)) return;
-    if (busy_) static_cast<void>(hip_.hipStreamSynchronize(stream_));
+    if (completed_ < queued_) static_cast<void>(hip_.hipStreamSynchronize(stream_));
     for (hipEvent_t event : events_) {
       if (event != nullptr) static_cast<void>(hip_.hipEventDestroy(event));
     }
@@ -41,12 +41,16 @@ void HipQueue::begin(Sync sync) {
   hip_.wait_beyond_default_stream(device_, sync);
   hip_.on(device_, [&] {
     if (stream_ == nullptr) {
+      // The streams of one priority share four hardware queues, so at the usual one a copy could
+      // wait behind the application's kernels.
+      constexpr int kHighest = -1;
       hipStream_t created = nullptr;
-      hip_.check(hip_.hipStreamCreateWithFlags(&created, hipStreamNonBlocking),
+      hip_.check(hip_.hipStreamCreateWithPriority(&created, hipStreamNonBlocking, kHighest),
                  "creating a stream");
       stream_ = created;
     }
     if (sync != Sync::default_stream) return;
+    ++queued_;
     hip_.check(hip_.hipEventRecord(event(kMarks), nullptr), kWaitingForApplication);
     hip_.check(hip_.hipStreamWaitEvent(stream_, event(kMarks), 0), kWaitingForApplication);
   });
@@ -66,38 +70,34 @@ void HipQueue::copy_pieces(Direction direction, Bases bases, const std::vector<P
 }
 
 void HipQueue::set(int mark) {
-  newest_mark_ = mark;
+  marks_.at(mark) = queued_;
+  if (!hip_.may_ask_events()) return;
   hip_.on(device_,
           [&] { hip_.check(hip_.hipEventRecord(event(mark), stream_), "recording an event"); });
 }
 
-void HipQueue::wait(int mark) {
-  if (events_.at(mark) == nullptr) return;
-  hip_.on(device_,
-          [&] { hip_.check(hip_.hipEventSynchronize(event(mark)), "waiting for a copy"); });
-  if (mark == newest_mark_) busy_ = false;
-}
-
-bool HipQueue::reached(int mark) {
-  if (events_.at(mark) == nullptr) return true;
+// Without events, a mark is reached once the whole stream has been.
+bool HipQueue::ask(int mark, hipError_t (*of_event)(hipEvent_t),
+                   hipError_t (*of_stream)(hipStream_t)) {
+  if ((mark < kMarks ? marks_.at(mark) : queued_) <= completed_) return true;
+  const bool by_event = mark < kMarks && hip_.may_ask_events();
   hipError_t result = hipSuccess;
-  hip_.on(device_, [&] { result = hip_.hipEventQuery(event(mark)); });
+  hip_.on(device_, [&] { result = by_event ? of_event(event(mark)) : of_stream(stream_); });
   if (result == hipErrorNotReady) return false;
   hip_.check(result, "waiting for a copy");
-  if (mark == newest_mark_) busy_ = false;
+  completed_ = by_event ? marks_.at(mark) : queued_;
   return true;
 }
 
-void HipQueue::finish() {
-  if (!busy_) return;
-  hip_.on(device_, [&] { hip_.check(hip_.hipStreamSynchronize(stream_), "waiting for a copy"); });
-  busy_ = false;
-}
+void HipQueue::wait(int mark) { ask(mark, hip_.hipEventSynchronize, hip_.hipStreamSynchronize); }
+
+bool HipQueue::reached(int mark) { return ask(mark, hip_.hipEventQuery, hip_.hipStreamQuery); }
+
+void HipQueue::finish() { wait(kMarks); }
 
 void HipQueue::launch(hipFunction_t function, unsigned groups, unsigned group_size,
                       void** arguments) {
-  busy_ = true;
-  newest_mark_ = -1;
+  ++queued_;
   hip_.on(device_, [&] {
     hip_.check(hip_.hipModuleLaunchKernel(function, groups, 1, 1, group_size, 1, 1, 0, stream_,
                                           arguments, nullptr),
@@ -107,13 +107,16 @@ void HipQueue::launch(hipFunction_t function, unsigned groups, unsigned group_si
 
 hipEvent_t HipQueue::event(int index) {
   hipEvent_t& event = events_.at(index);
-  if (event == nullptr) event = hip_.new_event(hipEventDefault);
+  if (event == nullptr) {
+    hipEvent_t created = nullptr;
+    hip_.check(hip_.hipEventCreateWithFlags(&created, hipEventDisableTiming), "creating an event");
+    event = created;
+  }
   return event;
 }
 
 hipError_t HipQueue::submit(Direction direction, Bases bases, const Box& box) {
-  busy_ = true;
-  newest_mark_ = -1;
+  ++queued_;
   const Copy copy(direction, bases, box);
   if (box.rows.count == 1)
     return hip_.hipMemcpyAsync(copy.to.ptr, copy.from.ptr, box.width, copy.kind, stream_);

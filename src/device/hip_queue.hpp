@@ -24,6 +24,8 @@ class HipQueue final : public Queue {
   void launch(hipFunction_t function, unsigned groups, unsigned group_size, void** arguments);
 
  private:
+  // Whether the mark has been reached. kMarks stands for all that is queued.
+  bool ask(int mark, hipError_t (*of_event)(hipEvent_t), hipError_t (*of_stream)(hipStream_t));
   hipEvent_t event(int index);
   hipError_t submit(Direction direction, Bases bases, const Box& box);
 
@@ -32,8 +34,10 @@ class HipQueue final : public Queue {
   Life life_;
   hipStream_t stream_ = nullptr;
   std::array<hipEvent_t, kMarks + 1> events_{};  // The last one orders us after the default stream.
-  bool busy_ = false;
-  int newest_mark_ = -1;  // The mark that nothing was queued after.
+  // These count commands.
+  Bytes queued_ = 0;
+  Bytes completed_ = 0;
+  std::array<Bytes, kMarks> marks_{};
 };
 
 }  // namespace gpuio::hip

@@ -42,13 +42,13 @@ class Scope {
 }  // namespace
 
 bool Runtime::started() const {
-  if (major_ != 0) return true;
+  if (version_ != 0) return true;
   if (hsa.present() && !hsa.started()) return false;
   unnoticed([&] {
     int version = 0;
-    if (hipRuntimeGetVersion(&version) == hipSuccess) major_ = version / 10'000'000;
+    if (hipRuntimeGetVersion(&version) == hipSuccess) version_ = version;
   });
-  return major_ != 0;
+  return version_ != 0;
 }
 
 std::optional<Attributes> Runtime::attributes(Address address) const {
@@ -67,7 +67,7 @@ std::optional<Attributes> Runtime::attributes(Address address) const {
 }
 
 bool Runtime::is_mapping(int device, Address address) const {
-  if (major_ < 6 || hipMemGetAccess == nullptr) return false;
+  if (rocm() < 6 || hipMemGetAccess == nullptr) return false;
   const Location location{1, device};
   unsigned long long access = 0;
   hipError_t result = hipSuccess;
@@ -76,7 +76,7 @@ bool Runtime::is_mapping(int device, Address address) const {
 }
 
 bool Runtime::is_device_memory(const Attributes& attributes) const {
-  return attributes.managed != 0 || attributes.type == (major_ < 6 ? 1 : 2);
+  return attributes.managed != 0 || attributes.type == (rocm() < 6 ? 1 : 2);
 }
 
 void Runtime::check(hipError_t result, const char* action) const {
@@ -90,7 +90,7 @@ void Runtime::unnoticed(FunctionRef<void()> calls) const {
     const std::unique_ptr<const Runtime, decltype(clear)> afterwards(this, clear);
     return calls();
   }
-  if (major_ >= 7) return calls();
+  if (rocm() >= 7) return calls();
   std::exception_ptr failure;
   std::thread([&] {
     try {
@@ -142,23 +142,24 @@ std::optional<std::uint64_t> Runtime::identity_if_known(void* memory) const noex
   }
 }
 
-hipEvent_t Runtime::new_event(unsigned flags) const {
-  hipEvent_t event = nullptr;
-  check(hipEventCreateWithFlags(&event, hipEventDisableTiming | flags), "creating an event");
-  return event;
+// hipDeviceSynchronize ends every thread's graph capture. hipFree waits as long, and spares them.
+void Runtime::synchronize(int device) const {
+  on(device, [&] {
+    void* byte = nullptr;
+    check(hipMalloc(&byte, 1) == hipSuccess ? hipFree(byte) : hipDeviceSynchronize(),
+          kWaitingForApplication);
+  });
 }
 
 void Runtime::wait_beyond_default_stream(int device, Sync sync) const {
   if (sync == Sync::none) return;
   // A hipMemcpy would have waited for the current GPU, whose kernels may write to this one.
   if (const int current = device_of(nullptr); current != device) {
-    on(current, [&] {
-      check(sync == Sync::device ? hipDeviceSynchronize() : hipStreamSynchronize(nullptr),
-            kWaitingForApplication);
-    });
+    sync == Sync::device
+        ? synchronize(current)
+        : on(current, [&] { check(hipStreamSynchronize(nullptr), kWaitingForApplication); });
   }
-  if (sync == Sync::device)
-    on(device, [&] { check(hipDeviceSynchronize(), kWaitingForApplication); });
+  if (sync == Sync::device) synchronize(device);
 }
 
 }  // namespace gpuio::hip

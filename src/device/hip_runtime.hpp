@@ -44,11 +44,14 @@ struct Symbols {
   GPUIO_SYMBOL(hipPointerGetAttributes);
   GPUIO_SYMBOL(hipMemGetAddressRange);
   GPUIO_SYMBOL(hipMalloc);
+  GPUIO_SYMBOL(hipFree);
   GPUIO_SYMBOL(hipHostMalloc);
   GPUIO_SYMBOL(hipHostFree);
   GPUIO_SYMBOL(hipHostRegister);
   GPUIO_SYMBOL(hipHostUnregister);
-  GPUIO_SYMBOL(hipStreamCreateWithFlags);
+  GPUIO_SYMBOL(hipStreamCreateWithPriority);
+  GPUIO_SYMBOL(hipStreamAddCallback);
+  GPUIO_SYMBOL(hipStreamQuery);
   GPUIO_SYMBOL(hipStreamDestroy);
   GPUIO_SYMBOL(hipStreamSynchronize);
   GPUIO_SYMBOL(hipStreamWaitEvent);
@@ -57,12 +60,10 @@ struct Symbols {
   GPUIO_SYMBOL(hipEventQuery);
   GPUIO_SYMBOL(hipEventRecord);
   GPUIO_SYMBOL(hipEventSynchronize);
-  GPUIO_SYMBOL(hipMemcpy);
   GPUIO_SYMBOL(hipMemcpyAsync);
   GPUIO_SYMBOL(hipMemcpy2DAsync);
   GPUIO_SYMBOL(hipMemcpy3DAsync);
   GPUIO_OPTIONAL_SYMBOL(hipThreadExchangeStreamCaptureMode, hipError_t(hipStreamCaptureMode*));
-  GPUIO_OPTIONAL_SYMBOL(hipFree, hipError_t(void*));
   GPUIO_OPTIONAL_SYMBOL(hipDeviceGetAttribute, hipError_t(int*, hipDeviceAttribute_t, int));
   GPUIO_OPTIONAL_SYMBOL(hipDeviceGetByPCIBusId, hipError_t(int*, const char*));
   GPUIO_OPTIONAL_SYMBOL(hipMemGetAccess, hipError_t(unsigned long long*, const Location*, void*));
@@ -113,13 +114,20 @@ class Runtime : public Symbols {
   // Nothing if the runtime has failed.
   std::optional<std::uint64_t> identity_if_known(void* memory) const noexcept;
 
-  hipEvent_t new_event(unsigned flags) const;
+  // From ROCm 7.0 to 7.2.0, to ask about an event fails and ends another thread's graph capture,
+  // even in relaxed mode. The runtime's version does not tell 7.2.0 from 7.2.1.
+  bool may_ask_events() const { return version_ < 70'000'000 || version_ >= 70'300'000; }
+
+  // Waits for all the work of a device.
+  void synchronize(int device) const;
 
   // Waits for what `sync` asks for, apart from the default stream of `device`.
   void wait_beyond_default_stream(int device, Sync sync) const;
 
  private:
-  mutable std::atomic<int> major_{0};
+  int rocm() const { return version_ / 10'000'000; }
+
+  mutable std::atomic<int> version_{0};
 };
 
 // The time between two resets of a device. A reset destroys our streams, whose addresses may then
