@@ -1,5 +1,8 @@
 #include "memory/buffer.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -219,9 +222,14 @@ std::vector<Device*> Buffer::devices() const {
   return all;
 }
 
+// A file system that pins the pages of a large request, as Lustre does, fails with EFAULT on those
+// that Linux cannot pin. process_vm_readv pins what it reads.
 bool Buffer::shared_with_cpu() const {
-  return on_one_device_ && sorted_.empty() && device()->traits().shares_host_memory &&
-         cpu_can_read(base_ + layout_.bounds().begin);
+  if (!on_one_device_ || !sorted_.empty() || !device()->traits().shares_host_memory) return false;
+  std::byte copy{};
+  const iovec to{&copy, 1};
+  const iovec from{pointer_to(base_ + layout_.bounds().begin), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 Region Buffer::region_at(Bytes offset) const {

@@ -27,6 +27,10 @@ Pages allocate_pages(Bytes size) {
     munmap(pointer_to(start + size), slack - head);
     madvise(pointer_to(start), size, MADV_HUGEPAGE);
   }
+  // A fork would copy pinned pages, or on an old kernel leave the GPU with the child's. Pools go on
+  // using these addresses in a child, so it keeps them wherever the kernel can (from Linux 4.14).
+  if (madvise(pointer_to(start), size, MADV_WIPEONFORK) != 0)
+    madvise(pointer_to(start), size, MADV_DONTFORK);
   return {pointer_to(start), Unmap{size}};
 }
 

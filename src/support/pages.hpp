@@ -12,7 +12,7 @@ struct Unmap {
 };
 using Pages = std::unique_ptr<std::byte, Unmap>;
 
-// Anonymous memory, in huge pages where the size and the kernel allow.
+// Anonymous memory, in huge pages where the size and the kernel allow. A forked child finds zeros.
 Pages allocate_pages(Bytes size);
 
 // Whether the CPU can read this address, without the risk of trying.
