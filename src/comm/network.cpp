@@ -75,25 +75,43 @@ Node find_node(MPI_Comm all) {
   Node node{rank, size_of(comm), nullptr};
   if (node.ranks == 1) return node;
 
-  std::optional<Failure> ignored;  // The others must hear of it, and messages can stand in.
-  struct {
-    Bytes leader;
-    SharedMemory::Name name;
-  } first{rank, {}};
-  attempt(ignored, [&] {
-    if (rank_in(comm) == 0) node.boxes = SharedMemory::create(Mail::size_for(node.ranks));
-    if (node.boxes) first.name = node.boxes->name();
-  });
-  check_mpi(PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm));
-  attempt(ignored, [&] {
-    if (first.leader != rank) node.boxes = SharedMemory::attach(first.name);
-  });
-  int shared = node.boxes ? 1 : 0;
-  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &shared, 1, MPI_INT, MPI_MIN, comm));
-  if (shared == 0) return {rank, node.ranks, nullptr, false};
-  node.boxes->close_descriptor();
-  node.leader = static_cast<int>(first.leader);
-  return node;
+  using Kind = SharedMemory::Kind;
+  for (const Kind kind : {Kind::descriptor, Kind::segment}) {
+    std::optional<Failure> ignored;  // The others must hear of it, and messages can stand in.
+    struct {
+      Bytes leader;
+      SharedMemory::Name name;
+    } first{rank, {}};
+    node.boxes.reset();
+    attempt(ignored, [&] {
+      if (rank_in(comm) == 0) node.boxes = SharedMemory::create(Mail::size_for(node.ranks), kind);
+      if (node.boxes) first.name = node.boxes->name();
+    });
+    check_mpi(PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm));
+    enum : int { kShared, kFailed, kHidden };
+    int outcome = node.boxes ? kShared : kFailed;
+    attempt(ignored, [&] {
+      if (first.leader == rank) return;
+      node.boxes = SharedMemory::attach(first.name);
+      outcome = node.boxes ? kShared : SharedMemory::is_hidden(first.name) ? kHidden : kFailed;
+    });
+    check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &outcome, 1, MPI_INT, MPI_MAX, comm));
+    if (outcome == kShared) {
+      if (kind == Kind::segment) SharedMemory::lease_segments();
+      node.boxes->close_descriptor();
+      node.leader = static_cast<int>(first.leader);
+      return node;
+    }
+    if (kind == Kind::segment && rank == 0) {
+      attempt(ignored, [] {
+        warn_once(
+            "the ranks of a node cannot share memory, so collectives are slower and pin more. "
+            "Give their containers one IPC namespace, as with --ipc=host.");
+      });
+    }
+    if (outcome == kFailed) break;
+  }
+  return {rank, node.ranks, nullptr, false};
 }
 
 }  // namespace
