@@ -1,7 +1,9 @@
 #include "support/hints_file.hpp"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -53,16 +55,25 @@ std::string key_as_meant(std::string_view key) {
   return find_mpi_hint(folded) != nullptr ? folded : std::string(key);
 }
 
-HintMap without_bad_lines(const HintMap& lines) {
+void check_for_swapped_letters(const std::string& key) {
+  for (const MpiHint& hint : mpi_hint_table()) {
+    const std::string_view real = hint.key;
+    if (key != real && std::is_permutation(key.begin(), key.end(), real.begin(), real.end()))
+      warn_once(key + " is no hint that gpuio knows. Did you mean " + hint.key + "?");
+  }
+}
+
+HintMap without_bad_lines(const HintMap& lines, const char* source) {
   HintMap hints;
   for (const auto& [key, value] : lines) {
     const bool known = key.rfind("gpuio_", 0) == 0 || find_mpi_hint(key) != nullptr;
     if (value.empty()) {
-      warn_once(key + " in the hints file is ignored: its value is missing");
+      warn_once(key + " in " + source + " is ignored: its value is missing");
     } else if (!known && value.find_first_of(" \t=") != std::string::npos) {
-      warn_once(key + " in the hints file is ignored: its value is more than one word");
+      warn_once(key + " in " + source + " is ignored: its value is more than one word");
     } else {
       check_hint_name(key);
+      check_for_swapped_letters(key);
       hints.emplace(key, value);
     }
   }
@@ -81,7 +92,7 @@ HintsFile read_hints_file(const std::string& named) {
     if (path.empty()) continue;
     try {
       const std::string text = text_of(path);
-      return {path, text, without_bad_lines(parse_hints_file(text))};
+      return {path, text, without_bad_lines(parse_hints_file(text), "the hints file")};
     } catch (const Error& error) {
       if (path == named) {
         warn_once("ROMIO_HINTS=" + named + " is ignored: " + error.what());
@@ -109,6 +120,39 @@ HintsFile hints_file() {
     cache.named = named;
   }
   return cache.file;
+}
+
+// "PATTERN:KEY=VALUE:KEY=VALUE,PATTERN:...". A pattern is the shell's, braces included, and between
+// two "#" a value may hold ":" and ",".
+HintMap crays_hints_for(const char* name) {
+  const char* variable = std::getenv("MPICH_MPIIO_HINTS");
+  HintMap hints;
+  std::string field;
+  std::optional<bool> matches;  // Once the pattern has ended.
+  int braces = 0;
+  bool quoted = false;
+  for (const char letter : std::string(variable != nullptr ? variable : "") + ',') {
+    if (matches && letter == '#') {
+      quoted = !quoted;
+    } else if (!matches && (letter == '{' || (braces > 0 && (letter == ',' || letter == '}')))) {
+      braces += letter == '{' ? 1 : letter == '}' ? -1 : 0;
+      field += letter == '{' ? "@(" : letter == '}' ? ")" : "|";
+    } else if (quoted || (letter != ':' && letter != ',')) {
+      field += letter;
+    } else {
+      if (matches.value_or(false)) hints.merge(parse_hints_file(field));
+      if (!matches && field.find('=') != std::string::npos && letter == ',')
+        warn_once(field + " in MPICH_MPIIO_HINTS is ignored: put a pattern before it, such as *:");
+      if (!matches) matches = fnmatch(std::string(trim(field)).c_str(), name, FNM_EXTMATCH) == 0;
+      if (letter == ',') matches.reset();
+      field.clear();
+    }
+  }
+  // Cray's MPI lets the variable override the hint by which gpuio turns that off.
+  if (hints.count("romio_ds_write") > 0 && parse_switch(hints["romio_ds_write"]) != false)
+    warn_once(
+        "take romio_ds_write out of MPICH_MPIIO_HINTS: the MPI's sieving can undo other writes");
+  return without_bad_lines(hints, "MPICH_MPIIO_HINTS");
 }
 
 // ROMIO takes the lines of exactly two words, and a carriage return is part of a word.
@@ -146,7 +190,11 @@ HintMap parse_hints_file(std::string_view text) {
   return hints;
 }
 
-HintMap hints_from_file() { return hints_file().hints; }
+HintMap hints_from_file(const char* name) {
+  HintMap hints = crays_hints_for(name != nullptr ? name : "");
+  hints.merge(hints_file().hints);
+  return hints;
+}
 
 std::vector<std::string> hints_that_need_gpuio() {
   const HintsFile file = hints_file();

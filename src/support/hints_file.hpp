@@ -17,8 +17,9 @@ using HintMap = std::map<std::string, std::string>;
 HintMap parse_hints_file(std::string_view text);
 
 // From the file that ROMIO_HINTS names, or else /etc/romio-hints. It is read once. A line that can
-// be no hint draws a message and is left out.
-HintMap hints_from_file();
+// be no hint draws a message and is left out. Ahead of it come the hints that Cray's variable
+// MPICH_MPIIO_HINTS gives for the file of this name, or without a name, for every file.
+HintMap hints_from_file(const char* name = nullptr);
 
 // One sentence for each of the MPI's hints in that file that a job without gpuio reads otherwise.
 std::vector<std::string> hints_that_need_gpuio();
