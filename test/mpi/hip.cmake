@@ -26,7 +26,10 @@ function(gpuio_add_hip_selection)
     return()
   endif()
   _gpuio_mpi_hip_runs()
+  _gpuio_mpi_run(capture 1 "Capture.*")
   if(suite_DRIVER STREQUAL hip7)
+    # gpuio marks its copies without events there.
+    _gpuio_mpi_run(selection 2 "Calls.*:Ordering.*:Faults.A*:Background.*")
     return()
   endif()
   _gpuio_mpi_run(selection 1

@@ -11,6 +11,7 @@ test_fakes_drivers_libengine_la_SOURCES = \
   test/fakes/drivers/engine/arena.h \
   test/fakes/drivers/engine/call.cc \
   test/fakes/drivers/engine/call.h \
+  test/fakes/drivers/engine/captures.h \
   test/fakes/drivers/engine/control.cc \
   test/fakes/drivers/engine/cpu_kernel.h \
   test/fakes/drivers/engine/engine.cc \

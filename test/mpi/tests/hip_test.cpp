@@ -90,6 +90,27 @@ TEST_F(Hip, AKernelOfTheCurrentGpuMayWriteToAnother) {
   }
 }
 
+// The application has many streams, and its kernels occupy every hardware queue that those share.
+TEST_F(Hip, ACopyDoesNotWaitBehindOtherStreamsKernels) {
+  SKIP_ON_REAL_GPU();
+  const Bytes data = noise(kLarge, 1);
+  const auto buffer = buffer_holding(data);
+  const auto other = allocate(Memory::kDevice, 1);
+  const Scratch scratch({}, MPI_COMM_SELF);
+  const File file(scratch, {{"gpuio_sync", "none"}});
+  std::array<hipStream_t, 16> streams{};
+  for (hipStream_t& stream : streams) {
+    SUITE_DRIVER(hip().hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+    SUITE_DRIVER(software_driver()->fill_later(stream, other->data(), 1, 1, 30'000'000));
+  }
+  EXPECT_MPI_SUCCESS(
+      perform(call_named("write_at"), {file, 0, buffer->data(), kLarge, MPI_BYTE}).error);
+  EXPECT_EQ(software_driver()->pending_work(), streams.size());
+  software_driver()->release_work();
+  for (hipStream_t stream : streams) SUITE_DRIVER(hip().hipStreamSynchronize(stream));
+  EXPECT_BYTES(scratch.contents(), data);
+}
+
 TEST_F(Hip, ABoxMayEndInPartOfASlice) {
   constexpr int kWidth = 1000;
   constexpr int kPitch = 1024;

@@ -57,6 +57,14 @@ void start(const Batch& batch, size_t& failed, CUstream handle) {
     }
   }
   failed = SIZE_MAX;
+  const auto registered = [](CUdeviceptr address) {
+    return engine().memory.any_registered(address, address + 1);
+  };
+  if (!takes_host_pointers() && (std::any_of(batch.to, batch.to + batch.count, registered) ||
+                                 std::any_of(batch.from, batch.from + batch.count, registered))) {
+    note_violation("a batch with the host's address of registered memory");
+    engine().scheduler.set_sticky(CUDA_ERROR_ILLEGAL_ADDRESS);
+  }
 
   // Last first: the members of a batch have no order.
   const Signals before{enqueue(*stream, {})->done};

@@ -91,6 +91,7 @@ Signals all_work(const Context& context) {
 }
 
 int synchronize(const Context& context) {
+  Captures::get().check_none_on(context.handle, kCaptureUnsupported);
   ++engine().counters.device_syncs;
   return finish_queue(all_work(context));
 }

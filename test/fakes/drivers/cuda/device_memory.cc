@@ -54,7 +54,10 @@ CUmemoryPool default_pool(CUdevice device) {
 extern "C" {
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
-  return call(__func__, [&] { return allocate_in_context(address, Kind::kDevice, size); });
+  return call(__func__, [&] {
+    Captures::get().check_unsafe_call();
+    return allocate_in_context(address, Kind::kDevice, size);
+  });
 }
 
 CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height,
@@ -78,6 +81,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
 
 CUresult cuMemFree(CUdeviceptr address) {
   return call(__func__, [&] {
+    Captures::get().check_unsafe_call();
     if (address == 0) return;
     const Region& region = find_allocation(address);
     const uint64_t id = region.id;

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "engine/call.h"
+#include "engine/captures.h"
 
 // For an entry point outside an extern "C" block.
 #define SOFTGPU_EXPORT extern "C" __attribute__((visibility("default")))
@@ -61,6 +61,11 @@ struct State {
 State& state();
 // Each library defines its own.
 int driver_version();
+
+// Whether the GPU knows registered memory by the host's addresses.
+inline bool takes_host_pointers() {
+  return environment_number("SOFTGPU_CUDA_HOST_POINTERS", 1) != 0;
+}
 
 // Why no call can be made now, or success.
 CUresult availability();

@@ -64,6 +64,7 @@ CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) 
 
 CUresult cuEventQuery(CUevent event) {
   return call(__func__, [&]() -> int {
+    Captures::get().check_unsafe_call();
     const SignalPtr recorded = find_event(event)->recorded;
     if (!recorded) return CUDA_SUCCESS;
     return recorded->set ? finish_event(recorded) : CUDA_ERROR_NOT_READY;
@@ -72,6 +73,7 @@ CUresult cuEventQuery(CUevent event) {
 
 CUresult cuEventSynchronize(CUevent event) {
   return call(__func__, [&] {
+    Captures::get().check_unsafe_call();
     const SignalPtr recorded = find_event(event)->recorded;
     return recorded ? finish_event(recorded) : 0;
   });

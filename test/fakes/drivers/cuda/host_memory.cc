@@ -11,6 +11,7 @@ CUresult allocate_pinned(void** pointer, size_t size, unsigned flags) {
   constexpr unsigned kKnown =
       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
   require_value((flags & ~kKnown) == 0, "unknown allocation flags");
+  Captures::get().check_unsafe_call();
   output(pointer) = nullptr;
   if (size == 0) return CUDA_SUCCESS;
   if (!engine().may_pin()) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -24,6 +25,7 @@ CUresult allocate_pinned(void** pointer, size_t size, unsigned flags) {
 
 // The real driver may wait for running kernels here, but promises no wait. Both traps are kept.
 void unpin(void* pointer, Kind kind, CUresult unknown) {
+  Captures::get().check_unsafe_call();
   const Region* region = engine().memory.find(address_of(pointer));
   require(region != nullptr && region->kind == kind, unknown, "not pinned in that way");
   require_value(region->begin == address_of(pointer), "not the start of the pinned range");
@@ -62,6 +64,7 @@ CUresult cuMemFreeHost(void* pointer) {
 CUresult cuMemHostRegister(void* pointer, size_t size, unsigned flags) {
   return call(__func__, [&] {
     const ContextPtr context = current_context();
+    Captures::get().check_unsafe_call();
     const Address begin = address_of(pointer);
     constexpr unsigned kKnown =
         CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_READ_ONLY;

@@ -53,6 +53,7 @@ SOFTGPU_EXPORT CUresult cuCtxRecordEvent(CUcontext handle, CUevent event_handle)
     const auto event = find_event(event_handle);
     require(event->context == context->handle, CUDA_ERROR_INVALID_HANDLE,
             "the event is of another context");
+    Captures::get().check_none_on(context->handle, kCaptureUnsupported);
     ++engine().counters.device_syncs;
     event->recorded = engine().submit(stamp(*event), all_work(*context))->done;
   });

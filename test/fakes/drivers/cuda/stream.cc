@@ -21,10 +21,12 @@ void add_last(Signals& work, const Stream& stream) {
 
 // A stream's own work. The legacy stream's includes that of every blocking stream.
 Signals work_of(const Stream& stream) {
+  Captures::get().check_not_capturing(&stream, kCaptureUnsupported);
   Signals work;
   add_last(work, stream);
   const ContextPtr context = context_or_current(stream.context);
   if (&stream == context->legacy.get()) {
+    Captures::get().check_default_stream(stream.context);
     for (const StreamPtr& other : context->streams) {
       if (other->flags != CU_STREAM_NON_BLOCKING) add_last(work, *other);
     }
@@ -109,6 +111,7 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
 
 CUresult cuStreamQuery(CUstream stream) {
   return call(__func__, [&]() -> int {
+    Captures::get().check_unsafe_call();
     const Signals work = work_of(*find_stream(stream));
     const bool idle =
         std::all_of(work.begin(), work.end(), [](const SignalPtr& each) { return each->set; });
@@ -117,7 +120,10 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  return call(__func__, [&] { return finish_queue(work_of(*find_stream(stream))); });
+  return call(__func__, [&] {
+    Captures::get().check_unsafe_call();
+    return finish_queue(work_of(*find_stream(stream)));
+  });
 }
 
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
@@ -137,19 +143,40 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* argument) {
   });
 }
 
-// There is no call that begins a capture.
+CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
+  return call(__func__, [&] {
+    const StreamPtr stream = find_stream(handle);
+    require(stream != context_or_current(stream->context)->legacy, kCaptureUnsupported,
+            "capturing the legacy stream");
+    Captures::get().begin(stream.get(), stream->context, stream->flags != CU_STREAM_NON_BLOCKING,
+                          mode);
+  });
+}
+
+// The graph is empty, so there is nothing to keep.
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return call(__func__, [&] {
+    output(graph) = pointer_to<CUgraph>(new_handle());
+    return Captures::get().end(find_stream(stream).get());
+  });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return call(__func__, [&] { require_value(graph != nullptr, "no graph"); });
+}
+
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return call(__func__, [&] {
-    find_stream(stream);
-    output(status) = CU_STREAM_CAPTURE_STATUS_NONE;
+    output(status) = Captures::get().has(find_stream(stream).get())
+                         ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                         : CU_STREAM_CAPTURE_STATUS_NONE;
   });
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
-  thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
   return call(__func__, CallType::kHostOnly, [&] {
     require_value(output(mode) <= CU_STREAM_CAPTURE_MODE_RELAXED, "no such capture mode");
-    std::swap(*mode, current);
+    *mode = static_cast<CUstreamCaptureMode>(std::exchange(Captures::mode_of_thread(), *mode));
   });
 }
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <utility>
+
+#include "engine/call.h"
 
 namespace softgpu {
 namespace {
@@ -19,6 +22,23 @@ void count_copy(SoftgpuCounters& counters, const Transfer& copy) {
     (copy.from.on_device() ? counters.bytes_on_device : counters.bytes_to_device) += bytes;
   } else if (copy.from.on_device()) {
     counters.bytes_to_host += bytes;
+  }
+}
+
+// A fork copies registered private pages, or on an old kernel parts them from the GPU's.
+void prepare_fork() {
+  engine().mutex.lock();
+  if (engine().counters.pinned_bytes == 0) return;
+  std::ifstream mappings("/proc/self/smaps");
+  bool registered = false;
+  for (std::string line; std::getline(mappings, line);) {
+    const auto has = [&](const char* flag) { return line.find(flag) != std::string::npos; };
+    char* rest = nullptr;
+    const Address begin = std::strtoull(line.c_str(), &rest, 16);
+    if (*rest == '-')
+      registered = engine().memory.any_registered(begin, std::strtoull(rest + 1, nullptr, 16));
+    if (registered && has("VmFlags:") && !has(" sh") && !has(" dc") && !has(" wf"))
+      note_violation("a fork that copies registered pages");
   }
 }
 
@@ -56,7 +76,8 @@ void Engine::initialise() {
   device_count = static_cast<int>(
       std::clamp<long>(environment_number("SOFTGPU_DEVICES", 2), 0, SOFTGPU_MAX_DEVICES));
   copy_delay = std::chrono::microseconds(environment_number("SOFTGPU_COPY_DELAY_US", 0));
-  pthread_atfork([] { engine().mutex.lock(); }, [] { engine().mutex.unlock(); }, enter_child);
+  pthread_atfork(
+      prepare_fork, [] { engine().mutex.unlock(); }, enter_child);
   if (std::atexit(begin_exit) != 0) std::abort();
 }
 

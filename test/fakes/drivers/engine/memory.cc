@@ -84,6 +84,13 @@ bool Memory::overlaps(Address address, size_t size) const {
   return above != regions_.begin() && std::prev(above)->second.end() > address;
 }
 
+bool Memory::any_registered(Address begin, Address end) const {
+  return std::any_of(regions_.begin(), regions_.end(), [&](const auto& entry) {
+    const Region& region = entry.second;
+    return region.kind == Kind::kRegistered && region.begin < end && begin < region.end();
+  });
+}
+
 std::vector<Region*> Memory::cover(Address address, size_t size) {
   std::vector<Region*> regions;
   for (Region* region = find(address); region != nullptr; region = find(region->end())) {

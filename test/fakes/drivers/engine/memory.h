@@ -59,6 +59,7 @@ class Memory {
 
   Region* find(Address address);
   bool overlaps(Address address, size_t size) const;
+  bool any_registered(Address begin, Address end) const;
   // The adjacent regions that cover a range, or none if it has a hole.
   std::vector<Region*> cover(Address address, size_t size);
 

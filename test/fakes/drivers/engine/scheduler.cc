@@ -90,6 +90,7 @@ void Scheduler::complete_finished() {
     if (task->returned_early) --unsettled_;
     if (task->on_finish) task->on_finish();
     notify_followers(*task->done);
+    if (task->turn) notify_followers(*task->turn);
     if (task->event) {
       task->event->fault = task->done->fault;
       notify_followers(*task->event);

@@ -49,6 +49,7 @@ struct Task {
   std::function<void()> callback;   // The application's: runs unlocked, on a thread of its own.
   std::function<void()> on_finish;  // The driver's: runs locked.
   SignalPtr event;                  // Set at completion, if there is one.
+  SignalPtr turn;                   // The same, but it passes no fault on.
   Nanoseconds delay{0};             // Holds up what follows it, but not the copy engine.
   int late_code = 0;                // If not 0, nothing is written.
   bool on_caller = false;           // Run by Scheduler::run_here().

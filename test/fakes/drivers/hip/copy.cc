@@ -38,6 +38,8 @@ void check_kind(const Transfer& copy, hipMemcpyKind kind) {
 int start_copy(const Place& to, const Place& from, const Shape& shape, hipMemcpyKind kind,
                Form form, hipStream_t handle) {
   const StreamPtr stream = find_stream(handle);
+  if (form == Form::kSynchronous && rocm() >= 6)
+    Captures::get().check_none_on(nullptr, kCaptureImplicit);
   if (shape.empty()) return hipSuccess;
   Transfer copy{shape, resolve(to, shape), resolve(from, shape)};
   check_kind(copy, kind);

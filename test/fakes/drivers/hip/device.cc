@@ -50,7 +50,7 @@ hipError_t conclude(int code) {
 Device& use_device(int ordinal) {
   Device& device = state().devices.at(ordinal);
   if (!device.null_stream) {
-    device.null_stream = std::make_shared<Stream>(Stream{ordinal});
+    device.null_stream = device.new_stream(ordinal, hipStreamDefault, 0);
     ++engine().counters.contexts_created[ordinal];
   }
   return device;
@@ -115,6 +115,9 @@ const char* hipGetErrorName(hipError_t error) {
     SOFTGPU_NAME(hipErrorHostMemoryNotRegistered);
     SOFTGPU_NAME(hipErrorLaunchFailure);
     SOFTGPU_NAME(hipErrorNotSupported);
+    SOFTGPU_NAME(hipErrorStreamCaptureUnsupported);
+    SOFTGPU_NAME(hipErrorStreamCaptureImplicit);
+    SOFTGPU_NAME(hipErrorCapturedEvent);
     default:
       return "hipErrorUnknown";
   }
@@ -164,6 +167,7 @@ hipError_t hipDeviceGetByPCIBusId(int* device, const char* text) {
 
 hipError_t hipDeviceSynchronize() {
   return call(__func__, [&] {
+    if (rocm() >= 6) Captures::get().check_none_on(nullptr, kCaptureUnsupported);
     ++engine().counters.device_syncs;
     return finish_queue(all_work(use_device(this_thread().device)));
   });
@@ -185,10 +189,9 @@ hipError_t hipDeviceReset() {
 }
 
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
-  thread_local hipStreamCaptureMode current = hipStreamCaptureModeGlobal;
   return call(__func__, CallType::kHostOnly, [&] {
     require_value(output(mode) <= hipStreamCaptureModeRelaxed, "no such capture mode");
-    std::swap(*mode, current);
+    *mode = static_cast<hipStreamCaptureMode>(std::exchange(Captures::mode_of_thread(), *mode));
   });
 }
 

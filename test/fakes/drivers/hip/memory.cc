@@ -1,4 +1,8 @@
 // Allocating, pinning and classifying memory.
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cstring>
 #include <tuple>
 #include <utility>
@@ -16,6 +20,7 @@ Region on_current_device(Kind kind, size_t size, unsigned flags) {
 }
 
 hipError_t allocate(void** pointer, Kind kind, size_t size, unsigned flags) {
+  Captures::get().check_unsafe_call();
   output(pointer) = nullptr;
   if (size == 0) return hipSuccess;
   if (kind == Kind::kPinned && !engine().may_pin()) return hipErrorOutOfMemory;
@@ -25,8 +30,19 @@ hipError_t allocate(void** pointer, Kind kind, size_t size, unsigned flags) {
   return hipSuccess;
 }
 
+// Linux does not let a file system pin these pages, as it does not those that a GPU's driver maps.
+bool make_unpinnable(void* pages, size_t size) {
+  const int secret = static_cast<int>(syscall(SYS_memfd_secret, 0));
+  const bool mapped =
+      secret >= 0 && ftruncate(secret, static_cast<off_t>(size)) == 0 &&
+      mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, secret, 0) == pages;
+  if (secret >= 0) close(secret);
+  return mapped;
+}
+
 // Waits for the work of the memory's device first.
 void release(const Region& region, const void* pointer) {
+  Captures::get().check_unsafe_call();
   require_value(region.begin == address_of(pointer), "not the start of the range");
   if (region.on_host() && region.in_use()) note_violation("unpinning memory that queued work uses");
   engine().scheduler.wait(all_work(use_device(region.device)));
@@ -55,7 +71,11 @@ extern "C" {
 
 hipError_t hipMalloc(void** pointer, size_t size) {
   return call(__func__, [&] {
-    return allocate(pointer, integrated() ? Kind::kManaged : Kind::kDevice, size, 0);
+    const hipError_t result =
+        allocate(pointer, integrated() ? Kind::kManaged : Kind::kDevice, size, 0);
+    if (result != hipSuccess || size == 0 || environment_number("SOFTGPU_HIP_INTEGRATED", 0) != 2)
+      return result;
+    return make_unpinnable(*pointer, size) ? hipSuccess : hipErrorNotSupported;
   });
 }
 
@@ -88,6 +108,7 @@ hipError_t hipFree(void* pointer) {
     if (pointer == nullptr) return;
     const Region* region = engine().memory.find(address_of(pointer));
     require_value(region != nullptr && !region->on_host(), "not device memory");
+    ++engine().counters.device_syncs;
     release(*region, pointer);
   });
 }
@@ -103,6 +124,7 @@ hipError_t hipHostFree(void* pointer) {
 
 hipError_t hipHostRegister(void* pointer, size_t size, unsigned flags) {
   return call(__func__, [&] {
+    Captures::get().check_unsafe_call();
     const Address begin = address_of(pointer);
     require_value(flags <= 15, "unknown registration flags");
     require_value(begin != 0 && begin + size > begin && !engine().memory.arena().contains(begin),

@@ -11,13 +11,20 @@
 #include <thread>
 #include <vector>
 
-#include "engine/call.h"
+#include "engine/captures.h"
 
 namespace softgpu::hip {
+
+// It runs the commands of its streams one after another.
+struct HardwareQueue {
+  SignalPtr last;
+};
+using HardwareQueuePtr = std::shared_ptr<HardwareQueue>;
 
 struct Stream {
   int device = 0;
   unsigned flags = hipStreamDefault;
+  HardwareQueuePtr hardware{};
   SignalPtr last{};
   bool destroyed = false;  // Its work may still be running.
 };
@@ -27,6 +34,7 @@ using StreamPtr = std::shared_ptr<Stream>;
 struct Event {
   int device = 0;
   SignalPtr recorded{};
+  std::weak_ptr<Stream> stream{};
 };
 
 // Its address is the owner of its memory.
@@ -35,6 +43,11 @@ struct Device {
   std::vector<StreamPtr> streams;  // All the others.
   std::map<std::thread::id, StreamPtr> per_thread;
   int resets = 0;
+  // For high, normal and low priority.
+  std::array<std::array<HardwareQueuePtr, 4>, 3> hardware;
+
+  // With the hardware queue of that priority that has the fewest streams.
+  StreamPtr new_stream(int ordinal, unsigned flags, int priority);
 };
 
 struct State {

@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -79,6 +80,37 @@ TEST_F(Cuda, ForeignHandlesAreRefused) {
   EXPECT_OK(cuCtxPopCurrent(nullptr));
   EXPECT_OK(cuDevicePrimaryCtxRelease(1));
   EXPECT_EQ(counters().contexts_created[1], 1U);
+}
+
+TEST_F(Cuda, AForkMustNotCopyRegisteredPages) {
+  void* pages = mmap(nullptr, kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_OK(cuMemHostRegister(pages, kMiB, 0));
+  for (const int advice : {MADV_NORMAL, MADV_DONTFORK}) {
+    control->reset_counters();
+    EXPECT_OK(madvise(pages, kMiB, advice));
+    const pid_t child = fork();
+    if (child == 0) _exit(0);
+    EXPECT_EQ(waitpid(child, nullptr, 0), child);
+    EXPECT_EQ(counters().violations, advice == MADV_NORMAL ? 1U : 0U);
+  }
+  EXPECT_OK(cuMemHostUnregister(pages));
+  munmap(pages, kMiB);
+}
+
+TEST_F(Cuda, ACaptureForbidsUnsafeCallsUnlessTheThreadIsRelaxed) {
+  for (const auto mode : {CU_STREAM_CAPTURE_MODE_GLOBAL, CU_STREAM_CAPTURE_MODE_RELAXED}) {
+    const bool relaxed = mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUstreamCaptureMode exchanged = mode;
+    CUgraph graph = nullptr;
+    EXPECT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    EXPECT_OK(cuThreadExchangeStreamCaptureMode(&exchanged));
+    EXPECT_EQ(cuEventQuery(event) == CUDA_SUCCESS, relaxed);
+    EXPECT_EQ(cuStreamEndCapture(stream, &graph) == CUDA_SUCCESS, relaxed);
+    EXPECT_OK(cuStreamBeginCapture(stream, mode));
+    EXPECT_EQ(cuCtxSynchronize(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    EXPECT_EQ(cuStreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    EXPECT_OK(cuThreadExchangeStreamCaptureMode(&exchanged));
+  }
 }
 
 TEST_F(Cuda, AForkedChildCannotUseTheDriver) {

@@ -98,6 +98,50 @@ TEST_F(Hip, OnlyBlockingStreamsFollowTheNullStream) {
   EXPECT_EQ(byte_at(pinned), 7);
 }
 
+TEST_F(Hip, StreamsOfOnePriorityShareFourHardwareQueues) {
+  hold(stream, device, 7);
+  for (const int priority : {-1, 0}) {
+    int blocked = 0;
+    for (int i = 0; i < 4; ++i) {
+      hipStream_t other = nullptr;
+      hipEvent_t event = nullptr;
+      EXPECT_OK(HIP(hipStreamCreateWithPriority)(&other, hipStreamNonBlocking, priority));
+      EXPECT_OK(HIP(hipEventCreateWithFlags)(&event, 0));
+      EXPECT_OK(HIP(hipEventRecord)(event, other));
+      blocked += HIP(hipEventQuery)(event) == hipErrorNotReady ? 1 : 0;
+    }
+    EXPECT_EQ(blocked, priority == 0 ? 1 : 0);
+  }
+}
+
+TEST_F(Hip, SomeCallsEndACaptureEvenInRelaxedMode) {
+  hipEvent_t on_null = nullptr;
+  hipEvent_t on_stream = nullptr;
+  for (hipEvent_t* event : {&on_null, &on_stream}) {
+    EXPECT_OK(HIP(hipEventCreateWithFlags)(event, 0));
+    EXPECT_OK(HIP(hipEventRecord)(*event, event == &on_null ? nullptr : stream));
+  }
+  const auto ends_it = [&](hipStreamCaptureMode mode, auto call) {
+    EXPECT_OK(HIP(hipStreamBeginCapture)(stream, hipStreamCaptureModeGlobal));
+    std::thread([&] {
+      EXPECT_OK(HIP(hipThreadExchangeStreamCaptureMode)(&mode));
+      static_cast<void>(call());
+    }).join();
+    hipGraph_t graph = nullptr;
+    return HIP(hipStreamEndCapture)(stream, &graph) == hipErrorStreamCaptureInvalidated;
+  };
+  const auto relaxed = hipStreamCaptureModeRelaxed;
+  void* more = nullptr;
+  const auto allocate = [&] { return HIP(hipMalloc)(&more, 1); };
+  EXPECT_TRUE(ends_it(hipStreamCaptureModeGlobal, allocate));
+  EXPECT_FALSE(ends_it(relaxed, allocate));
+  EXPECT_EQ(ends_it(relaxed, [&] { return HIP(hipMemcpy)(pinned, device, 1, hipMemcpyDefault); }),
+            rocm >= 6);
+  EXPECT_EQ(ends_it(relaxed, [&] { return HIP(hipDeviceSynchronize)(); }), rocm >= 6);
+  EXPECT_EQ(ends_it(relaxed, [&] { return HIP(hipEventQuery)(on_stream); }), rocm >= 6);
+  EXPECT_EQ(ends_it(relaxed, [&] { return HIP(hipEventQuery)(on_null); }), rocm >= 7);
+}
+
 TEST_F(Hip, AnEventBelongsToTheDeviceThatWasCurrent) {
   hipEvent_t event = nullptr;
   EXPECT_OK(HIP(hipSetDevice)(1));
