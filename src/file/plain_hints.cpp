@@ -61,9 +61,9 @@ void drop_hint_for_process(HintMap& hints) {
 
 // Those that an MPI_Info can hold. The MPI gets its own keys from here too, since ROMIO's reading
 // of the file loses a line that has "=", a comment or a carriage return.
-HintMap usable_file_hints() {
+HintMap usable_file_hints(const char* name) {
   HintMap usable;
-  for (const auto& [key, value] : hints_from_file()) {
+  for (const auto& [key, value] : hints_from_file(name)) {
     if (key.size() < MPI_MAX_INFO_KEY && value.size() < MPI_MAX_INFO_VAL) {
       usable.emplace(key, value);
     } else {
@@ -111,7 +111,7 @@ struct Decision {
 
 std::string decide(const Opening& opening, MPI_Info given, bool& enabled, NewFile& file) {
   const WarningLog log;
-  Decision decision{usable_file_hints(), {}, {}};
+  Decision decision{usable_file_hints(opening.name), {}, {}};
   HintMap hints = hints_in(given);
   drop_hint_for_process(hints);
   add_file_hints(hints, decision.from_file);

@@ -15,7 +15,7 @@ constexpr Bytes kHugePage = 2 * kMiB;
 MappedWriter::MappedWriter(Descriptor& file, Range span, std::byte last)
     : file_(file),
       origin_(round_down(span.begin, kHugePage)),
-      staging_(SharedMemory::lease(kStaged)) {
+      staging_(SharedMemory::lease(kStaged, SharedMemory::Kind::descriptor)) {
   write_plainly({span.end - 1, span.end}, &last);
   const Bytes size = round_up(span.end, kHugePage) - origin_;
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), origin_);

@@ -360,7 +360,6 @@ TEST(Background, AFreedRequestsFailureComesFromTheNextSyncOrClose) {
   EXPECT_EQ(file, MPI_FILE_NULL);
 }
 
-// The aggregator reads the holes between these blocks and writes them back.
 TEST(Background, ACollectiveWriteKeepsWhatAWorkerPutsInItsHoles) {
   constexpr int kBlock = 1000;
   const auto buffer = buffer_holding(Bytes(kBlock, kOld));
@@ -377,9 +376,9 @@ TEST(Background, ACollectiveWriteKeepsWhatAWorkerPutsInItsHoles) {
   });
   SUITE_MPI(MPI_File_write_at_all(file, start + kBlock, host.data(), kBlock, MPI_BYTE,
                                   MPI_STATUS_IGNORE));
-  EXPECT_BYTES(scratch.read(start, kBlock), Bytes(kBlock, kFromKernel));
   releaser.join();
   EXPECT_MPI_SUCCESS(write.finish().error);
+  EXPECT_BYTES(scratch.read(start, kBlock), Bytes(kBlock, kFromKernel));
 }
 
 TEST(Foreground, TheCallIsRightAndTheStatisticsSayWhy) {

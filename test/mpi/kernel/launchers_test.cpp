@@ -39,7 +39,8 @@ TEST(JobScript, CraysVariableGivesHints) {
   const OpenedWith opened(
       "MPICH_MPIIO_HINTS",
       "*.{none,other}:gpuio_depth=3:gpuio_kernel=false,"
-      "*:gpuio_max_pinned=8M:gpuio_direct=true:cb_config_list=#*:*#:gpuio_depth=5",
+      "*/{none,gpuio-test}-*:gpuio_max_pinned=8M,"
+      "*:gpuio_max_pinned=4M:gpuio_direct=true:cb_config_list=#*:*#:gpuio_depth=5",
       {{"gpuio_direct", "false"}});
   EXPECT_EQ(opened.said, "");
   EXPECT_EQ(in_force(*opened.file, "gpuio_max_pinned"), "8M");
