@@ -63,6 +63,15 @@ class CudaDevice final : public Device {
                   copying(direction));
   }
 
+  bool is_idle(Sync sync) override {
+    if (sync != Sync::default_stream) return false;
+    const CudaScope scope(driver_, context_);
+    if (scope.other_context() != nullptr) return false;
+    const CUresult result = driver_.cuStreamQuery(CU_STREAM_LEGACY);
+    if (result != CUDA_ERROR_NOT_READY) driver_.check(result, kWaitingForApplication);
+    return result == CUDA_SUCCESS;
+  }
+
   std::unique_ptr<Fence> fence(Sync sync) override { return cuda_fence(driver_, context_, sync); }
 
   std::unique_ptr<Fence> fence_on(void* handle) override {

@@ -32,6 +32,7 @@ struct CudaDriver {
   GPUIO_SYMBOL(cuEventCreate);
   GPUIO_SYMBOL(cuEventDestroy);
   GPUIO_SYMBOL(cuEventQuery);
+  GPUIO_SYMBOL(cuStreamQuery);
   GPUIO_SYMBOL(cuEventRecord);
   GPUIO_SYMBOL(cuEventSynchronize);
   GPUIO_SYMBOL(cuMemHostAlloc);

@@ -130,6 +130,9 @@ class Device {
   // One linear copy to or from pinned memory, complete on return. Small calls come this way.
   virtual void copy_now(Direction direction, Bases bases, Bytes size, Sync sync);
 
+  // True only if none of the work that `sync` names is left. Never waits.
+  virtual bool is_idle(Sync /*sync*/) { return false; }
+
   // The work that `sync` names, or null if that is none. Never waits.
   virtual std::unique_ptr<Fence> fence(Sync sync);
 

@@ -93,6 +93,9 @@ Route route_for(File& file, const Job& job, const CallKind& call) {
   facts.atomic = file.atomic();
   facts.mpi_runs_beside = facts.atomic && !file.mpi().inside_mpi() && mpi_is_threaded();
   facts.tied = has_stream_order(file);
+  facts.device_idle = may_end_at_once(facts) && !facts.on_host && !facts.scattered &&
+                      !facts.converted && job.buffer().devices().size() == 1 &&
+                      job.buffer().device()->is_idle(job.sync());
 
   Route route = choose(facts);
   if (route.store != Route::Store::posix) return route;

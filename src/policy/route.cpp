@@ -46,8 +46,7 @@ const char* why_not_background(const Facts& facts) {
   if (call.at_shared_pointer) return "only the MPI can move the shared pointer";
   if (!call.can_end_later && !call.deferred) return "this MPI needs MPI_THREAD_MULTIPLE for that";
   if (facts.atomic) return kAtomic;
-  if (facts.on_host && !facts.tied && is_brief(facts, kSmallCall) &&
-      !(facts.holes && call.collective))
+  if (may_end_at_once(facts) && (facts.on_host || facts.device_idle))
     return "the page cache takes so few bytes sooner than a thread wakes";
   return may_use_descriptor(facts) ? nullptr : kOnlyMpi;
 }
@@ -173,6 +172,11 @@ bool StorageTraits::goes_direct(Automatic setting, Direction direction, Bytes si
 
 int StorageTraits::most_requests() const {
   return std::clamp(kMostRequestsOfNode / std::max(node_ranks, 1), 2, kMostRequestsOfRank);
+}
+
+bool may_end_at_once(const Facts& facts) {
+  return facts.call.nonblocking && !facts.call.deferred && !facts.tied &&
+         is_brief(facts, kSmallCall) && !(facts.holes && facts.call.collective);
 }
 
 PosixStore::Options posix_options(const StorageTraits& storage) {

@@ -78,7 +78,8 @@ struct Facts {
   bool atomic = false;
   bool mpi_runs_beside = false;  // Another thread may be in one of the MPI's own file calls.
   bool tied = false;
-  bool reachable = true;  // False if there is no descriptor.
+  bool device_idle = false;  // The bytes are one piece, and no GPU work comes before their copy.
+  bool reachable = true;     // False if there is no descriptor.
   bool takes_direct = true;
 };
 
@@ -112,6 +113,9 @@ struct Route {
 Route choose(const Facts& facts);
 
 PosixStore::Options posix_options(const StorageTraits& storage);
+
+// Whether `choose` will look at `device_idle`, which costs a question to the driver.
+bool may_end_at_once(const Facts& facts);
 
 // The most that is moved by one copy and one request, with no pipeline.
 constexpr Bytes kSmallCall = 64 * kKiB;

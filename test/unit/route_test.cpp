@@ -65,6 +65,7 @@ TEST(Route, OfOneRank) {
       {{nonblocking, atomic}, "posix atomic maps"},
       {{nonblocking, small}, "posix background maps"},
       {{nonblocking, small, on_host}, "posix maps"},
+      {{nonblocking, small, [](Facts& f) { f.device_idle = true; }}, "posix maps"},
       {{nonblocking, small, on_host, [](Facts& f) { f.tied = true; }}, "posix background maps"},
       {{atomic, [](Facts& f) { f.mpi_runs_beside = true; }}, "mpi whole maps"},
       {{[](Facts& f) { f.reachable = false; }}, "mpi maps"},

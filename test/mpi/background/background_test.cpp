@@ -173,7 +173,8 @@ TEST(BackgroundThreads, ShareAFileAndTheWorkers) {
   const Bytes data = noise(kBytes, 4);
   const auto buffer = buffer_holding(data);
   const Scratch scratch({}, MPI_COMM_SELF);
-  File file(scratch, with_summary());
+  // With the default, such small calls would end at once on an idle GPU.
+  File file(scratch, with_summary({{"gpuio_sync", "none"}}));
   std::vector<std::thread> threads;
   threads.reserve(kThreads);
   for (int thread = 0; thread < kThreads; ++thread) {

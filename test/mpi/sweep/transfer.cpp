@@ -54,12 +54,12 @@ std::vector<Kind> collective_kinds() {
   return {
       {"native", "*_at_all", "native", native, Kind::kPlain, Kind::kStrided},
       {"delegate", "*_all", "delegate", delegate, Kind::kPlain, Kind::kStrided},
-      {"external32", "*_at_all", "delegate", delegate, Kind::kPlain, Kind::kStrided,
+      {"external32", "*_at_all", "pipeline", delegate, Kind::kPlain, Kind::kStrided,
        Kind::kExternal32},
       {"behind", "*_at_all", "", native_with({{"gpuio_write_behind", "1M"}}), Kind::kPlain,
        Kind::kStrided},
-      {"ordered", "*_ordered", "pipeline"},
-      {"nonblocking", "i*_at_all", "background", {}, Kind::kPlain, Kind::kStrided},
+      {"ordered", "*_ordered", "pipeline", in_chunks()},
+      {"nonblocking", "i*_at_all", "native", {}, Kind::kPlain, Kind::kStrided},
   };
 }
 
