@@ -90,7 +90,7 @@ gpuio_result gpuio_core_open(const gpuio_file_ops* ops, void* handle, MPI_Comm c
     std::shared_ptr<gpuio_file> opened;
     gpuio::attempt(failure, [&] {
       // A frontend that has run out of memory still comes here, so that every rank hears of it.
-      if (handle == nullptr) throw std::bad_alloc();
+      if (handle == nullptr || gpuio::before_this_open().out_of_memory) throw std::bad_alloc();
       gpuio::Reserve::refill();
       gpuio::watch_finalize();
       opened = std::make_shared<gpuio_file>(gpuio::MpiFile(*ops, handle),

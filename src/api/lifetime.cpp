@@ -42,9 +42,9 @@ bool mpi_uses_posix(const File& file) {
 
 void look_at_first_bytes(File& file, Terms& terms) {
   if (file.identity().path.empty() || file.has_mode(MPI_MODE_SEQUENTIAL)) return;
-  if (file_was_absent() || file.has_mode(MPI_MODE_WRONLY)) {
-    terms.empty =
-        file_was_absent() || (terms.drains_after_close && file.mpi().get(GPUIO_SIZE) == 0);
+  const bool absent = before_this_open().absent;
+  if (absent || file.has_mode(MPI_MODE_WRONLY)) {
+    terms.empty = absent || (terms.drains_after_close && file.mpi().get(GPUIO_SIZE) == 0);
     return;
   }
   std::array<char, FirstBlock::kSize> first{};

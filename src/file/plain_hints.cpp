@@ -18,7 +18,7 @@ using Plain = std::optional<std::string>;
 
 constexpr const char* kSieving = "romio_ds_write";
 
-thread_local bool was_absent = false;
+thread_local BeforeOpen last;
 
 HintMap hints_in(MPI_Info info) {
   HintMap hints;
@@ -163,7 +163,7 @@ Decision first_ranks_decision(const Opening& opening, MPI_Info given) {
     enabled = enabled_here(given);
     if (rank == 0) text = decide(opening, given, enabled, file);
   });
-  was_absent = file.is_absent();
+  last.absent = file.is_absent();
   const int flags = roll_call(comm, (enabled || names_gpuio(opening.name) ? 0 : kDisabled) |
                                         (file.needs_stripes() ? kNeedsStripes : 0));
   if (flags == kNeedsStripes && file.create(comm)) *opening.mode &= ~MPI_MODE_EXCL;
@@ -201,13 +201,7 @@ bool can_open(MPI_Comm comm) {
   return comm != MPI_COMM_NULL && PMPI_Comm_test_inter(comm, &inter) == MPI_SUCCESS && inter == 0;
 }
 
-}  // namespace
-
-bool file_was_absent() { return was_absent; }
-
-MPI_Info plain_hints(const Opening& opening, MPI_Info given) {
-  std::optional<Decision> decision;
-  if (can_open(opening.comm)) decision = first_ranks_decision(opening, given);
+MPI_Info translate(MPI_Info given, const Decision* decision) {
   const HintMap as_given = hints_in(given);
   HintMap hints = as_given;
   drop_hint_for_process(hints);
@@ -217,6 +211,26 @@ MPI_Info plain_hints(const Opening& opening, MPI_Info given) {
   // To sieve a write is to rewrite its holes, which would undo any other write to them.
   if (decision ? !decision->disabled : hints.count(kSieving) > 0) hints[kSieving] = "disable";
   return hints == as_given ? given : info_of(hints);
+}
+
+}  // namespace
+
+BeforeOpen before_this_open() { return last; }
+
+MPI_Info plain_hints(const Opening& opening, MPI_Info given) {
+  if (!can_open(opening.comm)) return translate(given, nullptr);
+  MPI_Info plain = given;
+  std::optional<Failure> failure;
+  attempt(failure, [&] {
+    const Decision decision = first_ranks_decision(opening, given);
+    plain = translate(given, &decision);
+  });
+  // ROMIO fails or hangs if the ranks' hints differ.
+  int failed = failure ? 1 : 0;
+  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, opening.comm));
+  last.out_of_memory = failed != 0;
+  if (failed != 0 && plain != given) PMPI_Info_free(&plain);
+  return failed != 0 ? given : plain;
 }
 
 }  // namespace gpuio

@@ -20,7 +20,11 @@ struct Opening {
 // they differ. If it creates the file, to stripe it, it takes MPI_MODE_EXCL out of the mode.
 MPI_Info plain_hints(const Opening& opening, MPI_Info given);
 
-// On the first rank of this thread's last open: the file is on Lustre, and did not exist before.
-bool file_was_absent();
+// What that has found for the open that this thread is in.
+struct BeforeOpen {
+  bool absent = false;         // On the first rank: the file is on Lustre, and did not exist.
+  bool out_of_memory = false;  // On some rank, so the MPI has the hints as they were given.
+};
+BeforeOpen before_this_open();
 
 }  // namespace gpuio

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "support/threads.hpp"
@@ -45,15 +47,18 @@ RangeLock::~RangeLock() {
   leave();
 }
 
-// Linux takes two processes whose threads wait for each other's other threads for a deadlock.
+// It polls. If several threads of a process wait in F_SETLKW on NFS, their wake-ups get lost for 30
+// seconds, and elsewhere Linux may take them for a deadlock.
 int RangeLock::set(short type) const {
+  using namespace std::chrono_literals;
   struct flock lock {};
   lock.l_type = type;
   lock.l_start = range_.begin;
   lock.l_len = range_.size();
-  for (Backoff backoff; !range_.empty() && fcntl(file_.number(), F_SETLKW, &lock) != 0;) {
-    if (errno != EINTR && errno != EDEADLK) return errno;
-    backoff.pause();
+  for (auto nap = 50us; !range_.empty() && fcntl(file_.number(), F_SETLK, &lock) != 0;) {
+    if (errno != EINTR && errno != EAGAIN && errno != EACCES) return errno;
+    std::this_thread::sleep_for(nap);
+    nap = std::min<std::chrono::microseconds>(2 * nap, 32ms);
   }
   return 0;
 }
