@@ -1,8 +1,6 @@
 #include <dlfcn.h>
 #include <hdf5.h>
 
-#include <string_view>
-
 #include "tools/bench/checkpoint.hpp"
 #include "tools/bench/compressed.hpp"
 
@@ -53,6 +51,12 @@ class Hdf5Checkpoint final : public Checkpoint {
     }
   }
 
+  std::string description() const override {
+    const bool apart = has(kBatch) && !H5_VERSION_GE(1, 14, 0);
+    return Checkpoint::description() +
+           (apart ? ", a call for each, since this HDF5 has no _multi calls" : "");
+  }
+
  private:
   void add(hid_t in_memory, hid_t in_file) {
     const hid_t list = H5Pcreate(H5P_DATASET_CREATE);
@@ -81,10 +85,13 @@ class Hdf5Checkpoint final : public Checkpoint {
                     : all(H5Dread_multi, starts.data());
     }
 #endif
-    const auto one = [&](auto real) {
-      must(real(datasets_[0], H5T_NATIVE_DOUBLE, in_memory_[0], in_file_[0], transfer_, data));
-    };
-    writes ? one(H5Dwrite) : one(H5Dread);
+    for (std::size_t i = 0; i < datasets_.size(); ++i) {
+      const auto one = [&](auto real) {
+        must(real(datasets_[i], H5T_NATIVE_DOUBLE, in_memory_[i], in_file_[i], transfer_,
+                  data + start_of(i)));
+      };
+      writes ? one(H5Dwrite) : one(H5Dread);
+    }
   }
 
   hid_t file_ = -1;
@@ -140,9 +147,4 @@ gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage&
   if (gpuio::bench::CompressedField::runs(stage.workload))
     return new gpuio::bench::Hdf5Field(stage);
   return new gpuio::bench::Hdf5Checkpoint(stage);
-}
-
-const char* gpuio_bench_why_not(const char* workload) {
-  if (H5_VERSION_GE(1, 14, 0) || std::string_view(workload) != "hdf5-batch") return nullptr;
-  return "needs HDF5 1.14 or later";
 }

@@ -16,14 +16,13 @@ struct Module {
 
   tools::Library library;
   GPUIO_TOOL_SYMBOL(gpuio_bench_new);
-  GPUIO_TOOL_SYMBOL(gpuio_bench_why_not);
 };
 
 }  // namespace
 
 std::string why_not_in_library(const std::string& workload) {
   try {
-    if (const char* reason = Module(workload).gpuio_bench_why_not(workload.c_str())) return reason;
+    const Module loaded(workload);
   } catch (const std::runtime_error& error) {
     return "needs a build with " + library_of(workload) + ": " + error.what();
   }

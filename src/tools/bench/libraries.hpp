@@ -7,8 +7,6 @@
 
 extern "C" {
 gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage& stage);
-// Null if the module's library can run the workload.
-const char* gpuio_bench_why_not(const char* workload);
 }
 
 namespace gpuio::bench {

@@ -98,5 +98,3 @@ gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage&
     return new gpuio::bench::NetcdfField(stage);
   return new gpuio::bench::NetcdfCheckpoint(stage);
 }
-
-const char* gpuio_bench_why_not(const char* /*workload*/) { return nullptr; }

@@ -74,5 +74,3 @@ class PnetcdfCheckpoint final : public Checkpoint {
 gpuio::bench::Experiment* gpuio_bench_new(const gpuio::bench::Experiment::Stage& stage) {
   return new gpuio::bench::PnetcdfCheckpoint(stage);
 }
-
-const char* gpuio_bench_why_not(const char* /*workload*/) { return nullptr; }

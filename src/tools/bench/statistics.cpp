@@ -1,5 +1,6 @@
 #include "tools/bench/statistics.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,7 +16,9 @@ namespace gpuio::bench {
 namespace {
 
 std::string stderr_of(const std::function<void()>& action) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> copy(std::tmpfile(), std::fclose);
+  // In memory, since /tmp may be read-only or full.
+  const std::unique_ptr<FILE, int (*)(FILE*)> copy(fdopen(memfd_create("stderr", MFD_CLOEXEC), "r"),
+                                                   std::fclose);
   const int original = copy ? dup(STDERR_FILENO) : -1;
   if (original < 0) throw std::system_error(errno, std::generic_category(), "cannot divert stderr");
   dup2(fileno(copy.get()), STDERR_FILENO);

@@ -54,10 +54,14 @@ std::string name_of(const Kind& kind, const char* size, bool on_device) {
 
 Job job_of(const Kind& kind, std::size_t size, double scale) {
   constexpr std::size_t kInAll = 8 << 20;
-  const auto rows =
-      std::max<std::size_t>(1, std::llround(static_cast<double>(size) * scale / kRow));
+  const double wanted_rows = static_cast<double>(size) * scale / kRow;
+  const auto rows = std::max<std::size_t>(1, std::llround(wanted_rows));
   Job job = doubles(rows * kRow / kDouble);
   job.calls = std::clamp<std::size_t>(kInAll / size, 1, kind.how == How::kReopening ? 32 : 256);
+  // A call cannot shrink below one row, so there are fewer of them.
+  if (wanted_rows < 1)
+    job.calls =
+        std::max<std::size_t>(2, std::llround(static_cast<double>(job.calls) * wanted_rows));
   job.description = std::to_string(job.calls) + " calls of " + std::to_string(job.bytes) + " bytes";
   MPI_Datatype type = MPI_DATATYPE_NULL;
   if (kind.strided) {

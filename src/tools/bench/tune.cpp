@@ -171,6 +171,12 @@ void tune(const Options& options) {
               machine.file_system.c_str(), machine.ranks, machine.ranks == 1 ? "rank" : "ranks",
               machine.nodes, machine.nodes == 1 ? "node" : "nodes",
               static_cast<double>(trial->bytes()) / (1 << 20), machine.device.c_str());
+  for (const Direction direction : options.directions) {
+    std::puts(direction == Direction::kWrite
+                  ? "# Each write's time includes MPI_File_sync. A job that does not sync may gain "
+                    "less, or lose."
+                  : "# Each read starts outside the page cache.");
+  }
   if (gain < kLeastGain) {
     std::puts("# Nothing that was tried is 5% faster than the present settings.");
     return;

@@ -85,7 +85,7 @@ void print_frontends(const std::string& mpi_library) {
     const fs::path path = tools::library_folder() / file;
     print_row(name, fs::exists(path) ? path.string() : "not installed");
   };
-  std::puts("\nDoors");
+  std::puts("\nFrontends");
   print_frontend("MPI-IO", "libgpuio.so");
   print_frontend("HDF5", "libgpuio-hdf5.so");
   print_frontend("PnetCDF", "libgpuio-pnetcdf.so");
