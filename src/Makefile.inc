@@ -43,6 +43,7 @@ src_libgpuio_la_SOURCES = \
   src/frontend/pmpi/file_calls.cpp \
   src/frontend/pmpi/handles.cpp \
   src/frontend/pmpi/handles.hpp \
+  src/frontend/pmpi/link_order.cpp \
   src/frontend/pmpi/mpi_ops.cpp \
   src/frontend/pmpi/mpi_ops.hpp \
   src/frontend/pmpi/name_calls.cpp \

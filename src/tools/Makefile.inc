@@ -30,5 +30,15 @@ src_tools_gpuio_run_SOURCES = src/tools/run/main.cpp \
 # Of the core, the linker takes only what reads a size.
 src_tools_gpuio_run_LDADD = src/tools/libcli.la src/tools/libpreload.la src/libinternal.la
 
+# What gpuio-run --explain-crash preloads.
+lib_LTLIBRARIES += src/libgpuio-crash.la
+src_libgpuio_crash_la_CXXFLAGS = $(AM_CXXFLAGS)
+src_libgpuio_crash_la_SOURCES = src/tools/crash/handler.cpp src/support/threads.cpp \
+  src/tools/crash/callers.cpp src/tools/crash/callers.hpp \
+  src/tools/crash/explain.cpp src/tools/crash/explain.hpp
+src_libgpuio_crash_la_LIBADD = src/libgpuio-core.la -ldl
+src_libgpuio_crash_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/tools/crash/exports.map \
+  $(BESIDE_CORE) $(SONAME_VERSION)
+
 include src/tools/bench/Makefile.inc
 include src/tools/info/Makefile.inc

@@ -44,6 +44,7 @@ int fail(int status, const std::string& message) {
 int main(int argc, char** argv) {
   namespace tools = gpuio::tools;
   bool check = true;
+  bool explain_crash = false;
   const std::vector<tools::Option> options{
       {"--write-behind", "SIZE",
        "let each rank's writes return once they are in this much host memory",
@@ -51,6 +52,8 @@ int main(int argc, char** argv) {
          if (!gpuio::parse_size(size)) throw tools::Accepts("a size such as 512M or 2G");
          setenv("GPUIO_WRITE_BEHIND", size.c_str(), 1);
        }},
+      {"--explain-crash", "", "if the CPU touches device memory, say which function did",
+       [&](const std::string&) { explain_crash = true; }},
       {"--no-mpi-check", "", "run PROGRAM whatever its MPI",
        [&](const std::string&) { check = false; }}};
   int program = 0;
@@ -65,6 +68,7 @@ int main(int argc, char** argv) {
   if (program >= argc) return fail(kOwnFailure, "no program given; see gpuio-run --help");
 
   try {
+    if (explain_crash) tools::preload_first(tools::installed("libgpuio-crash.so"));
     tools::preload_frontends();
   } catch (const std::exception& error) {
     return fail(kOwnFailure, error.what());

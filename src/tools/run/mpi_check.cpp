@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -86,6 +88,33 @@ void keep_mpi(const fs::path& program, const Mpi& theirs, const Mpi& ours) {
   if (!first || !fs::equivalent(path, first->library.path, ignored)) preload_last(path);
 }
 
+// The highest of the library's symbol versions, such as GLIBCXX_3.4.30. A copy's name may not tell.
+std::string newest_version(const fs::path& library, const std::string& prefix) {
+  std::ifstream file(library, std::ios::binary);
+  std::string newest;
+  for (std::string word; std::getline(file, word, '\0');) {
+    if (word.rfind(prefix, 0) == 0 && std::isdigit(word[prefix.size()] & 0xff) != 0 &&
+        strverscmp(word.c_str(), newest.c_str()) > 0)
+      newest = word;
+  }
+  return newest;
+}
+
+// A process has one copy of each of GCC's runtime libraries, and only the newer serves both sides.
+void keep_newer_runtime(const fs::path& program, const std::vector<Dependency>& theirs,
+                        const std::vector<Dependency>& ours) {
+  for (const auto& [name, prefix] :
+       {std::pair{"libstdc++.so", "GLIBCXX_"}, {"libgcc_s.so", "GCC_"}}) {
+    const fs::path their = file_of(theirs, name);
+    const fs::path our = file_of(ours, name);
+    if (their.empty() || our.empty() || their == our) continue;
+    const bool ours_is_newer =
+        strverscmp(newest_version(our, prefix).c_str(), newest_version(their, prefix).c_str()) > 0;
+    const fs::path& newer = ours_is_newer ? our : their;
+    if (file_of(dependencies_of(program, current_preload()), name) != newer) preload_last(newer);
+  }
+}
+
 bool is_later_rank() {
   for (const char* name : {"PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"}) {
     if (const char* rank = std::getenv(name)) return std::strcmp(rank, "0") != 0;
@@ -122,16 +151,10 @@ void keep_libraries_of(const std::string& program) {
   const std::vector<Dependency> late = late_libraries_of(*path, others);
   theirs.insert(theirs.end(), late.begin(), late.end());
   const auto their_mpi = first_mpi(theirs);
-  if (!their_mpi && late.empty()) return;
-
   const auto ours = dependencies_of("/proc/self/exe", library_folder() / "libgpuio.so");
   if (const auto our_mpi = first_mpi(ours); their_mpi && our_mpi)
     keep_mpi(*path, *their_mpi, *our_mpi);
-  // A conda environment's packages need its own C++ library, which is newer than the system's.
-  const fs::path their_cxx = file_of(late, "libstdc++.so");
-  const fs::path our_cxx = file_of(ours, "libstdc++.so");
-  if (strverscmp(their_cxx.filename().c_str(), our_cxx.filename().c_str()) > 0)
-    preload_last(their_cxx);
+  keep_newer_runtime(*path, theirs, ours);
 }
 
 }  // namespace gpuio::tools

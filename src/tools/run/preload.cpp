@@ -26,16 +26,11 @@ void check_quotable(const std::string& path) {
 }
 
 std::vector<std::string> installed_frontends() {
-  const fs::path folder = library_folder();
   std::vector<std::string> frontends;
   for (const char* name : kFrontends) {
-    if (fs::exists(folder / name)) frontends.push_back(folder / name);
+    if (name == kFrontends.back() || fs::exists(library_folder() / name))
+      frontends.push_back(installed(name));
   }
-  if (!fs::exists(folder / kFrontends.back())) {
-    throw std::runtime_error("cannot find " + (folder / kFrontends.back()).string() +
-                             ": the installation is incomplete");
-  }
-  check_quotable(folder);
   return frontends;
 }
 
@@ -62,6 +57,13 @@ fs::path library_folder() {
   fs::path in_build_tree = here.parent_path() / ".libs";
   if (fs::exists(in_build_tree)) return in_build_tree;
   return (here / GPUIO_LIB_FROM_BIN).lexically_normal();
+}
+
+std::string installed(const char* library) {
+  std::string path = library_folder() / library;
+  if (!fs::exists(path))
+    throw std::runtime_error("cannot find " + path + ": the installation is incomplete");
+  return path;
 }
 
 std::string current_preload() {

@@ -8,6 +8,9 @@ namespace gpuio::tools {
 // Found from the running program, so that an installation can be moved.
 std::filesystem::path library_folder();
 
+// The path of a library in that folder. Throws if it is missing.
+std::string installed(const char* library);
+
 std::string current_preload();
 
 // Darshan records the application's own calls only if it comes before gpuio.
