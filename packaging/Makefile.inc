@@ -7,6 +7,10 @@ pkgconfig_DATA = packaging/gpuio.pc
 cmake_DATA = packaging/gpuio-config.cmake packaging/gpuio-config-version.cmake
 modulefile_DATA = packaging/$(VERSION)
 dist_doc_DATA = CHANGELOG.md LICENSE
+iordir = $(pkgdatadir)/ior-configs
+dist_ior_DATA = ior-configs/collective.ior ior-configs/easy.ior ior-configs/file-view.ior \
+  ior-configs/hard.ior ior-configs/hdf5-collective.ior ior-configs/hdf5-independent.ior \
+  ior-configs/one-transfer.ior ior-configs/random-4k.ior
 dist_man_MANS = man/gpuio.7 man/gpuio-bench.1 man/gpuio-info.1 man/gpuio-run.1 \
   man/gpuio_add_ze_context.3 man/gpuio_file_order_after.3 man/gpuio_order_after.3 \
   man/gpuio_flush.3 man/gpuio_remove_ze_context.3

@@ -4,7 +4,7 @@
 # The script defines `rates LOG`, which prints the write and the read rate, and sets $wrong_data to
 # the words with which its program reports a failed check.
 
-build=${builds:?}/default folder=$PWD ranks=2 driver=auto buffers=auto seconds=600
+build='' tools='' installed=false folder=$PWD ranks=2 driver=auto buffers=auto seconds=600
 program='' cases=() scratch='' device='' wrong_data='' failures=0
 
 # read_arguments [OPTION]... PROGRAM [CASE]...
@@ -27,17 +27,44 @@ read_arguments() {
   [[ $driver =~ ^(auto|gpu|cuda|ze)$ ]] || die "--driver is auto, gpu, cuda or ze, not '$driver'"
   [[ $buffers =~ ^(auto|own|mirror)$ ]] || die "--buffers is auto, own or mirror, not '$buffers'"
   [[ -d $folder ]] || die "no such folder: $folder"
-  [[ -f $build/src/.libs/libgpuio.so && -f $build/test/mpi/mirror/.libs/libmirror.so ]] ||
-    die "$build holds no build of gpuio and its tests: run scripts/test, or give --build"
+  find_gpuio
   program=$(type -P "$1") || die "cannot run $1"
   program=$(realpath --no-symlinks "$program")
-  build=$(realpath "$build")
   # shellcheck disable=SC2034 # The script reads it.
   cases=("${@:2}")
 }
 
+# Sets $build, $tools and $installed.
+find_gpuio() {
+  if [[ -z $build ]]; then
+    build=${builds:?}/default
+    if [[ ! -d $build ]] && has_command gpuio-run; then
+      build=$(dirname "$(realpath "$(type -P gpuio-run)")")/..
+    fi
+  fi
+  build=$(realpath --canonicalize-missing "$build")
+  if [[ -f $build/src/.libs/libgpuio.so && -f $build/test/mpi/mirror/.libs/libmirror.so ]]; then
+    tools=$build/src/tools
+  elif [[ -x $build/bin/gpuio-run ]]; then
+    tools=$build/bin installed=true
+    [[ $driver =~ ^(auto|gpu)$ ]] || die "an installed gpuio has no software driver"
+    driver=gpu
+  else
+    die "$build holds no build of gpuio and its tests, and no installation: give --build"
+  fi
+}
+
+require_mirror_if_used() {
+  [[ $buffers == mirror && $installed == true ]] || return 0
+  die "$program has no GPU buffers of its own here, and an installed gpuio has no mirror:" \
+    "see docs/benchmarks.md, or run scripts/test and leave out --build"
+}
+
 launch() {
-  (cd "$build" && "${root:?}/test/packaging/ctest/launch" --timeout "$seconds" "$@")
+  # With an installed gpuio, $scratch stands in for the build folder.
+  local home=$build
+  ! $installed || home=$scratch
+  (cd "$home" && "${root:?}/test/packaging/ctest/launch" --timeout "$seconds" "$@")
 }
 
 mpi_library_of() {
@@ -47,22 +74,26 @@ mpi_library_of() {
 # Sets $driver, $vendor and $device, and makes $scratch.
 prepare() {
   local theirs ours choice
-  theirs=$(mpi_library_of "$program") ours=$(mpi_library_of "$build/src/.libs/libgpuio.so")
+  theirs=$(mpi_library_of "$program") ours=$(mpi_library_of "$tools/gpuio-bench")
   [[ -z $theirs || -z $ours || $theirs == "$ours" ]] ||
     die "$program uses $theirs, but $build is built for $ours: give --build"
+
+  scratch=$(mktemp -d "$(realpath "$folder")/gpuio-${0##*/}-XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  if $installed; then
+    mkdir -p "$scratch/test/packaging/ctest"
+    echo configured_mpiexec=mpiexec >"$scratch/test/packaging/ctest/configured.sh"
+  fi
 
   for choice in gpu:cuda gpu:ze cuda:cuda ze:ze; do
     [[ $driver == auto || $driver == "${choice%:*}" ]] || continue
     vendor=${choice#*:}
-    device=$(launch --driver "${choice%:*}" src/tools/gpuio-bench --gpu "$vendor" --print-device \
+    device=$(launch --driver "${choice%:*}" "$tools/gpuio-bench" --gpu "$vendor" --print-device \
       2>/dev/null) && break
     device=''
   done
   [[ -n $device ]] || die "found no device for --driver $driver"
   driver=${choice%:*}
-
-  scratch=$(mktemp -d "$(realpath "$folder")/gpuio-${0##*/}-XXXXXX")
-  trap 'rm -rf "$scratch"' EXIT
 }
 
 # print_row NAME CELL CELL CELL CELL VERDICT
@@ -91,7 +122,7 @@ print_heading() {
 run_once() {
   local way=$1 log=$scratch/log report=$scratch/mirrored loading=() status=0
   case $way in
-    own) loading=("$build/src/tools/gpuio-run") ;;
+    own) loading=("$tools/gpuio-run") ;;
     mirror)
       # Not gpuio-run, which would put gpuio ahead of the mirror.
       loading=(--preload test/mpi/mirror/.libs/libmirror.so --preload src/.libs/libgpuio.so
