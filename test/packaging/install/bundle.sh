@@ -20,6 +20,8 @@ if [[ ${1-} == --inside ]]; then
   tar xf bundle.tar.xz
   gpuio-bundle/run --software --scale 0.005 -- -R \
     '\.(stream_order|settings|checkpoint\.linked|time_steps|fortran\.mpi\.gpuio-run)|hdf5.*example'
+  ! LD_LIBRARY_PATH=gpuio-bundle/lib gpuio-bundle/source/build/src/tools/gpuio-info |
+    grep -E '(libdeflate|ISA-L) +cannot load' || exit 1
   exit
 fi
 
@@ -32,7 +34,13 @@ trap 'rm -rf "$scratch"' EXIT
 "$root/scripts/bundle" --from "$build" "$scratch/bundle.tar.xz"
 mapfile -t mpi < <(realpath "$(command -v mpiexec)" "$(command -v hydra_pmi_proxy)" \
   "$(command -v ctest)" "$(ldd test/mpi/suite | awk '$1 ~ /^libmpich\.so/ { print $3 }')")
-unshare --map-root-user --mount "$0" --inside "$scratch" "${mpi[@]}"
+mapfile -t codecs < <(src/tools/gpuio-info | awk '/^  (libdeflate|ISA-L) +\// { print $2 }')
+unshare --map-root-user --mount "$0" --inside "$scratch" "${mpi[@]}" "${codecs[@]}"
 grep -q '^100% tests passed' "$scratch/gpuio-report.txt"
 grep -q ' x one copy to pinned' "$scratch/gpuio-report.txt"
 grep -q ' x pinned' "$scratch/gpuio-report.txt"
+grep -q '^  tiny-holes  ' "$scratch/gpuio-report.txt"
+if [[ -f src/.libs/gpuio-bench-hdf5.so ]]; then
+  grep -q '^hdf5-rough: ' "$scratch/gpuio-report.txt"
+  grep -q '^hdf5-batch: ' "$scratch/gpuio-report.txt"
+fi

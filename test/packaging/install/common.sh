@@ -15,3 +15,13 @@ cd "$outside" || exit
 configured() {
   make -s -C "$build" --eval "print-variable: ; @echo \$($1)" print-variable
 }
+
+# Sets $gpu_flags and $gpu_libraries, with which examples/device_memory.h compiles for $TEST_GPU.
+# shellcheck disable=SC2034 # The tests use them.
+use_gpu_flags() {
+  case $TEST_GPU in
+    cuda) gpu_flags="-DUSE_CUDA $(configured CUDA_CPPFLAGS)" gpu_libraries=$(configured CUDA_LIBS) ;;
+    ze) gpu_flags="-DUSE_LEVEL_ZERO $(configured ZE_CPPFLAGS)" gpu_libraries=$(configured ZE_LIBS) ;;
+  esac
+  [[ -x $build/examples/reproducer-$TEST_GPU ]] || skip "no $TEST_GPU library to link the example with"
+}

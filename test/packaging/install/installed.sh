@@ -3,11 +3,7 @@
 # shellcheck source=test/packaging/install/common.sh
 source "$(dirname "$0")/common.sh"
 for tool in pkg-config cmake; do command -v $tool >/dev/null || skip "no $tool"; done
-case $TEST_GPU in
-  cuda) gpu_flags="-DUSE_CUDA $(configured CUDA_CPPFLAGS)" gpu_libraries=$(configured CUDA_LIBS) ;;
-  ze) gpu_flags="-DUSE_LEVEL_ZERO $(configured ZE_CPPFLAGS)" gpu_libraries=$(configured ZE_LIBS) ;;
-esac
-[[ -x $build/examples/reproducer-$TEST_GPU ]] || skip "no $TEST_GPU library to link the example with"
+use_gpu_flags
 
 stage=$outside/stage
 prefix=$stage$(configured prefix) bin=$stage$(configured bindir) lib=$stage$(configured libdir)
@@ -59,12 +55,48 @@ check_cmake() {
   expect_installed_copy cmake/reproducer
   expect_reproduced "$outside/cmake/reproducer"
   expect 0 launch --ranks 1 "$outside/cmake/api"
+  expect_output ''
+}
+
+# gpuio is private to a library of the program, which itself links the MPI or an I/O library.
+check_link_order() {
+  local pair name
+  compile "$(ask --libs)" -shared -x c /dev/null -x none -o libprivate.so
+  echo 'int main(void) { return 0; }' >idle.c
+  local link=('-Wl,--no-as-needed' idle.c "$outside/libprivate.so" -o late)
+  compile "$mpi_libraries" "${link[@]}"
+  expect 0 ./late
+  expect_in_output 'gpuio: libgpuio.so.0 comes after libmpi'
+  for pair in hdf5:H5Dwrite pnetcdf:ncmpi_open netcdf:nc_put_vara; do
+    name=${pair%:*}
+    cc -shared -o "lib$name.so" -x c - <<<"void ${pair#*:}(void) {}"
+    compile "$outside/lib$name.so" "${link[@]}"
+    expect 0 ./late
+    if [[ ! -f $lib/libgpuio-$name.so ]]; then expect_output '' && continue; fi
+    expect_in_output "gpuio: libgpuio-$name.so.0 comes after lib$name.so in the link order"
+    expect 0 "$bin/gpuio-run" ./late
+    expect_output ''
+    compile "$(ask --libs) $outside/lib$name.so" "${link[@]}"
+    expect 0 ./late
+    expect_output ''
+  done
+}
+
+check_ior() {
+  local run=("$checkout/scripts/run-ior" --ranks 1) fake=$checkout/test/mpi/languages/fake_benchmark
+  diff -r "$checkout/ior-configs" "$stage$(configured pkgdatadir)/ior-configs"
+  export FAKE_CALLS=$outside/calls
+  FAKE_HELP=--gpuDirect expect 0 "${run[@]}" --build "$prefix" --buffers own "$fake" easy
+  [[ $output =~ easy\ +100.50\ +200.25\ +30.50\ +40.25\ +verified ]] || fail "the table is wrong"
+  BUILD_DIR=$outside/none PATH=$bin:$PATH expect 1 "${run[@]}" "$fake" easy
+  expect_in_output 'an installed gpuio has no mirror'
 }
 
 check_tools() {
   expect_reproduced "$bin/gpuio-run" "$build/examples/reproducer-$TEST_GPU"
   expect 0 launch --ranks 1 "$bin/gpuio-info" --check "$outside" --gpu "$TEST_GPU"
   expect_in_output "through $lib/libgpuio.so"
+  expect 0 "$bin/gpuio-run" --explain-crash grep -c "$lib/libgpuio-crash.so" /proc/self/maps
 }
 
 check_python() {
@@ -109,7 +141,9 @@ cp "$checkout"/examples/{reproducer.c,device_memory.h} "$checkout"/test/packagin
 mpi_libraries=$(configured mpi_link_flags)
 check_pkg_config
 check_cmake
+check_link_order
 check_tools
+check_ior
 ! grep -laF "$(configured bindir)" "$bin"/* || fail "a tool holds its own folder, which conda would rewrite"
 check_python
 check_manual

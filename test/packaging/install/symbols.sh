@@ -76,8 +76,12 @@ expected_libgpuio-netcdf() {
   echo __netcdf_MOD_nf90_{put,get}_var_{1..7}d_{four,eight}byteint
 }
 
+expected_libgpuio-crash() {
+  echo sigaction signal __sysv_signal
+}
+
 expected_gpuio-bench-hdf5() {
-  echo gpuio_bench_{new,why_not}
+  echo gpuio_bench_new
 }
 
 "expected_$name" | tr ' ' '\n' | LC_ALL=C sort >expected

@@ -1,7 +1,7 @@
 set(here "${GPUIO_SOURCE_DIR}/test/packaging/install")
 
 foreach(library libgpuio libgpuio-core libgpuio-hdf5 libgpuio-pnetcdf libgpuio-netcdf
-    gpuio-bench-hdf5)
+    libgpuio-crash gpuio-bench-hdf5)
   gpuio_add_test(NAME install.symbols.${library} LABELS install
     COMMAND "${here}/symbols.sh" ${library})
 endforeach()

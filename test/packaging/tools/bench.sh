@@ -115,6 +115,7 @@ case_tune() {
   [[ $output != *ignored* ]] || fail "gpuio refuses a value that was tried"
   output=$(<hints)
   expect_in_output 'times as fast'
+  expect_in_output "# Each write's time includes MPI_File_sync"
   expect_in_output 'cb_buffer_size '
   expect 0 env ROMIO_HINTS="$scratch/hints" gpuio-info
   [[ $output != *ignored* ]] || fail "gpuio refuses a line of its own"
@@ -122,6 +123,7 @@ case_tune() {
 
   expect 0 bench 2 -- --tune "$scratch/files" --scale 0.0002 --direction read
   expect_in_output 'trying gpuio_collective=delegate'
+  [[ $output != *MPI_File_sync* ]] || fail "it speaks of a sync, and has timed no write"
   expect 1 bench 1 -- --tune "$scratch/absent"
   expect_in_output 'is not a folder'
 }
@@ -139,6 +141,29 @@ case_parallel() {
   expect_in_output 'x one copy to pinned memory'
   expect 1 bench 1 -- --only stall --direction read
   expect_in_output 'stall only writes'
+}
+
+case_sweep() {
+  command -v jq >/dev/null || skip "no jq"
+  find_vendor
+  local kind kinds=(independent strided collective interleaved nonblocking nonblocking-all split
+    ordered shared atomic open holes tiny-holes)
+  expect 0 bench 2 "LD_PRELOAD=$build/test/fakes/preload/.libs/libyield.so" -- --sweep all \
+    --scale 0.0001 --repeat 1 --json "$scratch/results.json"
+  # Each kind has a row for device memory and one for host memory, of four sizes in two directions.
+  for kind in "${kinds[@]}"; do
+    [[ $(grep -cE "^  $kind( +[0-9]+\.[0-9]{2}){8}$" <<<"$output") == 2 ]] || fail "$kind lacks a cell"
+  done
+  expect_json "(.results | length) == ${#kinds[@]} * 2 * 8"
+  expect_json 'all(.results[]; all(.methods[]; .verified_bytes > 0) and (.methods | keys_unsorted)
+    == ["gpuio", if .workload | startswith("sweep-host-") then "host" else "pinned" end])'
+  expect_no_file_left
+
+  expect 0 bench 1 -- --sweep split --direction read --repeat 1
+  [[ $(grep -cE '^  [a-z-]+( +-){4}( +[0-9.]+){4}$' <<<"$output") == 2 ]] || fail "not one kind's reads"
+  expect 1 bench 1 "LD_PRELOAD=$build/test/packaging/tools/.libs/libidle_door.so" -- --door=none \
+    --sweep independent
+  expect_in_output 'sweep-independent-4k, write, gpuio: wrong data in the file'
 }
 
 case_wrong_data() {
@@ -171,7 +196,7 @@ case_usage() {
   local bad
   for bad in --repeat --repeat=0 --repeat=2.5 --scale=-1 --scale=nan --scale=1x --only=ghost,nope \
     --gpu=metal --door=back --direction=up --hint=key --hint==value --hint=key= --help=me \
-    --methods=nope --json=; do
+    --methods=nope --sweep=nope --json=; do
     expect 2 gpuio-bench "$bad"
     bad=${bad%%=*}
     expect_in_output "${bad#--}"

@@ -117,6 +117,12 @@ case_file_systems() {
   expect 0 check_on ramfs rw
   expect_line '^ok +nonblocking '
   expect_in_output 'gpuio_direct will have no effect'
+
+  # shellcheck disable=SC2016 # The inner shell expands them.
+  expect 0 unshare --map-root-user --mount sh -c 'mount --rbind /tmp /tmp &&
+    mount -o remount,bind,ro /tmp && ! test -w /tmp && mount -t tmpfs none "$0" &&
+    TMPDIR=/tmp gpuio-info --check "$0" --gpu "$1"' "$scratch/files" "$vendor"
+  expect_line '^ok +collective '
 }
 
 "case_$1"

@@ -126,6 +126,43 @@ case_python() {
   done
 }
 
+# A C program's library brings its own copy of one of GCC's runtime libraries, newer or older.
+case_runtime() {
+  command -v cc >/dev/null || skip "no C compiler"
+  local pair name version system
+  cc -c -o main.o -x c - <<<'#include <stdio.h>
+    #include <stdlib.h>
+    int solve(void);
+    int main(void) { return puts(getenv("LD_PRELOAD")) < 0 ? 1 : solve(); }'
+  for pair in libstdc++.so.6:GLIBCXX_3.4.99 libgcc_s.so.1:GCC_99.0.0; do
+    name=${pair%:*} version=${pair#*:}
+    system=$(ldd "$build/src/.libs/libgpuio.so" | awk -v name="$name" '$1 == name { print $3 }')
+    [[ -f $system ]] || skip "gpuio does not link $name"
+    system=$(realpath "$system")
+    rm -rf new old && mkdir new old
+
+    # It has the system's versions and one more, and takes the symbols from a renamed copy.
+    N=$name perl -0777 -pe 's/\0\Q$ENV{N}\E\0/"\0X" . substr($ENV{N}, 1) . "\0"/ge' "$system" >"new/X${name:1}"
+    objdump --private-headers "$system" | awk '/^[0-9]+ 0x00 / { print $4, "{};" }' >versions
+    echo "$version { global: newer; };" >>versions
+    cc -shared -o "new/$name" "-Wl,-soname,$name,--version-script=versions,-rpath,$scratch/new" \
+      -Wl,--no-as-needed "new/X${name:1}" -x c - <<<'int newer(void) { return 7; }'
+    cc -shared -fPIC -o libsolver.so -Wl,-rpath,"$scratch/new",--no-as-needed "new/$name" \
+      -x c - <<<'int newer(void); int solve(void) { return newer(); }'
+    cc -o app main.o "$scratch/libsolver.so" -Wl,--allow-shlib-undefined
+    expect failure gpuio-run --no-mpi-check ./app
+    expect_in_output "$version' not found"
+    expect 7 gpuio-run ./app
+    expect_output "$door:$scratch/new/$name"
+
+    cc -shared -nostdlib -o "old/$name" -Wl,-soname,"$name" -x c /dev/null
+    cc -o app main.o -Wl,--no-as-needed,-rpath,"$scratch/old" "old/$name" \
+      -x c - <<<'int solve(void) { return 7; }'
+    expect 7 gpuio-run ./app
+    expect_output "$door:$system"
+  done
+}
+
 case_darshan() {
   command -v cc >/dev/null || skip "no C compiler"
   cc -shared -o libdarshan.so -x c /dev/null

@@ -1,6 +1,6 @@
 set(here "${GPUIO_SOURCE_DIR}/test/packaging/tools")
 
-foreach(case usage exec preload other_mpi python darshan installed)
+foreach(case usage exec preload other_mpi python runtime darshan installed)
   gpuio_add_test(NAME tools.run.${case} LABELS tools COMMAND "${here}/run.sh" ${case})
 endforeach()
 # While libtool relinks a library to install it, the build folder's copy is moved aside.
@@ -9,6 +9,11 @@ foreach(case late without)
   gpuio_add_test(NAME tools.run.rank_${case} PROCESSORS 2 LABELS tools
     COMMAND "${GPUIO_SOURCE_DIR}/test/mpi/explain/late_open.sh" ${case})
 endforeach()
+foreach(driver cuda ze)
+  gpuio_add_test(NAME tools.run.explain_crash.${driver} DRIVER ${driver} LABELS tools
+    COMMAND "${here}/crash.sh")
+endforeach()
+gpuio_add_test(NAME tools.skips LABELS tools COMMAND "${here}/skips.sh")
 gpuio_add_test(NAME tools.bench.usage LABELS tools COMMAND "${here}/bench.sh" usage)
 
 # These start their own ranks.
@@ -62,7 +67,7 @@ foreach(case finalize_drains hdf5 late_failure)
   gpuio_add_test(NAME examples.solver.${case} DRIVER ${driver} PROCESSORS 2 LABELS examples
     COMMAND "${here}/solver.sh" ${case})
 endforeach()
-foreach(case tune parallel)
+foreach(case tune parallel sweep)
   gpuio_add_test(NAME tools.bench.${case} DRIVER ${driver} PROCESSORS 2 LABELS tools
     COMMAND "${here}/bench.sh" ${case})
 endforeach()
