@@ -20,7 +20,12 @@ Aggregator::Aggregator(const Exchange& exchange, int index, const std::vector<Sh
       file_(*this, &Aggregator::start_request, &Aggregator::request_done, route.store.depth == 0),
       flow_(exchange.direction, ranks_, file_, exchange.plan.slots,
             [this](Slot& slot) { return cut(slot); }) {
-  for (const Share& share : shares) schedule_.add(share, index);
+  Bytes end = 0;
+  for (const Share& share : shares) {
+    schedule_.add(share, index);
+    end = std::max(end, share.places.bounds().end);
+  }
+  if (route.store.direct && !exchange.writing()) file.learn_that_it_reaches(end);
   if (route.refreshes && exchange.writing())
     flush_.emplace(route.store.depth, [&file](const Slot& /*slot*/) { return file.sync(), 0; });
 }

@@ -175,10 +175,13 @@ void Collective::propose() {
       descriptor->drop_cached(self.survey.span);
     }
     own.withdrawn = descriptor == nullptr && detached_ ? 1 : 0;
-    if (own.withdrawn == 0)
-      own.file_size = descriptor != nullptr
-                          ? descriptor->size_up_to(self.survey.span.end, route_.store.direct)
-                          : file.mpi().get(GPUIO_SIZE);
+    if (descriptor == nullptr) {
+      if (own.withdrawn == 0) own.file_size = file.mpi().get(GPUIO_SIZE);
+      return;
+    }
+    const Bytes end = self.survey.span.end;
+    own.file_size =
+        route_.store.direct && descriptor->learn_that_it_reaches(end) ? end : descriptor->size();
   });
   plan_.merge(own);
   if (!plan_vote_) plan_vote_.emplace(self.channel, plan_);

@@ -38,19 +38,24 @@ void NewFile::look(const char* name, int mode, const HintMap& hints, const Setti
   const auto number = [&](const char* key) {
     return hints.count(key) == 0 ? 0 : std::stoll(hints.at(key));
   };
-  stripes_ = {number("striping_unit"), number("striping_factor")};
-  if (stripes_.count == 0 && settings.max_stripes > 1 && lustre::gets_one_stripe_by_default(path_))
+  const Stripes hinted{number("striping_unit"), number("striping_factor")};
+  const lustre::Inherited inherited = lustre::inherited_by(path_);
+  if (inherited.progressive && hinted.count == 0) return;
+  is_hinted_ = hinted.size != 0 || hinted.count != 0;
+  stripes_ = {hinted.size != 0 ? hinted.size : inherited.stripes.size,
+              hinted.count != 0 ? hinted.count : inherited.stripes.count};
+  if (hinted.count == 0 && inherited.by_default && stripes_.count <= 1)
     most_ = settings.max_stripes;
 }
 
 bool NewFile::create(MPI_Comm comm) const {
   Stripes stripes = stripes_;
-  if (const Bytes count = std::min<Bytes>(Team(comm).nodes(), most_); count > 1)
-    stripes.count = count;
+  const Bytes by_nodes = std::min<Bytes>(Team(comm).nodes(), most_);
+  if (by_nodes > 1) stripes.count = by_nodes;
   int created = 0;
   std::optional<Failure> ignored;  // The MPI then creates the file, or says why it cannot.
   attempt(ignored, [&] {
-    if (stripes.size != 0 || stripes.count != 0) created = lustre::create(path_, stripes) ? 1 : 0;
+    if (is_hinted_ || by_nodes > 1) created = lustre::create(path_, stripes) ? 1 : 0;
   });
   check_mpi(PMPI_Bcast(&created, 1, MPI_INT, 0, comm));
   return created != 0;

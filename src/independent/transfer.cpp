@@ -118,6 +118,7 @@ Transfer::Transfer(File& file, Job& job, const Route& route)
   const bool reads = job.direction() == Direction::read;
   if (route.locks) lock_.emplace(*file.descriptor(), job.direction(), job.span());
   if (route.cufile && reads) job.stop_at_file_size(file.descriptor()->size());
+  if (route.posix.direct && reads) file.descriptor()->learn_that_it_reaches(job.span().end);
   if (route.posix.direct && !reads) make_room(*file.descriptor(), job.span());
   source_.stop_at(job.valid());
   if (route.cufile) start_cufile(*file.descriptor());

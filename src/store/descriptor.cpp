@@ -9,8 +9,6 @@
 #include <cerrno>
 #include <utility>
 
-#include "memory/pool.hpp"
-#include "support/immortal.hpp"
 #include "support/timed.hpp"
 
 namespace gpuio {
@@ -166,15 +164,10 @@ Bytes Descriptor::size() const {
   return info.st_size;
 }
 
-Bytes Descriptor::size_up_to(Bytes end, bool direct) {
-  if (system_ != FileSystem::lustre) return size();
-  const Bytes page = sysconf(_SC_PAGESIZE);
-  const Bytes last = round_down(end - 1, page);
-  const Pool::Lease room = immortal<Pool>().take(nullptr, page, 0);
-  const bool lockless = direct && direct_number() >= 0;
-  const Bytes found =
-      move_once(lockless ? direct_number() : number(), Direction::read, last, room->data(), page);
-  return found >= end - last ? end : size();
+bool Descriptor::learn_that_it_reaches(Bytes end) const {
+  std::byte last{};
+  return system_ == FileSystem::lustre && end > 0 &&
+         move_once(number_, Direction::read, end - 1, &last, 1) == 1;
 }
 
 void Descriptor::drop_cached(Range range) const {

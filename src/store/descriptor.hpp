@@ -34,8 +34,9 @@ class Descriptor {
   // Returns the bytes moved: all of them, except for a read that meets the end of the file.
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
-  // The size, or `end` if the file reaches that far. This may spare Lustre's targets a question.
-  Bytes size_up_to(Bytes end, bool direct);
+  // On Lustre, before direct reads up to `end`: returns whether the file reaches that far.
+  // Otherwise each would ask every target for the size, which a client knows only from its locks.
+  bool learn_that_it_reaches(Bytes end) const;
 
   FirstBlock& first_block() { return first_block_; }
   Bytes transfer_unguarded(Direction direction, Bytes offset, std::byte* data, Bytes size);

@@ -106,12 +106,15 @@ void describe(const std::string& path, Volume& volume) {
 }
 
 // A folder that has no layout shows the root's, or none if the default has never been set.
-bool gets_one_stripe_by_default(const std::string& path) {
+Inherited inherited_by(const std::string& path) {
   std::error_code no_folder;
   const Path folder = std::filesystem::canonical(Path(path).parent_path(), no_folder);
   const Attribute shown(folder);
-  if (shown.error() != 0) return shown.error() == ENODATA;
-  return !shown.composite() && shown.header().stripe_count <= 1 && !may_have_own_layout(folder);
+  if (shown.error() != 0) return {false, {}, shown.error() == ENODATA};
+  if (shown.composite()) return {true, {}, false};
+  return {false,
+          {shown.header().stripe_size, shown.header().stripe_count},
+          !may_have_own_layout(folder)};
 }
 
 bool create(const std::string& path, Stripes stripes) {

@@ -8,11 +8,17 @@ namespace gpuio::lustre {
 // Fills in the volume's components from the file's layout.
 void describe(const std::string& path, Volume& volume);
 
-// Whether a new file at this path would get one plain stripe, from the file system's default.
-bool gets_one_stripe_by_default(const std::string& path);
+// What a new file at this path would get.
+struct Inherited {
+  bool progressive = false;
+  Stripes stripes;          // If it is not.
+  bool by_default = false;  // It is surely the file system's, and no folder's own.
+};
+Inherited inherited_by(const std::string& path);
 
-// Creates a file that does not exist, with these stripes: a zero is the default, and a count of -1
-// is all targets. Returns whether it has created it. If Lustre refuses the stripes, it says so.
+// Creates a file that does not exist, with these stripes: a zero is the servers' default, whatever
+// the folder's, and a count of -1 is all targets. Returns whether it has created it. If Lustre
+// refuses the stripes, it says so.
 bool create(const std::string& path, Stripes stripes);
 
 }  // namespace gpuio::lustre

@@ -18,7 +18,7 @@ View whole(int owner) { return View{int64_t{kBytes} * owner}; }
 StripedFsReport when_held(const StripedMount& mount, Checkpoint& checkpoint, const Call& call,
                           const std::function<bool(const StripedFsReport&)>& enough) {
   checkpoint.prepare(call);
-  mount.trap();
+  mount.trap(0, kBytes - 1);  // On Lustre a direct read starts with its last byte alone.
   const StripedFsReport report = mount.count([&] {
     std::thread watcher([&] {
       mount.await(enough);

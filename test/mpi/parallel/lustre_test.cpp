@@ -46,13 +46,21 @@ TEST(Lustre, ANewFileGetsTheHintedStripesOrOneForEachNode) {
            {"for-the-mpi", plain, 0, {{"start_iodevice", "2"}}, kMiB, 1},
            {"own-like-the-default", plain, 1, {}, kMiB, 1},
            {"own-and-hint", plain, 1, {{"striping_factor", "6"}}, kMiB, 6},
+           {"own-and-unit", plain, 3, {{"striping_unit", "2M"}}, 2 * kMiB, 3},
+           {"progressive-and-unit",
+            instant(StripedFs::kLustreProgressive),
+            0,
+            {{"striping_unit", "2M"}},
+            kMiB,
+            1},
            {"wide", with_stripes(4), 0, {}, kMiB, 4},
            {"progressive", instant(StripedFs::kLustreProgressive), 0, {}, kMiB, 1},
        }) {
     SCOPED_TRACE(one.name);
     mount.change_to(one.model);
     const std::string path =
-        mount.make_folder(one.name, one.count_of_folder * kMiB, one.count_of_folder) + "/new";
+        mount.make_folder(one.name, one.count_of_folder > 0 ? kMiB : 0, one.count_of_folder) +
+        "/new";
     File(MPI_COMM_WORLD, path, one.hints, kCreate).close();
     const StripedFsLayout layout = mount.layout_of(path);
     EXPECT_EQ(layout.composite, one.model.kind == StripedFs::kLustreProgressive);
@@ -92,7 +100,7 @@ Checkpoint::Views blocks_of(int bytes) {
   return [bytes](int owner) { return interleaved_view(owner, bytes); };
 }
 
-TEST(Lustre, EveryNodeWritesAndReadsOneStripeWithNoLockAndNoQuestion) {
+TEST(Lustre, EveryNodeWritesAndReadsOneStripeDirectly) {
   constexpr int kBytes = 8 * kMiB;
   const StripedMount mount;
   for (const auto kind : {StripedFs::kLustre, StripedFs::kLustreSelfExtending}) {
@@ -110,9 +118,11 @@ TEST(Lustre, EveryNodeWritesAndReadsOneStripeWithNoLockAndNoQuestion) {
           const StripedFsReport report =
               mount.count([&] { writes ? checkpoint.write(call) : checkpoint.read(call); });
           EXPECT_EQ(report.direct_writes, report.writes);
-          EXPECT_EQ(report.direct_reads, report.reads);
+          // Each reader first takes one lock, by which its client knows the size.
+          EXPECT_LE(report.reads - report.direct_reads, writes ? 0 : ranks() + 1);
+          EXPECT_EQ(report.direct_reads > 0, !writes);
           EXPECT_EQ(report.writers, writes ? ranks() : 0);
-          EXPECT_EQ(report.extent_locks, 0);
+          EXPECT_LE(report.extent_locks, writes ? 0 : ranks() + 1);
           EXPECT_EQ(report.size_queries, 0);
         }
         checkpoint.expect_file();

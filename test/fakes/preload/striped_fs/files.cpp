@@ -108,7 +108,13 @@ Layout Files::layout_of_folder(const FileId& folder) {
 
 Layout Files::layout_for(const FileId& id, const Layout* wanted) {
   const Layout inherited = layout_of_folder(folder_of(id));
-  return new_layout(wanted ? *wanted : inherited, inherited, model_, allocator());
+  Layout layout = wanted ? *wanted : inherited;
+  // What a request leaves open comes from the servers' own default, and not from the folder.
+  if (Component& only = layout.components[0]; wanted && !layout.composite) {
+    if (only.stripe_bytes == 0) only.stripe_bytes = 4 << 20;
+    if (only.stripe_count == 0) only.stripe_count = 1;
+  }
+  return new_layout(layout, inherited, model_, allocator());
 }
 
 Files::Held Files::hold(const FileId& id) {
