@@ -1,6 +1,7 @@
 #include "device/hip_fence.hpp"
 
-#include <future>
+#include <condition_variable>
+#include <mutex>
 
 #include "device/thread_fence.hpp"
 
@@ -14,37 +15,51 @@ class HipFence final : public Fence {
   HipFence(const Runtime& hip, Life life) : hip_(hip), life_(life) {}
 
   void add(int device, hipStream_t stream) {
-    using Promise = std::promise<hipError_t>;
-    const auto fulfil = [](hipStream_t /*stream*/, hipError_t result, void* promise) {
-      std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value(result);
+    const auto arrive = [](hipStream_t /*stream*/, hipError_t result, void* given) {
+      const std::unique_ptr<Shared> owner(static_cast<Shared*>(given));
+      State& state = **owner;
+      const std::lock_guard lock(state.mutex);
+      if (result != hipSuccess) state.result = result;
+      ++state.arrived;
+      state.changed.notify_all();
     };
-    auto promise = std::make_unique<Promise>();
-    results_.emplace_back(promise->get_future());
+    auto copy = std::make_unique<Shared>(state_);
     // Its work is this thread's alone, so no other may make the calls.
     if (stream == hipStreamPerThread) static_cast<void>(hip_.hipGetLastError());
     hip_.on(device, [&] {
-      hip_.check(hip_.hipStreamAddCallback(stream, fulfil, promise.get(), 0),
-                 kWaitingForApplication);
-      static_cast<void>(promise.release());
+      hip_.check(hip_.hipStreamAddCallback(stream, arrive, copy.get(), 0), kWaitingForApplication);
+      static_cast<void>(copy.release());
     });
+    ++added_;
   }
 
   bool passed() override {
-    for (const auto& result : results_) {
-      if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
-    }
+    if (const std::lock_guard lock(state_->mutex); state_->arrived < added_) return false;
     return wait(), true;
   }
 
   void wait() override {
-    for (const auto& result : results_) hip_.check(result.get(), kWaitingForApplication);
+    std::unique_lock lock(state_->mutex);
+    state_->changed.wait(lock, [&] { return state_->arrived >= added_; });
+    lock.unlock();
+    hip_.check(state_->result, kWaitingForApplication);
     if (life_.over(hip_)) throw Error(Cause::io, "the GPU was reset while a transfer was pending");
   }
 
  private:
+  // Not std::future, whose thread-local state would keep Python from loading us late.
+  struct State {
+    std::mutex mutex;
+    std::condition_variable changed;
+    int arrived = 0;
+    hipError_t result = hipSuccess;
+  };
+  using Shared = std::shared_ptr<State>;
+
   const Runtime& hip_;
   Life life_;
-  std::vector<std::shared_future<hipError_t>> results_;
+  Shared state_ = std::make_shared<State>();
+  int added_ = 0;
 };
 
 }  // namespace
