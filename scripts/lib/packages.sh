@@ -41,6 +41,7 @@ is_present() {
     libnetcdff-dev) has_command nf-config ;;
     libmpich-dev) [[ -n ${MPI_LIBS-}${PE_ENV-} ]] || has_mpi_header ;;
     libtool) has_command libtoolize ;;
+    qemu-system-x86) has_command qemu-system-x86_64 ;;
     xz-utils) has_command xz ;;
     libze-dev) has_header level_zero/ze_api.h ;;
     mpich) [[ -n ${MPIEXEC-}${MPICXX-}${PE_ENV-} ]] || has_command mpiexec ;;

@@ -1,6 +1,13 @@
 # shellcheck shell=bash
-# A real distributed file system: the werror build's programs across two clients of MooseFS.
-programs=${builds:?}/moosefs
+# Real shared file systems: the werror build's programs across two clients of MooseFS, and of NFS.
+clients=${root:?}/test/mpi/clients programs=${builds:?}/moosefs guest=$builds/guest
+
+# add_unless_skipped NAME COMMAND...
+add_unless_skipped() {
+  # shellcheck disable=SC2016 # The inner shell expands it.
+  [[ -z $why_not ]] || set -- "$1" sh -c 'echo "skipped: $0" && exit 77' "$why_not"
+  add_check "$@"
+}
 
 # Unpacking Debian's packages, unlike installing them, starts no service.
 unpack_moosefs() {
@@ -10,6 +17,11 @@ unpack_moosefs() {
   apt-get download moosefs-{master,chunkserver,client} ||
     { apt-get update && apt-get download moosefs-{master,chunkserver,client}; } || return
   for package in moosefs-{master,chunkserver,client}_*.deb; do dpkg -x "$package" . || return; done
+}
+
+unpack_guest() {
+  [[ -f $guest/initrd.cpio ]] || "$clients/guest" unpack "$guest" ||
+    { apt-get update && "$clients/guest" unpack "$guest"; }
 }
 
 why_not=''
@@ -24,12 +36,17 @@ elif ! (unpack_moosefs) &>"$builds/moosefs.log"; then
 else
   require_packages iproute2 libfuse3-3
 fi
-
 for locks in global node; do
-  if [[ -n $why_not ]]; then
-    # shellcheck disable=SC2016 # The inner shell expands it.
-    add_check two-clients/$locks sh -c 'echo "skipped: $0" && exit 77' "$why_not"
-  else
-    add_check two-clients/$locks "${root:?}/test/mpi/moosefs/run.sh" "$builds/werror" "$programs" $locks
-  fi
+  add_unless_skipped two-clients/$locks "$clients/moosefs.sh" "$builds/werror" "$programs" $locks
 done
+
+why_not=''
+if [[ $(uname -m) != x86_64 ]] || ! has_command apt-get || ! werror_is_for_debians_mpich; then
+  why_not='needs apt-get and the mpich of Debian, on x86-64'
+elif ! unpack_guest &>"$guest.log"; then
+  why_not="cannot download the kernel of Debian; see $guest.log"
+else
+  provide qemu-system-x86
+  is_present qemu-system-x86 || why_not='needs qemu-system-x86, or root to install it'
+fi
+add_unless_skipped two-clients/nfs "$clients/guest" run "$guest" "$clients/nfs.sh" "$builds/werror"
