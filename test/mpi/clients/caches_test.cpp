@@ -14,11 +14,11 @@ void sync_barrier_sync(const File& file) {
 }
 
 // Asks for more than there should be.
-void expect_whole_file(const File& file, const Bytes& expected, Memory memory) {
+void expect_whole_file(const File& file, const Bytes& expected, Memory memory,
+                       const Call& read = call_named("read_at")) {
   const auto buffer = buffer_holding(Bytes(expected.size() + kEach), memory);
   const auto asked = static_cast<MPI_Count>(expected.size() + kEach);
-  const Outcome outcome =
-      perform(call_named("read_at"), {file, 0, buffer->data(), asked, MPI_BYTE});
+  const Outcome outcome = perform(read, {file, 0, buffer->data(), asked, MPI_BYTE});
   EXPECT_MPI_SUCCESS(outcome.error);
   EXPECT_EQ(outcome.bytes(), static_cast<MPI_Count>(expected.size()));
   Bytes found = contents(*buffer);
@@ -72,24 +72,23 @@ TEST(AnyFileSystem, WritesSharePagesThatAllHaveRead) {
 // The ranks take turns. Each replaces the end of the file, which all have read, and extends it.
 TEST(AnyFileSystem, SyncBarrierSyncShowsAPeersBytesAndSize) {
   for_each_write([](const Call& call, Memory memory) {
-    for (const bool size_first : {true, false}) {
-      SCOPED_TRACE(size_first ? "the size, then the bytes" : "the bytes, then the size");
-      Bytes expected = noise(kEach, 0);
-      const Scratch scratch(expected);
+    for (const std::string first : {"get_size", "read_at", "iread_at", "read_at_all"}) {
+      SCOPED_TRACE("the first call after the sync is " + first);
+      Bytes expected;
+      const Scratch scratch;
       const File file(scratch);
-      expect_whole_file(file, expected, memory);
       for (int writer = 0; writer < ranks(); ++writer) {
         const Bytes data = noise(kEach, 1 + writer);
-        expected.resize(expected.size() - kEach / 2);
-        const auto offset = static_cast<MPI_Offset>(expected.size());
+        const MPI_Offset offset = writer * kEach / 2;
+        expected.resize(offset);
         expected.insert(expected.end(), data.begin(), data.end());
         sync_barrier_sync(file);
         if (rank() == writer || call.collective)
           write(call, file, offset, rank() == writer ? data : Bytes(), memory);
         sync_barrier_sync(file);
-        if (size_first) expect_size(file, expected.size());
-        expect_whole_file(file, expected, memory);
+        if (first != "get_size") expect_whole_file(file, expected, memory, call_named(first));
         expect_size(file, expected.size());
+        expect_whole_file(file, expected, memory);
       }
     }
   });
