@@ -64,6 +64,7 @@ TEST(AnyFileSystem, WritesSharePagesThatAllHaveRead) {
       barrier();
       write(call, file, 0, gather(after, 0, view.locate(0, kEach)), memory);
       file.close();
+      expect_whole_file(File(scratch), after, memory);
       EXPECT_BYTES(scratch.contents(), after);
     }
   });
