@@ -70,6 +70,25 @@ TEST(AnyFileSystem, WritesSharePagesThatAllHaveRead) {
   });
 }
 
+// The earlier bytes may still be in one client's cache when another client stores the later ones.
+TEST(AnyFileSystem, ARanksLaterWriteWins) {
+  const Bytes later = noise(size_t{kEach} * ranks(), 1);
+  const View view = interleaved_view(rank(), 1000);
+  for_each_write([&](const Call& call, Memory memory) {
+    for (const int mode : {MPI_MODE_RDWR, MPI_MODE_WRONLY}) {
+      SCOPED_TRACE(mode == MPI_MODE_RDWR ? "open for reading too" : "open for writing only");
+      const Scratch scratch;
+      File file(scratch, chunks_of(8 * kKiB), mode);
+      file.set_view(view);
+      // The two calls have different spans, so that the same bytes may change their aggregator.
+      write(call, file, kEach / 2, noise(kEach / 2, 2), memory);
+      write(call_named("write_at_all"), file, 0, gather(later, 0, view.locate(0, kEach)), memory);
+      file.close();
+      EXPECT_BYTES(scratch.contents(), later);
+    }
+  });
+}
+
 // The ranks take turns. Each replaces the end of the file, which all have read, and extends it.
 TEST(AnyFileSystem, SyncBarrierSyncShowsAPeersBytesAndSize) {
   for_each_write([](const Call& call, Memory memory) {
