@@ -43,10 +43,9 @@ done
 why_not=''
 if [[ $(uname -m) != x86_64 ]] || ! has_command apt-get || ! werror_is_for_debians_mpich; then
   why_not='needs apt-get and the mpich of Debian, on x86-64'
+elif ! (provide qemu-system-x86) || ! is_present qemu-system-x86; then
+  why_not='qemu-system-x86 is missing, and cannot be installed'
 elif ! unpack_guest &>"$guest.log"; then
   why_not="cannot download the kernel of Debian; see $guest.log"
-else
-  provide qemu-system-x86
-  is_present qemu-system-x86 || why_not='needs qemu-system-x86, or root to install it'
 fi
 add_unless_skipped two-clients/nfs "$clients/guest" run "$guest" "$clients/nfs.sh" "$builds/werror"
