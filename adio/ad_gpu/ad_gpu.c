@@ -30,7 +30,8 @@ static void ADIOI_GPU_Resize(ADIO_File fd, ADIO_Offset size, int* error_code) {
   const ADIOI_GPU_File* file = ADIOI_GPU_File_of(fd);
   const int own = file == NULL ? MPI_SUCCESS : ADIOI_GPU_Core.drain_from(file->core, size).error;
   ADIOI_GPU_Lower(fd)->ADIOI_xxx_Resize(fd, size, error_code);
-  if (file != NULL && *error_code == MPI_SUCCESS) ADIOI_GPU_Core.resized(file->core, size);
+  if (file != NULL && *error_code == MPI_SUCCESS)
+    *error_code = ADIOI_GPU_Core.resized(file->core, size).error;
   if (*error_code == MPI_SUCCESS) *error_code = own;
 }
 

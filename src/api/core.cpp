@@ -123,7 +123,9 @@ int gpuio_core_wait_for_folder(int at, const char* path, int removes) {
 
 void gpuio_core_before_abort() { gpuio::wait_for_closed_files(); }
 
-void gpuio_core_resized(gpuio_file* file, MPI_Offset size) { gpuio::note_size(*file, size); }
+gpuio_result gpuio_core_resized(gpuio_file* file, MPI_Offset size) {
+  return guarded([&] { gpuio::note_size(*file, size); });
+}
 
 gpuio_result gpuio_core_drain_from(gpuio_file* file, MPI_Offset offset) {
   return guarded([&] { gpuio::drain_from(*file, offset < 0 ? gpuio::kNoLimit : offset); });

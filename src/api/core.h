@@ -55,8 +55,8 @@ void gpuio_core_before_abort(void);
 
 /* Collective, before a call that cuts the file at this offset, or with 0 may rewrite all of it. */
 struct gpuio_result gpuio_core_drain_from(struct gpuio_file* file, MPI_Offset offset);
-/* After a call that has given the file this size. */
-void gpuio_core_resized(struct gpuio_file* file, MPI_Offset size);
+/* Collective, after a call that has given the file this size. */
+struct gpuio_result gpuio_core_resized(struct gpuio_file* file, MPI_Offset size);
 /* Before the MPI looks for the end of the file itself: waits for this rank's deferred writes. */
 struct gpuio_result gpuio_core_drain(struct gpuio_file* file);
 /* The file is at least this long once the deferred writes have reached it. */

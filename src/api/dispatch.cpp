@@ -129,6 +129,9 @@ std::optional<Started> start(File& file, const gpuio_access& access) {
 
 std::optional<Started> dispatch(File& file, const gpuio_access& access) {
   auto started = start(file, access);
+  if (!started && access.direction == GPUIO_WRITE &&
+      (access.manner == GPUIO_NONBLOCKING || !is_coherent(file.volume().system)))
+    file.mpi().note_write();
   if (!started && Statistics::current() != nullptr) count(Path::host, size_of(access));
   if (!started && access.position == GPUIO_AT_POINTER) {
     const std::lock_guard lock(file.pointer().mutex);

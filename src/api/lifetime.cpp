@@ -168,9 +168,18 @@ void close_file(const std::shared_ptr<File>& closed) {
 
 void note_size(File& file, Bytes size) {
   file.after_close.first_bytes &= FirstBlock::mask_of({0, size});
-  if (size != 0) return;
-  file.after_close.fresh = true;
-  file.incomplete = false;
+  if (size == 0) file.after_close.fresh = true;
+  if (size == 0) file.incomplete = false;
+  Team& team = file.team();
+  if (team.one_node() || !file.volume().is_incoherent()) return;
+  // The MPI has told only one client, and the others would keep their longer copies.
+  std::optional<Failure> failure;
+  attempt(failure, [&] {
+    if (team.network()->topology().leader_of(team.rank()) != team.rank()) return;
+    file.setup();
+    if (const Descriptor* descriptor = file.descriptor()) descriptor->resize(size);
+  });
+  Channel(team).share(failure);
 }
 
 void refuse_incomplete(File& file) {

@@ -165,15 +165,13 @@ void Collective::propose() {
   attempt(self.failure, [&] {
     if (self.survey.irregular && route_.way == Way::two_phase && self.has_bytes())
       own.end = reach(*self.job, exchanged_to_, most_words(team.size()));
+    // What a rank has written before must reach the servers before any aggregator does.
+    if (route_.refreshes) file.refresh(self.survey.span);
     // A client may not yet know of what another has written, and then the greatest size counts.
     if (self.direction == Direction::write ||
         (team.rank() > 0 && is_coherent(file.volume().system)))
       return;
     Descriptor* descriptor = route_.way == Way::two_phase ? file.descriptor() : nullptr;
-    if (descriptor != nullptr && route_.refreshes) {
-      descriptor->sync();
-      descriptor->drop_cached(self.survey.span);
-    }
     own.withdrawn = descriptor == nullptr && detached_ ? 1 : 0;
     if (descriptor == nullptr) {
       if (own.withdrawn == 0) own.file_size = file.mpi().get(GPUIO_SIZE);
@@ -258,7 +256,12 @@ bool Collective::exchange() {
       return true;
     }
     count(Path::delegate, outcome_.moved = self.bytes());
-    return end(), true;
+    if (!route_.refreshes || self.direction == Direction::read) return end(), true;
+    // Any rank may have been one of the MPI's aggregators.
+    attempt(self.failure, [&] { self.file.refresh(self.survey.span); });
+    verdict_vote_.emplace(self.channel, nothing_, &self.failure);
+    step_ = Step::verdict;
+    return true;
   }
   if (two_phase_) {
     const bool progress = two_phase_->advance();

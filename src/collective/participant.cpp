@@ -71,7 +71,6 @@ CollectiveFacts Participant::facts() const {
   facts.ranks = team.size();
   facts.nodes = team.nodes();
   facts.works_in_background = team.works_in_background();
-  facts.may_read_back = file.has_mode(MPI_MODE_RDWR);
   facts.inside_mpi = file.mpi().inside_mpi();
   facts.mpi_trusted = file.mpi_collectives_trusted();
   return facts;

@@ -137,13 +137,23 @@ Totals File::totals() {
   return totals;
 }
 
-// After a sync, a barrier and another sync, a rank must see what the others have written.
-void File::sync() {
+void File::flush() {
+  // ROMIO's own sync forgets its nonblocking writes.
+  if (mpi_.writes_unseen() && volume_.system != FileSystem::mpi_only) {
+    setup();
+    if (Descriptor* own = descriptor()) own->mark_written();
+  }
   if (Descriptor* own = opened_) own->sync();
-  if (!volume_.parallel() || is_coherent(volume_.system)) return;
-  setup();
-  if (const Descriptor* own = descriptor()) own->drop_cached({0, kNoLimit});
 }
+
+void File::refresh(Range range) {
+  flush();
+  setup();
+  if (const Descriptor* own = descriptor()) own->drop_cached(range);
+}
+
+// After a sync, a barrier and another sync, a rank must see what the others have written.
+void File::sync() { volume_.is_incoherent() ? refresh({0, kNoLimit}) : flush(); }
 
 void File::fail_late(const Failure& failure) {
   backlog_.fail(must_allocate([&] {

@@ -70,6 +70,8 @@ class File {
   // These act on the descriptor, if there is one.
   void sync();
   void close();
+  // For a cache that is not coherent: flushes it, and has it forget the size and these bytes.
+  void refresh(Range range);
 
   // Tells the backlog of a deferred write that has failed, with this file's name.
   void fail_late(const Failure& failure);
@@ -116,6 +118,8 @@ class File {
   Operation::Pointer split;
 
  private:
+  void flush();
+
   MpiFile mpi_;
   std::optional<Team> team_;
   int mode_;

@@ -141,7 +141,6 @@ void shape_two_phase(const CollectiveFacts& facts, CollectiveRoute& route) {
   route.store.direct = direct;
   route.copies_at_once = !returns && all.most_bytes <= kSmallCall;
   route.gpu_aware = !all.not_gpu_aware;
-  route.refreshes = facts.may_read_back && facts.nodes > 1 && !is_coherent(facts.storage.system);
   route.plans = returns || !writes(facts) || all.irregular;
 }
 
@@ -225,6 +224,9 @@ CollectiveRoute choose(const CollectiveFacts& facts) {
   route.verdict = route.way == Way::two_phase || all.staged || route.background ||
                   facts.manner == GPUIO_NONBLOCKING;
   if (route.way == Way::two_phase) shape_two_phase(facts, route);
+  route.refreshes = route.way != Way::alone && facts.nodes > 1 && facts.storage.parallel() &&
+                    !is_coherent(facts.storage.system);
+  route.plans = route.plans || route.refreshes;
   return route;
 }
 

@@ -58,7 +58,6 @@ struct CollectiveFacts {
   int ranks = 1;
   int nodes = 1;
   bool works_in_background = true;  // The ranks' engines can reach each other.
-  bool may_read_back = true;        // The file is open for reading and writing.
   bool inside_mpi = false;
   bool mpi_trusted = true;
   bool failed = false;
@@ -86,13 +85,13 @@ struct CollectiveRoute {
   bool background = false;  // A split call's begin returns after the survey.
   bool plans = false;       // The ranks vote on a plan before they exchange anything.
   bool verdict = true;      // They tell each other of their failures at the end.
+  bool refreshes = false;   // Those who have written flush their caches, and all drop theirs.
 
   // For two-phase I/O.
   Demand demand;
   PosixStore::Options store;
   bool copies_at_once = false;  // Queueing a copy would take longer than making it.
   bool gpu_aware = false;
-  bool refreshes = false;  // Those who have written flush their caches, and all drop theirs.
 
   // For `delegate`: how much of the file a round takes. With several rounds of its own in a call, a
   // ROMIO aggregator whose write fails leaves while its peers wait.

@@ -164,6 +164,10 @@ Bytes Descriptor::size() const {
   return info.st_size;
 }
 
+void Descriptor::resize(Bytes size) const {
+  if (uninterrupted([&] { return ftruncate(number_, size); }) != 0) fail("resize", errno);
+}
+
 bool Descriptor::learn_that_it_reaches(Bytes end) const {
   std::byte last{};
   return system_ == FileSystem::lustre && end > 0 &&

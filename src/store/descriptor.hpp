@@ -34,6 +34,7 @@ class Descriptor {
   // Returns the bytes moved: all of them, except for a read that meets the end of the file.
   Bytes transfer(Direction direction, Bytes offset, std::byte* data, Bytes size);
   Bytes size() const;
+  void resize(Bytes size) const;
   // On Lustre, before direct reads up to `end`: returns whether the file reaches that far.
   // Otherwise each would ask every target for the size, which a client knows only from its locks.
   bool learn_that_it_reaches(Bytes end) const;

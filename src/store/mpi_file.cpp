@@ -65,6 +65,7 @@ Bytes MpiFile::claim_shared(Bytes etypes) const {
 
 Bytes MpiFile::transfer(gpuio_access how, std::byte* data, Bytes size, bool whole) const {
   const Timed timed(Phase::file);
+  if (how.direction == GPUIO_WRITE) note_write();
   const bool large = size > INT_MAX;
   const OwnedType type = large ? large_bytes(size) : OwnedType();
   // Under external32, ROMIO crashes on a null buffer even if it is empty.

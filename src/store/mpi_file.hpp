@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "layout/contents.hpp"
 #include "store/file_ops.h"
 #include "support/bytes.hpp"
@@ -10,6 +12,9 @@ namespace gpuio {
 class MpiFile {
  public:
   MpiFile(const gpuio_file_ops& ops, void* handle) : ops_(ops), handle_(handle) {}
+  MpiFile(const MpiFile& other) : MpiFile(other.ops_, other.handle_) {}
+  MpiFile& operator=(const MpiFile&) = delete;
+  ~MpiFile() = default;
 
   MPI_File application_handle() const { return ops_.application_handle(handle_); }
 
@@ -41,9 +46,14 @@ class MpiFile {
 
   void check(int code) const;
 
+  // Whether the MPI has ever been given a write, which may be in the cache or still under way.
+  bool writes_unseen() const { return writes_unseen_; }
+  void note_write() const { writes_unseen_.store(true, std::memory_order_relaxed); }
+
  private:
   const gpuio_file_ops& ops_;
   void* handle_;
+  mutable std::atomic<bool> writes_unseen_{false};
 };
 
 inline Direction direction_of(const gpuio_access& access) {

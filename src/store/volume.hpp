@@ -61,6 +61,7 @@ struct Volume {
   static Volume of(const FileIdentity& file);
 
   bool parallel() const { return is_remote(system); }
+  bool is_incoherent() const { return parallel() && !is_coherent(system); }
 
   // Over several components, a size that is whole stripes of each and the count of the last.
   Stripes stripes_in(Range range) const;

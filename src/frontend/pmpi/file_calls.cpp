@@ -185,10 +185,12 @@ int after_drain(MPI_File file, MPI_Offset offset, const Call& next) {
 }
 
 int set_size(decltype(&MPI_File_set_size) next, MPI_File file, MPI_Offset size) {
+  thread_local bool inside = false;
+  const Nesting nesting(inside);
   const int code = after_drain(file, size, [&] { return next(file, size); });
-  const Handle* handle = find_handle(file);
-  if (code == MPI_SUCCESS && handle != nullptr) gpuio_core_resized(handle->core, size);
-  return code;
+  const Handle* handle = nesting.outermost() ? find_handle(file) : nullptr;
+  if (code != MPI_SUCCESS || handle == nullptr) return code;
+  return handle->conclude(gpuio_core_resized(handle->core, size));
 }
 
 int sync(int (*next)(MPI_File), MPI_File file) {

@@ -1,5 +1,6 @@
 #include "mpi/harness/file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,6 +72,9 @@ size_t Scratch::size() const {
 Bytes Scratch::read(size_t offset, size_t bytes) const {
   const Stdio file(std::fopen(path_.c_str(), "r"), std::fclose);
   check_posix(file && fseeko(file.get(), static_cast<off_t>(offset), SEEK_SET) == 0, path_);
+  // Even after a close and an open, NFS may keep a stale copy of a page that two clients wrote.
+  if (std::getenv("TEST_CLIENT_LOCKS"))
+    posix_fadvise(fileno(file.get()), 0, 0, POSIX_FADV_DONTNEED);
   Bytes data(bytes);
   if (bytes > 0) data.resize(std::fread(data.data(), 1, bytes, file.get()));
   return data;

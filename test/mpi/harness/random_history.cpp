@@ -173,7 +173,7 @@ class Generator {
     wait_for_all();
     synced_size_ = size_for({});
     touches_.clear();
-    if (!clients_ && !dice_.one_in(4)) return add({Step::kSync});
+    if (!dice_.one_in(4)) return add({Step::kSync});
     add({Step::kReopen});
     set_views();
   }
@@ -261,7 +261,7 @@ class Generator {
         pieces.push_back({size, int64_t{1} << 40});
       }
       added.push_back({owner, 0, call.writes, pieces, call.nonblocking(), call.collective,
-                       step.handle != Step::kMain || (clients_ && call.collective)});
+                       step.handle != Step::kMain});
     }
     const auto meets = [&](const Touch& old, bool of_its_rank) {
       return std::any_of(added.begin(), added.end(), [&](const Touch& touch) {

@@ -1,5 +1,6 @@
 EXTRA_DIST += test/mpi/parallel/runs.cmake
 test_mpi_suite_SOURCES += \
+  test/mpi/clients/caches_test.cpp \
   test/mpi/parallel/commuting_test.cpp \
   test/mpi/parallel/floor_test.cpp \
   test/mpi/parallel/depth_test.cpp \
