@@ -105,7 +105,7 @@ int set_stripe(Mount& mount, const FileId& id, void* argument) {
 
 // The argument is a name in the folder, and is overwritten with that entry's own layout.
 int get_stripe_of(Mount& mount, int folder, char* argument) {
-  const Layout layout = mount.files.own_layout(FileId(path_at(folder, argument).c_str()));
+  const Layout layout = mount.files.own_layout(FileId(path_at(folder, argument)));
   if (layout.count == 0) return refuse(ENODATA);
   const std::string attribute = attribute_of(layout, mount.model.targets);
   attribute.copy(argument, attribute.size());
