@@ -58,5 +58,7 @@ int ADIOI_GPU_Request_failure(int forget);
 int ADIOI_GPU_Thread_level(int asked);
 /* Waits, for a bounded time, for closed files that are still being written. */
 void ADIOI_GPU_Before_abort(void);
+/* Ends the work of the core's threads, while the MPI still has its locks. */
+void ADIOI_GPU_Before_finalize(void);
 
 #endif

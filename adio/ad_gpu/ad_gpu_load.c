@@ -50,6 +50,10 @@ void ADIOI_GPU_Before_abort(void) {
   if (ADIOI_GPU_Core.before_abort != NULL) ADIOI_GPU_Core.before_abort();
 }
 
+void ADIOI_GPU_Before_finalize(void) {
+  if (ADIOI_GPU_Core.before_finalize != NULL) ADIOI_GPU_Core.before_finalize();
+}
+
 /* Most programs need not load the core so early. */
 int ADIOI_GPU_Thread_level(int asked) {
   const int may_want = getenv("GPUIO_WRITE_BEHIND") != NULL || getenv("GPUIO_SNAPSHOT") != NULL;

@@ -42,7 +42,7 @@ extern const struct gpuio_file_ops ADIOI_GPU_File_ops;
   X(access) X(error) X(plain_hints) X(show_settings) \
   X(view_ended) X(moved_pointer) X(end_split) X(wait_for_name) X(drain_from) \
   X(deferred_end) X(type_extent) X(request_failure) X(wants_threads) X(resized) \
-  X(before_abort)
+  X(before_abort) X(before_finalize)
 // clang-format on
 
 typedef struct {

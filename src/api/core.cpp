@@ -44,16 +44,14 @@ const char* title_of(const gpuio_access& access) {
 }
 
 int on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
-  return guarded([] {
-           finish_job();
-           release_abandoned_requests();
-           Engine::stop();
-           release_devices();
-           SharedMemory::release_kept();
-           Network::release_kept();
-           release_kept_memory();
-         })
-      .error;
+  const int error = gpuio_core_before_finalize();
+  guarded([] {
+    release_devices();
+    SharedMemory::release_kept();
+    Network::release_kept();
+    release_kept_memory();
+  });
+  return error;
 }
 
 // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, whichever binding calls it.
@@ -122,6 +120,15 @@ int gpuio_core_wait_for_folder(int at, const char* path, int removes) {
 }
 
 void gpuio_core_before_abort() { gpuio::wait_for_closed_files(); }
+
+int gpuio_core_before_finalize() {
+  return guarded([] {
+           gpuio::finish_job();
+           gpuio::release_abandoned_requests();
+           gpuio::Engine::stop();
+         })
+      .error;
+}
 
 gpuio_result gpuio_core_resized(gpuio_file* file, MPI_Offset size) {
   return guarded([&] { gpuio::note_size(*file, size); });

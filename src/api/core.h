@@ -52,6 +52,9 @@ void gpuio_core_wait_for_name(const char* name);
 int gpuio_core_wait_for_folder(int at, const char* path, int removes);
 /* Before MPI_Abort: waits for the closed files, for a bounded time. */
 void gpuio_core_before_abort(void);
+/* Before MPI_Finalize, in which MPICH turns its locks off before it runs any callback: ends all
+ * work and the threads that do it. Returns an error code. */
+int gpuio_core_before_finalize(void);
 
 /* Collective, before a call that cuts the file at this offset, or with 0 may rewrite all of it. */
 struct gpuio_result gpuio_core_drain_from(struct gpuio_file* file, MPI_Offset offset);

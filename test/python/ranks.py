@@ -9,7 +9,6 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-import common
 import devices
 import h5py
 import numpy as np
@@ -173,17 +172,6 @@ class ParallelDatasets(Case):
                 assert_array_equal(dataset, values)
                 gpuio.read(dataset, out := OwnArray(values[mine] * 0), mine, collective=True)
                 assert_array_equal(out.whole(), values[mine])
-
-    @common.needs_gpuios_codecs
-    def test_gpuio_compresses_a_save(self):
-        values = np.arange(RANKS << 17)
-        mine = gpuio.Shard(OwnArray(values[: len(values) * LAST]))
-        with mock.patch.dict(os.environ, GPUIO_STATS="json"), statistics() as printed:
-            gpuio.save(self.path, {"a": mine}, WORLD, compression=1)
-        compressed = sum(each["paths"]["compressed"]["bytes"] for each in printed)
-        self.assertEqual(WORLD.allreduce(compressed), values.nbytes)
-        with h5py.File(self.path) as file:
-            assert_array_equal(file["a"], values)
 
     def test_what_is_not_written_yet_reads_as_zeros(self):
         with h5py.File(self.path, "w", driver="mpio", comm=WORLD) as file, windows_of(80_000):

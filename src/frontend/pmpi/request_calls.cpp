@@ -1,4 +1,4 @@
-// The tests and waits, and the start and the abort of MPI. Each passes its call on.
+// The tests and waits, and the start and the end of MPI. Each passes its call on.
 #include <algorithm>
 
 #include "api/core.h"
@@ -76,4 +76,5 @@ GPUIO_DEFINE_ONE(PMPI_Init, (int* argc, char*** argv), pmpi::init(next, argc, ar
 GPUIO_DEFINE(Init_thread, (int* argc, char*** argv, int level, int* provided),
              pmpi::init_thread(next, argc, argv, level, provided))
 GPUIO_DEFINE(Abort, (MPI_Comm comm, int code), (gpuio_core_before_abort(), next(comm, code)))
+GPUIO_DEFINE(Finalize, (), (gpuio_core_before_finalize(), next()))
 GPUIO_DEFINE_ONE(MPI_Query_thread, (int* provided), pmpi::query_thread(next, provided))

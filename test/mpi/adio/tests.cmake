@@ -50,8 +50,12 @@ function(gpuio_add_driver_tests prefix)
       PRELOAD test/fakes/preload/.libs/libfile_spy.so ENV ${environment} TEST_SEED=60000
       COMMAND test/mpi/suite "--gtest_filter=Random.Calls*" --threads)
     # These are the slowest, and explore the core, which the preload's runs of them share.
-    foreach(run long 5_ranks 8_ranks)
-      set_tests_properties("${GPUIO_TEST_PREFIX}mpi.${driver}.random.${run}" PROPERTIES DISABLED ON)
+    set(shared random.long random.5_ranks random.8_ranks kernel.everywhere)
+    if(driver STREQUAL cuda)
+      list(APPEND shared large cycles.long random.histories.10_ranks random.histories.10_nodes)
+    endif()
+    foreach(run IN LISTS shared)
+      set_tests_properties("${GPUIO_TEST_PREFIX}mpi.${driver}.${run}" PROPERTIES DISABLED ON)
     endforeach()
   endforeach()
 

@@ -27,14 +27,14 @@ expected_libgpuio() {
     set_atomicity)
   if mpi_has_large_counts; then calls+=("${data[@]/%/_c}" get_type_extent_c); fi
   echo "${calls[@]/#/MPI_File_}" "${calls[@]/#/PMPI_File_}"
-  echo {,P}MPI_{{Wait,Test}{,all,any,some},Request_get_status,Init,Init_thread,Abort} MPI_Query_thread
+  echo {,P}MPI_{{Wait,Test}{,all,any,some},Request_get_status,Init,Init_thread,Abort,Finalize} MPI_Query_thread
   echo {rename,link,symlink,unlink}{,at} renameat2 remove
   echo gpuio_{add_ze_context,file_order_after,flush,order_after,remove_ze_context}
 }
 
 expected_libgpuio-core() {
   echo gpuio_core_{access,changed,close,error,get_view,hold_pointer,open,opens,complete}
-  echo gpuio_core_{request_failure,wants_threads,wait_for_folder,before_abort,resized}
+  echo gpuio_core_{request_failure,wants_threads,wait_for_folder,before_abort,before_finalize,resized}
   echo gpuio_core_{plain_hints,set_view,show_settings,sync,tie,type_extent,use_context,version}
   echo gpuio_core_{deferred_end,drain,drain_from,end_split,flush,may_defer,moved_pointer}
   echo gpuio_core_{cut,drained,rounds,team_{close,open,vote},transfer_{done,end,start}}
