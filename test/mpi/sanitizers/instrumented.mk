@@ -31,8 +31,8 @@ $(others:%=$(libraries)/%): $(libraries)/%: src/.libs/%
 	@mkdir -p $(@D)
 	cp $< $@
 else
-$(libraries)/libgpuio-core.so: $(call objects_of,$(src_libgpuio_core_la_SOURCES)) \
-  $(internal_objects)
+$(libraries)/libgpuio-core.so: $(internal_objects) \
+  $(call objects_of,$(src_libgpuio_core_la_SOURCES) $(src_libwrapper_la_SOURCES))
 	@mkdir -p $(@D)
 	$(instrumented_link) -shared -Wl,-soname,$(@F) $^ $(src_libinternal_la_LIBADD)
 endif
