@@ -139,21 +139,21 @@ Totals File::totals() {
 
 void File::flush() {
   // ROMIO's own sync forgets its nonblocking writes.
-  if (mpi_.writes_unseen() && volume_.system != FileSystem::mpi_only) {
-    setup();
-    if (Descriptor* own = descriptor()) own->mark_written();
-  }
+  if (mpi_.writes_unseen() && volume_.system != FileSystem::mpi_only && descriptor() != nullptr)
+    descriptor()->mark_written();
   if (Descriptor* own = opened_) own->sync();
 }
 
 void File::refresh(Range range) {
   flush();
-  setup();
   if (const Descriptor* own = descriptor()) own->drop_cached(range);
 }
 
 // After a sync, a barrier and another sync, a rank must see what the others have written.
-void File::sync() { volume_.is_incoherent() ? refresh({0, kNoLimit}) : flush(); }
+void File::sync() {
+  if (volume_.is_incoherent() || mpi_.writes_unseen()) setup();
+  volume_.is_incoherent() ? refresh({0, kNoLimit}) : flush();
+}
 
 void File::fail_late(const Failure& failure) {
   backlog_.fail(must_allocate([&] {

@@ -71,6 +71,7 @@ class File {
   void sync();
   void close();
   // For a cache that is not coherent: flushes it, and has it forget the size and these bytes.
+  // It comes after a `setup`, and makes no MPI call, since the file may be closed by now.
   void refresh(Range range);
 
   // Tells the backlog of a deferred write that has failed, with this file's name.

@@ -273,6 +273,20 @@ TEST_F(WriteBehind, TheCloseWaitsWhereANoticeWouldEndangerOtherData) {
   }
 }
 
+// As in HDF5, a new view follows the write. The exchange starts when the MPI's file is gone.
+TEST_F(WriteBehind, OnNfsACollectiveDrainsAfterANewViewAndTheClose) {
+  mount.change_to(instant(StripedFs::kNfs));
+  Checkpoint checkpoint(kBytes, in_turn);
+  checkpoint.open(behind({{"gpuio_wait_at_close", "false"}}));
+  SUITE_MPI(MPI_File_set_size(checkpoint.file(), 0));
+  for (int i = 0; i < 2; ++i) write_and_spoil(checkpoint, "write_at_all", 64);
+  checkpoint.file().set_view({});
+  checkpoint.file().close();
+  mount.release();
+  EXPECT_MPI_SUCCESS(flush());
+  checkpoint.expect_file();
+}
+
 TEST_F(WriteBehind, OnlyNamesInItsFolderWaitAndItCanAlwaysBeRemoved) {
   Checkpoint checkpoint(kBytes, in_turn);
   close_while_draining(checkpoint);
